@@ -1,0 +1,229 @@
+//! IEEE 754 binary formats, rounded in integer arithmetic so that the host's mode plays no part.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Format {
+    F16,
+    F32,
+    F64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rounding {
+    NearestEven,
+    TowardZero,
+    AwayFromZero,
+}
+
+/// The finite number ±`significand` × 2^`exponent`.
+#[derive(Clone, Copy, Debug)]
+pub struct Real {
+    pub negative: bool,
+    pub significand: u128,
+    pub exponent: i32,
+}
+
+impl Real {
+    pub fn from_integer(value: i128) -> Self {
+        Self { negative: value < 0, significand: value.unsigned_abs(), exponent: 0 }
+    }
+
+    pub fn is_zero(self) -> bool {
+        self.significand == 0
+    }
+
+    /// The power of two of the leading bit.
+    #[inline]
+    pub fn magnitude(self) -> i32 {
+        self.exponent + 127 - self.significand.leading_zeros() as i32
+    }
+
+    /// The exact product of two significands of at most 64 bits.
+    pub fn times(self, other: Self) -> Self {
+        Self {
+            negative: self.negative != other.negative,
+            significand: self.significand * other.significand,
+            exponent: self.exponent + other.exponent,
+        }
+    }
+
+    /// The sum of two significands of at most 106 bits. Bits too small to keep leave a sticky
+    /// bit, so the sum rounds as the exact one would. Opposite numbers give +0.
+    pub fn plus(self, other: Self) -> Self {
+        match (self.is_zero(), other.is_zero()) {
+            (true, true) => return Self { negative: self.negative && other.negative, ..self },
+            (true, false) => return other,
+            (false, true) => return self,
+            (false, false) => {}
+        }
+        let exponent = self.magnitude().max(other.magnitude()) - 124;
+        let aligned = |term: Self| {
+            let shift = term.exponent - exponent;
+            let size = if shift >= 0 {
+                term.significand << shift
+            } else {
+                let kept = term.significand.unbounded_shr(shift.unsigned_abs());
+                kept | u128::from(kept.unbounded_shl(shift.unsigned_abs()) != term.significand)
+            };
+            if term.negative { -(size as i128) } else { size as i128 }
+        };
+        Self { exponent, ..Self::from_integer(aligned(self) + aligned(other)) }
+    }
+}
+
+impl Format {
+    pub const ALL: [Self; 3] = [Self::F16, Self::F32, Self::F64];
+
+    pub fn with_width(width: u32) -> Option<Self> {
+        Self::ALL.into_iter().find(|format| format.width() == width)
+    }
+
+    #[inline]
+    pub fn width(self) -> u32 {
+        16 << self as u32
+    }
+
+    /// The stored bits of the significand.
+    #[inline]
+    pub fn fraction_bits(self) -> u32 {
+        [10, 23, 52][self as usize]
+    }
+
+    /// The power of two of the largest binade.
+    #[inline]
+    pub fn max_exponent(self) -> i32 {
+        [15, 127, 1023][self as usize]
+    }
+
+    /// The power of two of the smallest normal number.
+    #[inline]
+    pub fn min_exponent(self) -> i32 {
+        1 - self.max_exponent()
+    }
+
+    #[inline]
+    pub fn sign_bit(self) -> u64 {
+        1 << (self.width() - 1)
+    }
+
+    #[inline]
+    pub fn min_normal(self) -> u64 {
+        1 << self.fraction_bits()
+    }
+
+    #[inline]
+    pub fn infinity(self) -> u64 {
+        self.sign_bit() - self.min_normal()
+    }
+
+    pub fn max_finite(self) -> u64 {
+        self.infinity() - 1
+    }
+
+    pub fn quiet_nan(self) -> u64 {
+        self.infinity() | (self.min_normal() >> 1)
+    }
+
+    #[inline]
+    pub fn abs(self, bits: u64) -> u64 {
+        bits & (self.sign_bit() - 1)
+    }
+
+    #[inline]
+    pub fn is_negative(self, bits: u64) -> bool {
+        bits & self.sign_bit() != 0
+    }
+
+    #[inline]
+    pub fn is_nan(self, bits: u64) -> bool {
+        self.abs(bits) > self.infinity()
+    }
+
+    #[inline]
+    pub fn is_finite(self, bits: u64) -> bool {
+        self.abs(bits) < self.infinity()
+    }
+
+    #[inline]
+    pub fn is_denormal(self, bits: u64) -> bool {
+        (1..self.min_normal()).contains(&self.abs(bits))
+    }
+
+    #[inline]
+    pub fn with_sign(self, magnitude: u64, negative: bool) -> u64 {
+        magnitude | if negative { self.sign_bit() } else { 0 }
+    }
+
+    /// The value of finite `bits`.
+    #[inline]
+    pub fn real(self, bits: u64) -> Real {
+        let biased = (self.abs(bits) >> self.fraction_bits()) as i32;
+        let fraction = bits & (self.min_normal() - 1);
+        let leading = if biased == 0 { 0 } else { self.min_normal() };
+        Real {
+            negative: self.is_negative(bits),
+            significand: (leading | fraction).into(),
+            exponent: biased.max(1) - self.max_exponent() - self.fraction_bits() as i32,
+        }
+    }
+
+    #[inline]
+    pub fn round(self, value: Real, rounding: Rounding) -> u64 {
+        if value.is_zero() {
+            return self.with_sign(0, value.negative);
+        }
+        let binade = value.magnitude().max(self.min_exponent());
+        if binade > self.max_exponent() {
+            let limit = self.infinity() - u64::from(rounding == Rounding::TowardZero);
+            return self.with_sign(limit, value.negative);
+        }
+        let dropped = binade - self.fraction_bits() as i32 - value.exponent;
+        // `rest` holds the dropped bits at its top, so a half is its highest bit.
+        let (kept, rest) = match dropped {
+            ..=0 => (value.significand << -dropped, 0),
+            1..=127 => (value.significand >> dropped, value.significand << (128 - dropped)),
+            128 => (0, value.significand),
+            _ => (0, 1),
+        };
+        let half = 1 << 127;
+        let up = match rounding {
+            Rounding::NearestEven => rest > half || (rest == half && kept & 1 == 1),
+            Rounding::TowardZero => false,
+            Rounding::AwayFromZero => rest != 0,
+        };
+        // The leading bit and any carry add to the exponent field, up to infinity.
+        let field = ((binade - self.min_exponent()) as u64) << self.fraction_bits();
+        self.with_sign(field + kept as u64 + u64::from(up), value.negative)
+    }
+
+    /// `bits` of this format in another one. Any NaN becomes the quiet NaN.
+    #[inline]
+    pub fn convert(self, bits: u64, to: Self, rounding: Rounding) -> u64 {
+        if self.is_finite(bits) {
+            to.round(self.real(bits), rounding)
+        } else if self.is_nan(bits) {
+            to.quiet_nan()
+        } else {
+            to.with_sign(to.infinity(), self.is_negative(bits))
+        }
+    }
+
+    #[inline]
+    pub fn to_f64(self, bits: u64) -> f64 {
+        match self {
+            Self::F16 => f64::from_bits(self.convert(bits, Self::F64, Rounding::TowardZero)),
+            Self::F32 => f32::from_bits(bits as u32).into(),
+            Self::F64 => f64::from_bits(bits),
+        }
+    }
+
+    #[inline]
+    pub fn round_f64(self, value: f64, rounding: Rounding) -> u64 {
+        Self::F64.convert(value.to_bits(), self, rounding)
+    }
+
+    /// Vulkan's ulp(x): the narrowest gap between finite floats that enclose `value`.
+    pub fn ulp(self, value: f64) -> f64 {
+        let above = self.round_f64(value.abs(), Rounding::AwayFromZero).clamp(1, self.max_finite());
+        self.to_f64(above) - self.to_f64(above - 1)
+    }
+}

@@ -1,0 +1,113 @@
+//! How a case ended. One of these is a line of `results.jsonl`.
+
+use crate::Verdict;
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// deqp-runner's statuses.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Status {
+    Pass,
+    #[default]
+    Fail,
+    Skip,
+    Crash,
+    Timeout,
+    Missing,
+    Warn,
+    Flake,
+    KnownFlake,
+    ExpectedFail,
+    #[serde(rename = "UnexpectedImprovement(Pass)")]
+    UnexpectedPass,
+    #[serde(rename = "UnexpectedImprovement(Fail)")]
+    UnexpectedFail,
+    #[serde(rename = "UnexpectedImprovement(Skip)")]
+    UnexpectedSkip,
+}
+
+impl Status {
+    /// Whether the status makes a run exit 1.
+    pub fn is_unexpected(self) -> bool {
+        use Status::*;
+        matches!(self, Fail | Crash | Timeout | Missing | UnexpectedPass | UnexpectedFail | UnexpectedSkip)
+    }
+
+    /// Whether the driver got the case wrong, before any baseline is applied.
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::Fail | Self::Crash | Self::Timeout)
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// What a case was doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Phase {
+    /// Building the modules and the allowed results. The driver plays no part.
+    Generate,
+    /// Creating the logical device.
+    Setup,
+    Compile,
+    Execute,
+}
+
+impl fmt::Display for Phase {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Outcome {
+    pub name: String,
+    pub status: Status,
+    /// What the driver did, where a baseline or a rerun has changed `status`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observed: Option<Status>,
+    pub reason: String,
+    pub seconds: f64,
+    /// The time spent inside the driver's own calls.
+    pub driver_seconds: f64,
+    #[serde(flatten)]
+    pub verdict: Verdict,
+    pub rows_left_out: u64,
+    /// The requirements that made the case a Skip.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub missing: Vec<String>,
+    /// Where a case stopped that did not reach its end.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub phase: Option<Phase>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub signal: Option<String>,
+    /// What the driver and the layers printed or reported, or what is wrong with the case.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub log: String,
+}
+
+impl Outcome {
+    pub fn new(name: &str, status: Status, reason: impl Into<String>) -> Self {
+        Self { name: name.to_owned(), status, reason: reason.into(), ..Self::default() }
+    }
+
+    pub fn skip(name: &str, missing: Vec<String>) -> Self {
+        let reason = format!("needs {}", missing.join(", "));
+        Self { missing, ..Self::new(name, Status::Skip, reason) }
+    }
+
+    /// What the driver did, whatever a baseline made of it.
+    pub fn observed(&self) -> Status {
+        self.observed.unwrap_or(self.status)
+    }
+
+    /// The case itself is at fault, and never reached a driver.
+    pub fn is_bad_input(&self) -> bool {
+        self.phase == Some(Phase::Generate)
+    }
+}

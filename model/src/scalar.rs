@@ -1,0 +1,129 @@
+//! Scalar types. A value is its bit pattern in the low bits of a `u64`, with the rest zero.
+
+use crate::float::Format;
+use serde::{Deserialize, Serialize};
+use std::{fmt, str::FromStr};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub enum Scalar {
+    Bool,
+    Int { width: u32, signed: bool },
+    Float(Format),
+}
+
+impl Scalar {
+    pub const U32: Self = Self::Int { width: 32, signed: false };
+
+    pub fn width(self) -> u32 {
+        match self {
+            Self::Bool => 1,
+            Self::Int { width, .. } => width,
+            Self::Float(format) => format.width(),
+        }
+    }
+
+    /// Size in memory. A bool is a `VkBool32` (VUID-VkSpecializationMapEntry-constantID-00776).
+    pub fn bytes(self) -> usize {
+        match self {
+            Self::Bool => 4,
+            _ => self.width() as usize / 8,
+        }
+    }
+
+    /// All of the type's bits set.
+    pub fn mask(self) -> u64 {
+        u64::MAX >> (64 - self.width())
+    }
+
+    pub fn sign_bit(self) -> u64 {
+        1 << (self.width() - 1)
+    }
+
+    /// The bits read as two's complement, whatever the type's own signedness.
+    pub fn sign_extend(self, bits: u64) -> i64 {
+        let unused = 64 - self.width();
+        (bits << unused) as i64 >> unused
+    }
+
+    pub fn format(self) -> Option<Format> {
+        match self {
+            Self::Float(format) => Some(format),
+            _ => None,
+        }
+    }
+
+    /// The value as a number, rounded if it is an integer of over 53 bits.
+    pub fn to_f64(self, bits: u64) -> f64 {
+        match self {
+            Self::Float(format) => format.to_f64(bits),
+            Self::Int { signed: true, .. } => self.sign_extend(bits) as f64,
+            _ => bits as f64,
+        }
+    }
+
+    /// Decimal text that [`Scalar::parse`] reads back to the same bits, NaN payloads aside.
+    pub fn decimal(self, bits: u64) -> String {
+        match self {
+            Self::Bool => (bits != 0).to_string(),
+            Self::Int { signed: true, .. } => self.sign_extend(bits).to_string(),
+            Self::Int { .. } => bits.to_string(),
+            Self::Float(format) if format.is_nan(bits) => "nan".into(),
+            Self::Float(Format::F64) => format!("{:?}", f64::from_bits(bits)),
+            Self::Float(format) => format!("{:?}", format.to_f64(bits) as f32),
+        }
+    }
+
+    pub fn hex(self, bits: u64) -> String {
+        format!("0x{bits:0digits$x}", digits = self.width().div_ceil(4) as usize)
+    }
+
+    /// Decimal and hex together, as reports show a value.
+    pub fn show(self, bits: u64) -> String {
+        format!("{} ({})", self.decimal(bits), self.hex(bits))
+    }
+}
+
+impl fmt::Display for Scalar {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Bool => f.write_str("bool"),
+            Self::Int { width, signed: true } => write!(f, "i{width}"),
+            Self::Int { width, .. } => write!(f, "u{width}"),
+            Self::Float(format) => write!(f, "f{}", format.width()),
+        }
+    }
+}
+
+impl FromStr for Scalar {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let int = |width| Self::Int { width, signed: name.starts_with('i') };
+        Ok(match name {
+            "bool" => Self::Bool,
+            "i8" | "u8" => int(8),
+            "i16" | "u16" => int(16),
+            "i32" | "u32" => int(32),
+            "i64" | "u64" => int(64),
+            "f16" => Self::Float(Format::F16),
+            "f32" => Self::Float(Format::F32),
+            "f64" => Self::Float(Format::F64),
+            _ => return Err(format!("`{name}` is not a scalar type")),
+        })
+    }
+}
+
+impl From<Scalar> for String {
+    fn from(scalar: Scalar) -> Self {
+        scalar.to_string()
+    }
+}
+
+impl TryFrom<String> for Scalar {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        name.parse()
+    }
+}

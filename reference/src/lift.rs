@@ -1,0 +1,82 @@
+//! Lifts a function of exact bits to columns of allowed sets.
+
+use crate::value::{Leaf, lane_count};
+use cts_gen_model::{Allowed, Column, Scalar};
+use smallvec::SmallVec;
+
+/// The most combinations of operand values that are tried. Past it, the result is unconstrained.
+const MAX_COMBINATIONS: usize = 256;
+
+/// The allowed results, or the cause of undefined behaviour.
+pub(crate) type Answer = Result<Allowed, &'static str>;
+
+/// Lanes with undefined behaviour. `None` stands for all lanes.
+pub(crate) type Faults = Vec<(Option<usize>, &'static str)>;
+
+#[derive(Clone)]
+pub(crate) struct Argument {
+    pub leaf: Leaf,
+    pub scalar: Scalar,
+}
+
+type Members = SmallVec<[u64; 8]>;
+
+/// The members of a small set. One NaN stands for all, since no result depends on a payload.
+fn members(set: &Allowed, scalar: Scalar) -> Option<Members> {
+    let mut members = Members::new();
+    let is_nan = |bits| scalar.format().is_some_and(|format| format.is_nan(bits));
+    if set.is_any() {
+        return None;
+    }
+    for (low, high) in set.ranges() {
+        for bits in low..=high {
+            if !is_nan(bits) || !members.iter().copied().any(is_nan) {
+                members.push(bits);
+            }
+            if members.len() > MAX_COMBINATIONS {
+                return None;
+            }
+            // Only a range that runs on from the positive NaNs into -0 has more after a NaN.
+            if is_nan(bits) {
+                let after = scalar.sign_bit().max(bits)..=high.min(scalar.sign_bit() + MAX_COMBINATIONS as u64);
+                members.extend(after.filter(|bits| !is_nan(*bits)));
+                break;
+            }
+        }
+    }
+    Some(members)
+}
+
+/// The union of the answers for all combinations, or `None` if there are too many.
+fn combine(arguments: &[Argument], lane: usize, kernel: &dyn Fn(&[u64]) -> Answer) -> Option<Answer> {
+    let choices: SmallVec<[Members; 4]> = arguments.iter().map(|one| members(&one.leaf.at(lane), one.scalar)).collect::<Option<_>>()?;
+    let count = choices.iter().try_fold(1usize, |count, one| count.checked_mul(one.len()).filter(|count| *count <= MAX_COMBINATIONS))?;
+    let mut answers = (0..count).map(|mut combination| {
+        let mut pick = |choice: &Members| {
+            let bits = choice[combination % choice.len()];
+            combination /= choice.len();
+            bits
+        };
+        kernel(&choices.iter().map(&mut pick).collect::<Members>())
+    });
+    let first = answers.next()?;
+    Some(answers.fold(first, |all, one| Ok(all?.union(&one?))))
+}
+
+/// Applies `kernel` in every lane. An operand that is not pinned down gives `unknown`.
+#[inline]
+pub(crate) fn lift(arguments: &[Argument], unknown: &Answer, faults: &mut Faults, kernel: impl Fn(&[u64]) -> Answer) -> Leaf {
+    let lanes = lane_count(arguments.iter().map(|one| &one.leaf));
+    let mut results = Column::with_capacity(lanes);
+    let mut bits: SmallVec<[u64; 12]> = SmallVec::from_elem(0, arguments.len());
+    let bits = &mut bits[..];
+    for lane in 0..lanes {
+        let exact = arguments.iter().zip(&mut *bits).all(|(one, bits)| one.leaf.bits_at(lane).map(|value| *bits = value).is_some());
+        let answer = if exact { kernel(bits) } else { combine(arguments, lane, &kernel).unwrap_or_else(|| unknown.clone()) };
+        results.push(answer.unwrap_or_else(|cause| {
+            faults.push(((lanes > 1).then_some(lane), cause));
+            Allowed::Any
+        }));
+    }
+    results.into()
+}

@@ -1,0 +1,48 @@
+//! What Input variables hold.
+
+use super::Machine;
+use crate::value::{Leaf, Value};
+use cts_gen_model::{Allowed, Column};
+use rspirv::dr::Operand;
+use spirv::{BuiltIn, Decoration, Word};
+
+/// `index` as coordinates in a box, with x the fastest.
+fn coordinates(index: u32, size: [u32; 3]) -> [u32; 3] {
+    [index % size[0], index / size[0] % size[1], index / size[0] / size[1]]
+}
+
+impl Machine<'_> {
+    pub(super) fn input(&self, variable: Word, leaves: usize) -> Value {
+        let module = self.shader.module;
+        let group_size = self.group_size() as u32;
+        let locals: Vec<[u32; 3]> = (0..group_size).map(|index| coordinates(index, self.local_size)).collect();
+        let groups = (self.first / group_size..).take(self.lanes / locals.len());
+        let groups: Vec<[u32; 3]> = groups.map(|index| coordinates(index, self.groups)).collect();
+        // Each built-in is a part that depends on the workgroup plus one that depends on the place in it.
+        let column = |of_group: &dyn Fn([u32; 3]) -> u32, of_place: &dyn Fn(usize) -> u32| {
+            let places: Vec<u64> = (0..locals.len()).map(|place| of_place(place).into()).collect();
+            let mut bits = Vec::with_capacity(self.lanes);
+            for base in groups.iter().map(|group| u64::from(of_group(*group))) {
+                bits.extend(places.iter().map(|place| base + place));
+            }
+            Leaf::from(Column::Exact(bits))
+        };
+        let builtin = module.decoration(variable, Decoration::BuiltIn).and_then(|operands| match operands {
+            [Operand::BuiltIn(builtin)] => Some(*builtin),
+            _ => None,
+        });
+        let leaf = |axis: usize| match builtin {
+            Some(BuiltIn::GlobalInvocationId) => column(&|group| group[axis] * self.local_size[axis], &|place| locals[place][axis]),
+            Some(BuiltIn::LocalInvocationId) => column(&|_| 0, &|place| locals[place][axis]),
+            Some(BuiltIn::WorkgroupId) => column(&|group| group[axis], &|_| 0),
+            Some(BuiltIn::NumWorkgroups) => Leaf::exact(self.groups[axis].into()),
+            Some(BuiltIn::LocalInvocationIndex) => column(&|_| 0, &|place| place as u32),
+            Some(BuiltIn::VertexIndex | BuiltIn::PrimitiveId) => column(&|group| group[0], &|_| 0),
+            Some(BuiltIn::InstanceIndex) => Leaf::exact(0),
+            // The stages that feed the one under test pass the row on in location 0.
+            None if axis == 0 && module.decoration_number(variable, Decoration::Location) == Some(0) => column(&|group| group[0], &|_| 0),
+            _ => Leaf::uniform(Allowed::Any),
+        };
+        (0..leaves).map(leaf).collect()
+    }
+}

@@ -1,0 +1,151 @@
+//! Control flow. Lanes wait at blocks, and the earliest block in structured order runs next, so
+//! lanes that part meet again at the merge block.
+
+use super::Machine;
+use crate::module::{id_operands, literal};
+use crate::value::Value;
+use crate::{Error, Module};
+use rspirv::dr::{Block, Function, Instruction};
+use spirv::{Op, Word};
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+const MAX_CALL_DEPTH: usize = 128;
+
+struct Body<'a> {
+    parameters: Vec<Word>,
+    /// In structured order: every construct comes before its merge block.
+    blocks: Vec<&'a Block>,
+    positions: HashMap<Word, usize>,
+}
+
+pub(super) struct Functions<'a> {
+    bodies: HashMap<Word, Body<'a>>,
+    definitions: HashMap<Word, &'a Instruction>,
+    used: HashSet<Word>,
+}
+
+impl<'a> Functions<'a> {
+    pub fn of(module: &'a Module) -> Self {
+        Self {
+            bodies: module.ir.functions.iter().filter_map(|function| Some((function.def_id()?, Body::of(function)))).collect(),
+            definitions: module.code().filter_map(|instruction| Some((instruction.result_id?, instruction))).collect(),
+            used: module.code().flat_map(id_operands).collect(),
+        }
+    }
+
+    pub fn definition(&self, id: Word) -> Option<&'a Instruction> {
+        self.definitions.get(&id).copied()
+    }
+
+    pub fn is_used(&self, id: Word) -> bool {
+        self.used.contains(&id)
+    }
+}
+
+impl<'a> Body<'a> {
+    /// Reverse post-order, visiting merge and continue targets first so that they come last.
+    fn of(function: &'a Function) -> Self {
+        let by_label: HashMap<Word, &Block> = function.blocks.iter().filter_map(|block| Some((block.label_id()?, block))).collect();
+        let targets = |block: &'a Block| {
+            let ending = block.instructions.iter().filter(|last| last.result_id.is_none() && last.class.opcode != Op::Store);
+            ending.flat_map(id_operands).filter_map(|id| by_label.get(&id).copied())
+        };
+        let mut stack: Vec<_> = function.blocks.first().map(|entry| (entry, targets(entry))).into_iter().collect();
+        let (mut seen, mut blocks) = (HashSet::new(), Vec::new());
+        while let Some((block, pending)) = stack.last_mut() {
+            match pending.find(|target| seen.insert(target.label_id())) {
+                Some(target) => stack.push((target, targets(target))),
+                None => {
+                    blocks.push(*block);
+                    stack.pop();
+                }
+            }
+        }
+        blocks.reverse();
+        Self {
+            parameters: function.parameters.iter().filter_map(|parameter| parameter.result_id).collect(),
+            positions: blocks.iter().enumerate().filter_map(|(position, block)| Some((block.label_id()?, position))).collect(),
+            blocks,
+        }
+    }
+}
+
+impl Machine<'_> {
+    /// Runs a function in the active lanes, and puts what it returns in `result`.
+    pub(super) fn call(&mut self, function: Word, arguments: Vec<Value>, result: Option<Word>, depth: usize) -> Result<(), Error> {
+        let body = self.functions.bodies.get(&function).filter(|body| !body.blocks.is_empty());
+        let body = body.ok_or_else(|| Error::Unknown(format!("the function %{function}")))?;
+        if depth > MAX_CALL_DEPTH {
+            return Err(Error::Limit(format!("calls nest past the limit of {MAX_CALL_DEPTH}")));
+        }
+        body.parameters.iter().zip(arguments).for_each(|(id, value)| self.set(*id, value));
+        if let Some((id, leaves)) = result.and_then(|id| Some((id, self.shader.types.leaves(self.shader.module.type_of(id)?).ok()?))) {
+            // A lane that meets undefined behaviour returns nothing.
+            self.set(id, vec![crate::value::Leaf::exact(0); leaves]);
+        }
+        let callers = self.active.clone();
+        let mut waiting = BTreeMap::from([(0, callers.to_vec())]);
+        while let Some((position, mut lanes)) = waiting.pop_first() {
+            lanes.sort_unstable();
+            self.active = lanes.into();
+            let block = body.blocks[position];
+            let Some((terminator, instructions)) = block.instructions.split_last() else { continue };
+            instructions.iter().try_for_each(|instruction| self.execute(instruction, depth))?;
+            self.spend(self.active.len())?;
+            for (label, lanes) in self.leave(terminator, result)? {
+                let position = body.positions[&label];
+                self.active = lanes[..].into();
+                self.enter(body.blocks[position], block.label_id())?;
+                waiting.entry(position).or_default().extend(lanes);
+            }
+        }
+        self.active = callers;
+        Ok(())
+    }
+
+    /// The lanes that go to each label.
+    fn leave(&mut self, terminator: &Instruction, result: Option<Word>) -> Result<BTreeMap<Word, Vec<u32>>, Error> {
+        let ids: Vec<Word> = id_operands(terminator).collect();
+        let mut targets = BTreeMap::<Word, Vec<u32>>::new();
+        match terminator.class.opcode {
+            Op::Return => {}
+            Op::ReturnValue => {
+                let value = self.get(ids[0])?;
+                result.into_iter().for_each(|id| self.set(id, value.clone()));
+            }
+            Op::Unreachable => self.fault(terminator, vec![(None, "is reached")]),
+            Op::Branch => drop(targets.insert(ids[0], self.active.to_vec())),
+            opcode @ (Op::BranchConditional | Op::Switch) => {
+                let mask = self.shader.module.type_of(ids[0]).and_then(|id| self.shader.module.scalar(id)).map_or(0, |scalar| scalar.mask());
+                // A conditional branch is a switch whose default is the true label.
+                let cases: HashMap<u64, Word> = match opcode {
+                    Op::Switch => terminator.operands.iter().filter_map(literal).map(|case| case & mask).zip(ids[2..].iter().copied()).collect(),
+                    _ => HashMap::from([(0, ids[2])]),
+                };
+                let (selector, mut faults) = (self.get(ids[0])?.remove(0), Vec::new());
+                for (index, lane) in self.active.iter().enumerate() {
+                    match selector.bits_at(index) {
+                        Some(bits) => targets.entry(*cases.get(&bits).unwrap_or(&ids[1])).or_default().push(*lane),
+                        None => faults.push((Some(index), "branches on a value that is poison or not pinned down")),
+                    }
+                }
+                self.fault(terminator, faults);
+            }
+            _ => return Err(Error::unknown(terminator)),
+        }
+        Ok(targets)
+    }
+
+    /// Sets the block's phis, all at once, for lanes that come from `predecessor`.
+    fn enter(&mut self, block: &Block, predecessor: Option<Word>) -> Result<(), Error> {
+        let mut values = Vec::new();
+        for phi in block.instructions.iter().filter(|instruction| instruction.class.opcode == Op::Phi) {
+            let ids: Vec<Word> = id_operands(phi).collect();
+            if let (Some(id), Some(pair)) = (phi.result_id, ids.chunks(2).find(|pair| Some(pair[1]) == predecessor)) {
+                values.push((id, self.get(pair[0])?));
+            }
+        }
+        values.into_iter().for_each(|(id, value)| self.set(id, value));
+        Ok(())
+    }
+}

@@ -1,0 +1,160 @@
+//! Variables as flat runs of scalar cells, and who has touched each cell.
+
+use super::{Machine, Written};
+use crate::Error;
+use crate::module::id_operands;
+use crate::value::{Leaf, Origin, Value};
+use cts_gen_model::{Allowed, Column};
+use rspirv::dr::Instruction;
+use spirv::{MemorySemantics, Op, StorageClass, Word};
+
+/// The most cells of one variable across a batch.
+const MAX_CELLS: usize = 1 << 24;
+const NOBODY: u32 = 0;
+const SEVERAL: u32 = u32::MAX;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Sharing {
+    Invocation,
+    Workgroup,
+    Dispatch,
+}
+
+/// Who has read and written a cell since the last barrier. Invocations count from 1 here.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Access {
+    reader: u32,
+    writer: u32,
+    /// The kind of atomic that made all of the writes, if they commute.
+    commuting: Option<Op>,
+}
+
+impl Access {
+    /// Records a read, and tells whether it is free of races.
+    #[inline]
+    pub fn read(&mut self, who: u32) -> bool {
+        self.reader = if self.reader == NOBODY || self.reader == who { who } else { SEVERAL };
+        self.writer == NOBODY || self.writer == who
+    }
+
+    /// Records a write, and tells whether it is free of races.
+    #[inline]
+    pub fn write(&mut self, who: u32, commuting: Option<Op>) -> bool {
+        let alone = self.writer == NOBODY || self.writer == who;
+        self.commuting = commuting.filter(|_| self.writer == NOBODY || self.commuting == commuting);
+        self.writer = if alone { who } else { SEVERAL };
+        (self.reader == NOBODY || self.reader == who) && (alone || self.commuting.is_some())
+    }
+
+    pub fn was_read(&self) -> bool {
+        self.reader != NOBODY
+    }
+}
+
+pub(super) struct Variable {
+    pub id: Word,
+    pub sharing: Sharing,
+    /// The cells of one copy. Copies for each workgroup or lane follow one another.
+    pub size: usize,
+    pub cells: Column,
+    /// Empty where no race is possible.
+    pub accesses: Vec<Access>,
+    pub origin: Origin,
+}
+
+impl Variable {
+    pub fn into_written(self) -> Option<(Word, Written)> {
+        let stored = self.accesses.iter().map(|access| access.writer != NOBODY).collect();
+        (self.sharing == Sharing::Dispatch && !self.accesses.is_empty()).then_some((self.id, Written { values: self.cells, stored }))
+    }
+
+    pub fn race(&self) -> Error {
+        Error::OrderDependent(format!("one invocation writes a part of %{} that another reads or writes", self.id))
+    }
+}
+
+impl Machine<'_> {
+    pub(super) fn bind(&mut self, buffers: Vec<(Word, Vec<u64>)>) -> Result<(), Error> {
+        let resources = self.shader.resources();
+        for (id, values) in buffers {
+            let written = resources.iter().any(|resource| resource.id == id && resource.written);
+            let accesses = vec![Access::default(); if written { values.len() } else { 0 }];
+            let (size, cells) = (values.len(), Column::Exact(values));
+            self.install(Variable { id, sharing: Sharing::Dispatch, size, cells, accesses, origin: Origin::Given });
+        }
+        match resources.iter().find(|resource| !self.slots.contains_key(&resource.id)) {
+            Some(resource) => Err(Error::Unknown(format!("what %{} holds", resource.id))),
+            None => Ok(()),
+        }
+    }
+
+    fn install(&mut self, variable: Variable) {
+        let slot = *self.slots.entry(variable.id).or_insert(self.variables.len());
+        self.registers[variable.id as usize] = Some(vec![Leaf::exact(super::pointer::to_start_of(slot))]);
+        match self.variables.get_mut(slot) {
+            Some(old) => *old = variable,
+            None => self.variables.push(variable),
+        }
+    }
+
+    /// Gives a new batch its own Input, Output, Private and Workgroup variables.
+    pub(super) fn reset_memory(&mut self) -> Result<(), Error> {
+        let module = self.shader.module;
+        self.variables.iter_mut().for_each(|variable| variable.origin = Origin::Given);
+        for declaration in self.shader.variables().filter(|id| self.functions.is_used(*id)).filter_map(|id| module.global(id)) {
+            use StorageClass::{Input, Output, Private, Workgroup};
+            if let Some((Input | Output | Private | Workgroup, _)) = declaration.result_type.and_then(|id| module.pointer(id)) {
+                self.declare(declaration)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Executes an `OpVariable`. A function is never active twice, so its variables start anew.
+    pub(super) fn declare(&mut self, declaration: &Instruction) -> Result<(), Error> {
+        let id = declaration.result_id.unwrap_or(0);
+        let pointer = declaration.result_type.and_then(|id| self.shader.module.pointer(id));
+        let (class, pointee) = pointer.ok_or_else(|| Error::unknown(declaration))?;
+        let size = self.shader.types.leaves(pointee)?;
+        let initial: Value = match id_operands(declaration).next() {
+            Some(initializer) => self.get(initializer)?,
+            None if class == StorageClass::Input => self.input(id, size),
+            None => vec![Leaf::uniform(Allowed::Any); size],
+        };
+        let (sharing, copies) = match class {
+            StorageClass::Workgroup => (Sharing::Workgroup, self.lanes / self.group_size()),
+            _ => (Sharing::Invocation, self.lanes),
+        };
+        if size * copies > MAX_CELLS {
+            return Err(Error::Limit(format!("the variable %{id} is past the limit of {} scalars", MAX_CELLS / copies)));
+        }
+        self.spend(size * copies)?;
+        let mut cells = Column::Exact(vec![0; size * copies]);
+        for (place, leaf) in initial.iter().enumerate() {
+            (0..copies).for_each(|copy| cells.set(copy * size + place, leaf.at(copy).into_owned()));
+        }
+        let accesses = vec![Access::default(); if sharing == Sharing::Workgroup { cells.len() } else { 0 }];
+        self.install(Variable { id, sharing, size, cells, accesses, origin: Origin::Given });
+        Ok(())
+    }
+
+    /// Lanes move in step already, so a barrier only has to be uniform, and to order accesses.
+    pub(super) fn barrier(&mut self, instruction: &Instruction, ids: &[Word]) -> Result<(), Error> {
+        if !self.is_compute() || self.shader.number(ids[0]) != Some(spirv::Scope::Workgroup as u64) {
+            return Err(Error::Unknown("barriers other than a compute shader's workgroup barrier".into()));
+        }
+        let semantics = MemorySemantics::from_bits_truncate(self.shader.number(ids[2]).unwrap_or(0) as u32);
+        let orders_memory = semantics.contains(MemorySemantics::WORKGROUP_MEMORY | MemorySemantics::ACQUIRE_RELEASE);
+        let (group_size, active, mut start) = (self.group_size(), self.active.clone(), 0);
+        for lanes in active.chunk_by(|a, b| *a as usize / group_size == *b as usize / group_size) {
+            if lanes.len() < group_size {
+                self.fault(instruction, (start..start + lanes.len()).map(|index| (Some(index), "is not reached by the whole workgroup")).collect());
+            }
+            start += lanes.len();
+            for variable in self.variables.iter_mut().filter(|variable| orders_memory && variable.sharing == Sharing::Workgroup) {
+                variable.accesses[lanes[0] as usize / group_size * variable.size..][..variable.size].fill(Access::default());
+            }
+        }
+        Ok(())
+    }
+}

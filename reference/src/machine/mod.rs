@@ -1,0 +1,231 @@
+//! Runs an entry point for a batch of invocations at once, each in a lane of every column.
+
+mod atomic;
+mod builtin;
+mod control;
+mod memory;
+mod pointer;
+
+use crate::lift::Faults;
+use crate::ops::{self, Product};
+use crate::value::{Leaf, Value};
+use crate::{Error, Shader, Undefined};
+use control::Functions;
+use cts_gen_model::{Column, Stage};
+use memory::Variable;
+use rspirv::dr::{Instruction, Operand};
+use spirv::{Decoration, Op, Word};
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
+
+/// Lanes in a batch: enough to hide the cost of decoding, and few enough to stay in cache.
+const BATCH_LANES: usize = 2048;
+pub const MAX_INVOCATIONS: u64 = 1 << 24;
+/// The most work in one evaluation. A step is one scalar of one instruction in one invocation.
+pub const MAX_STEPS: u64 = 1 << 28;
+/// What decoding an instruction costs, in steps.
+const STEPS_TO_DECODE: u64 = 32;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Invocations {
+    Workgroups([u32; 3]),
+    /// One invocation of a graphics stage for each row.
+    Rows(u32),
+}
+
+#[derive(Clone, Debug)]
+pub struct Written {
+    pub values: Column,
+    /// Whether each value was stored by some invocation.
+    pub stored: Vec<bool>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Evaluation {
+    /// The final contents of the buffers that may be written, by variable.
+    pub buffers: BTreeMap<Word, Written>,
+    /// The invocations with undefined behaviour, numbered workgroup by workgroup.
+    pub undefined: BTreeMap<u32, Undefined>,
+}
+
+struct Machine<'a> {
+    shader: &'a Shader<'a>,
+    functions: &'a Functions<'a>,
+    variables: Vec<Variable>,
+    /// Each variable's index in `variables`.
+    slots: HashMap<Word, usize>,
+    registers: Vec<Option<Value>>,
+    local_size: [u32; 3],
+    groups: [u32; 3],
+    /// The number of the invocation in lane 0.
+    first: u32,
+    lanes: usize,
+    /// The lanes that the current block runs in, ascending. Values in flight hold only these.
+    active: Rc<[u32]>,
+    steps: u64,
+    undefined: BTreeMap<u32, Undefined>,
+}
+
+impl Shader<'_> {
+    /// Runs the entry point. `buffers` holds the values of each resource, by variable.
+    pub fn evaluate(&self, invocations: Invocations, buffers: Vec<(Word, Vec<u64>)>) -> Result<Evaluation, Error> {
+        let relaxed = Operand::Decoration(Decoration::RelaxedPrecision);
+        if self.module.ir.annotations.iter().any(|annotation| annotation.operands.contains(&relaxed)) {
+            return Err(Error::Unknown("RelaxedPrecision, for which Vulkan states no bounds".into()));
+        }
+        let (local_size, groups) = match invocations {
+            Invocations::Workgroups(groups) => (self.local_size()?, groups),
+            Invocations::Rows(rows) => ([1; 3], [rows, 1, 1]),
+        };
+        let total = local_size.iter().chain(&groups).fold(1u64, |total, side| total.saturating_mul((*side).into()));
+        if total > MAX_INVOCATIONS {
+            return Err(Error::Limit(format!("{total} invocations are past the limit of {MAX_INVOCATIONS}")));
+        }
+        let functions = Functions::of(self.module);
+        let mut machine = Machine {
+            shader: self,
+            functions: &functions,
+            variables: Vec::new(),
+            slots: HashMap::new(),
+            registers: vec![None; self.module.ir.all_inst_iter().filter_map(|any| any.result_id).max().unwrap_or(0) as usize + 1],
+            local_size,
+            groups,
+            first: 0,
+            lanes: 0,
+            active: Rc::new([]),
+            steps: 0,
+            undefined: BTreeMap::new(),
+        };
+        for (id, value) in &self.constants {
+            machine.registers[*id as usize] = Some(value.clone());
+        }
+        machine.bind(buffers)?;
+        let batch = BATCH_LANES.next_multiple_of(machine.group_size());
+        for first in (0..total as usize).step_by(batch) {
+            (machine.first, machine.lanes) = (first as u32, batch.min(total as usize - first));
+            machine.run_batch()?;
+        }
+        let undefined = std::mem::take(&mut machine.undefined);
+        Ok(Evaluation { buffers: machine.variables.into_iter().filter_map(Variable::into_written).collect(), undefined })
+    }
+}
+
+impl Machine<'_> {
+    fn group_size(&self) -> usize {
+        self.local_size.iter().map(|side| *side as usize).product()
+    }
+
+    fn is_compute(&self) -> bool {
+        self.shader.entry.stage() == Some(Stage::Compute)
+    }
+
+    fn run_batch(&mut self) -> Result<(), Error> {
+        self.active = (0..self.lanes as u32).collect();
+        for id in self.shader.module.code().filter_map(|instruction| instruction.result_id) {
+            self.registers[id as usize] = None;
+        }
+        self.reset_memory()?;
+        self.call(self.shader.entry.function, Vec::new(), None, 0)
+    }
+
+    fn spend(&mut self, steps: usize) -> Result<(), Error> {
+        self.steps += steps as u64 + STEPS_TO_DECODE;
+        if self.steps > MAX_STEPS {
+            return Err(Error::Limit(format!("the shader is still running after the limit of {MAX_STEPS} steps: does a loop never end?")));
+        }
+        Ok(())
+    }
+
+    /// The value of `id` in the active lanes.
+    fn get(&self, id: Word) -> Result<Value, Error> {
+        let value = self.registers.get(id as usize).and_then(Option::as_ref).ok_or_else(|| Error::Unknown(format!("the value %{id}")))?;
+        let narrow = |leaf: &Leaf| match leaf.is_uniform() || self.active.len() == self.lanes {
+            true => leaf.clone(),
+            false => Leaf::from(leaf.column.gather(self.active.iter().map(|lane| *lane as usize))).with_origin(leaf.origin),
+        };
+        Ok(value.iter().map(narrow).collect())
+    }
+
+    /// Sets `id` in the active lanes, and leaves it as it is in the others.
+    fn set(&mut self, id: Word, value: Value) {
+        let register = &mut self.registers[id as usize];
+        if self.active.len() == self.lanes {
+            *register = Some(value);
+            return;
+        }
+        for (old, new) in register.get_or_insert_with(|| vec![Leaf::exact(0); value.len()]).iter_mut().zip(value) {
+            if old.column.len() != self.lanes {
+                old.column = Rc::new(Column::repeat(old.at(0).into_owned(), self.lanes));
+            }
+            let column = Rc::make_mut(&mut old.column);
+            self.active.iter().enumerate().for_each(|(index, lane)| column.set(*lane as usize, new.at(index).into_owned()));
+            old.origin = old.origin.max(new.origin);
+        }
+    }
+
+    fn fault(&mut self, instruction: &Instruction, faults: Faults) {
+        for (index, cause) in faults {
+            for lane in index.map_or(&self.active[..], |index| &self.active[index..=index]) {
+                self.undefined.entry(self.first + lane).or_insert(Undefined::at(instruction, cause));
+            }
+        }
+    }
+
+    /// Executes an instruction that does not end a block. `depth` counts the calls in progress.
+    fn execute(&mut self, instruction: &Instruction, depth: usize) -> Result<(), Error> {
+        let ids: Vec<Word> = ops::value_operands(instruction).collect();
+        let leaves = instruction.result_type.and_then(|id| self.shader.types.leaves(id).ok()).unwrap_or(1);
+        self.spend(self.active.len() * leaves)?;
+        let value = match instruction.class.opcode {
+            Op::Nop | Op::Line | Op::NoLine | Op::SelectionMerge | Op::LoopMerge | Op::Phi => return Ok(()),
+            Op::MemoryBarrier | Op::EmitVertex | Op::EndPrimitive => return Ok(()),
+            Op::FunctionCall => {
+                let arguments = ids[1..].iter().map(|id| self.get(*id)).collect::<Result<_, _>>()?;
+                return self.call(ids[0], arguments, instruction.result_id, depth + 1);
+            }
+            Op::ControlBarrier => return self.barrier(instruction, &ids),
+            Op::Variable => return self.declare(instruction),
+            Op::Store => return self.store(ids[0], self.get(ids[1])?),
+            Op::CopyMemory => {
+                let value = self.load(ids[1], None)?;
+                return self.store(ids[0], value);
+            }
+            Op::Load => self.load(ids[0], instruction.result_id)?,
+            Op::AccessChain | Op::InBoundsAccessChain => self.access_chain(instruction, &ids)?,
+            Op::ArrayLength => self.array_length(ids[0])?,
+            _ if instruction.class.opname.starts_with("Atomic") => self.atomic(instruction, &ids)?,
+            _ => {
+                let operands = ids.iter().map(|id| self.get(*id)).collect::<Result<_, _>>().map_err(|_| Error::unknown(instruction))?;
+                let (mut value, faults) = ops::apply(self.shader, instruction, operands, self.product(instruction, &ids)?)?;
+                self.fault(instruction, faults);
+                // Modf and Frexp give their second result through a pointer.
+                if value.len() > leaves {
+                    self.store(ids[1], value.split_off(leaves))?;
+                }
+                value
+            }
+        };
+        if let Some(id) = instruction.result_id {
+            self.set(id, value);
+        }
+        Ok(())
+    }
+
+    /// The multiplication, perhaps negated, that feeds an addition or a subtraction.
+    fn product(&self, instruction: &Instruction, ids: &[Word]) -> Result<Option<Product>, Error> {
+        if !matches!(instruction.class.opcode, Op::FAdd | Op::FSub) {
+            return Ok(None);
+        }
+        let operands_of = |id: Word, opcode: Op| {
+            let definition = self.functions.definition(id).filter(|definition| definition.class.opcode == opcode)?;
+            Some(ops::value_operands(definition).collect::<Vec<_>>())
+        };
+        for (operand, id) in ids.iter().enumerate() {
+            let negated = operands_of(*id, Op::FNegate);
+            if let Some(factors) = operands_of(negated.as_ref().map_or(*id, |inner| inner[0]), Op::FMul) {
+                return Ok(Some(Product { operand, negated: negated.is_some(), factors: [self.get(factors[0])?, self.get(factors[1])?] }));
+            }
+        }
+        Ok(None)
+    }
+}

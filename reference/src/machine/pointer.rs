@@ -1,0 +1,171 @@
+//! Pointers, loads and stores. A pointer is a leaf: its variable's slot above a cell offset.
+
+use super::Machine;
+use super::memory::Sharing;
+use crate::Error;
+use crate::types::Kind;
+use crate::value::{Leaf, Value, lane_count, latest_origin};
+use cts_gen_model::{Allowed, Column, Scalar};
+use rspirv::dr::Instruction;
+use spirv::Word;
+
+const OFFSET_BITS: u32 = 40;
+const OFFSET_MASK: u64 = (1 << OFFSET_BITS) - 1;
+/// Stands for the cell of a lane whose pointer is out of range.
+pub(super) const NO_CELL: usize = usize::MAX;
+
+pub(super) fn to_start_of(slot: usize) -> u64 {
+    (slot as u64) << OFFSET_BITS
+}
+
+/// Where a pointer leads in each active lane.
+pub(super) struct Target {
+    pub slot: usize,
+    pub cells: Vec<usize>,
+    pub scalars: Vec<Scalar>,
+    all_valid: bool,
+}
+
+impl Machine<'_> {
+    fn pointee(&self, pointer: Word) -> Result<Word, Error> {
+        let module = self.shader.module;
+        let pointee = module.type_of(pointer).and_then(|id| module.pointer(id));
+        Ok(pointee.ok_or_else(|| Error::Unknown(format!("the pointer %{pointer}")))?.1)
+    }
+
+    /// The variable that a pointer leads into, which must be the same in all lanes.
+    fn slot(&self, pointer: &Leaf) -> Result<Option<usize>, Error> {
+        let slot_of = |address: u64| (address >> OFFSET_BITS) as usize;
+        let (low, high) = match &*pointer.column {
+            Column::Exact(all) => all.iter().fold((u64::MAX, 0), |(low, high), address| (low & address, high | address)),
+            Column::Loose(sets) => sets.iter().filter_map(Allowed::exact).fold((u64::MAX, 0), |(low, high), address| (low & address, high | address)),
+        };
+        match low {
+            u64::MAX => Ok(None),
+            _ if slot_of(low) == slot_of(high) && slot_of(low) < self.variables.len() => Ok(Some(slot_of(low))),
+            _ => Err(Error::Unknown("pointers that lead into different variables".into())),
+        }
+    }
+
+    /// The elements of the runtime array, of `stride` cells each, that starts at `address`.
+    fn runtime_length(&self, address: u64, stride: usize) -> u64 {
+        let size = self.variables.get((address >> OFFSET_BITS) as usize).map_or(0, |variable| variable.size as u64);
+        size.saturating_sub(address & OFFSET_MASK) / stride.max(1) as u64
+    }
+
+    pub(super) fn array_length(&self, pointer: Word) -> Result<Value, Error> {
+        let (types, block) = (&self.shader.types, self.pointee(pointer)?);
+        let Kind::Struct(members) = types.kind(block)? else { return Err(Error::Unknown("OpArrayLength of this type".into())) };
+        let (array, before) = types.part(block, members.len() - 1)?;
+        let Kind::RuntimeArray { part } = types.kind(array)? else { return Err(Error::Unknown("OpArrayLength of this type".into())) };
+        let address = self.get(pointer)?[0].bits_at(0).unwrap_or(0) + before as u64;
+        Ok(vec![Leaf::exact(self.runtime_length(address, types.leaves(*part)?))])
+    }
+
+    pub(super) fn access_chain(&mut self, instruction: &Instruction, ids: &[Word]) -> Result<Value, Error> {
+        let (types, module) = (&self.shader.types, self.shader.module);
+        let (mut pointer, mut type_id) = (self.get(ids[0])?.remove(0), self.pointee(ids[0])?);
+        for id in &ids[1..] {
+            let index = self.get(*id)?.remove(0);
+            // Indices are signed, so one with its top bit set is out of range.
+            let positive = module.type_of(*id).and_then(|id| module.scalar(id)).map_or(0, Scalar::sign_bit);
+            let (part, before, stride, count) = match types.kind(type_id)? {
+                Kind::Vector { part, count } | Kind::Matrix { part, count } | Kind::Array { part, count } => (*part, 0, types.leaves(*part)?, *count as u64),
+                Kind::RuntimeArray { part } => {
+                    let start = pointer.column.iter().find_map(|address| address.exact()).unwrap_or(0);
+                    (*part, 0, types.leaves(*part)?, self.runtime_length(start, types.leaves(*part)?))
+                }
+                _ => {
+                    let (part, before) = types.part(type_id, index.bits_at(0).unwrap_or(0) as usize)?;
+                    (part, before as u64, 0, u64::MAX)
+                }
+            };
+            let (lanes, count) = (lane_count([&pointer, &index]), count.min(positive));
+            let step = |address: u64, index: u64| address + before + index * stride as u64;
+            let mut faults = Vec::new();
+            let column = match (&*pointer.column, &*index.column) {
+                (Column::Exact(base), Column::Exact(all)) if base.len() == 1 && all.iter().all(|index| *index < count) => {
+                    Column::Exact(all.iter().map(|index| step(base[0], *index)).collect())
+                }
+                _ => (0..lanes)
+                    .map(|lane| match (pointer.bits_at(lane), index.bits_at(lane)) {
+                        (Some(address), Some(index)) if index < count => Allowed::Exact(step(address, index)),
+                        _ => {
+                            faults.push(((lanes > 1).then_some(lane), "has an index that is out of range, poison or not pinned down"));
+                            Allowed::Any
+                        }
+                    })
+                    .collect(),
+            };
+            self.fault(instruction, faults);
+            (pointer, type_id) = (column.into(), part);
+        }
+        Ok(vec![pointer])
+    }
+
+    /// `None` if the pointer is out of range in every lane.
+    pub(super) fn target(&mut self, id: Word) -> Result<Option<Target>, Error> {
+        let (pointer, scalars) = (self.get(id)?.remove(0), self.shader.types.scalars(self.pointee(id)?)?);
+        let Some(slot) = self.slot(&pointer)? else { return Ok(None) };
+        let (size, group_size) = (self.variables[slot].size, self.group_size());
+        let offset = |address: u64| (address & OFFSET_MASK) as usize;
+        let mut cells: Vec<usize> = match &*pointer.column {
+            Column::Exact(all) if all.len() > 1 => all.iter().copied().map(offset).collect(),
+            _ if pointer.is_uniform() => vec![pointer.bits_at(0).map_or(NO_CELL, offset); self.active.len()],
+            _ => (0..self.active.len()).map(|index| pointer.bits_at(index).map_or(NO_CELL, offset)).collect(),
+        };
+        let lanes = cells.iter_mut().zip(self.active.iter().map(|lane| *lane as usize));
+        match self.variables[slot].sharing {
+            Sharing::Dispatch => {}
+            Sharing::Workgroup => lanes.for_each(|(cell, lane)| *cell = cell.saturating_add(lane / group_size * size)),
+            Sharing::Invocation => lanes.for_each(|(cell, lane)| *cell = cell.saturating_add(lane * size)),
+        }
+        Ok(Some(Target { slot, cells, scalars, all_valid: matches!(*pointer.column, Column::Exact(_)) }))
+    }
+
+    pub(super) fn load(&mut self, pointer: Word, result: Option<Word>) -> Result<Value, Error> {
+        let Some(Target { slot, cells, scalars, all_valid }) = self.target(pointer)? else {
+            return Ok(vec![Leaf::uniform(Allowed::Any); self.shader.types.leaves(self.pointee(pointer)?)?]);
+        };
+        let variable = &mut self.variables[slot];
+        if !variable.accesses.is_empty() {
+            for (cell, lane) in cells.iter().zip(&*self.active).filter(|(cell, _)| **cell != NO_CELL) {
+                if !variable.accesses[*cell..][..scalars.len()].iter_mut().all(|access| access.read(self.first + lane + 1)) {
+                    return Err(variable.race());
+                }
+            }
+        }
+        let leaf = |place: usize| {
+            let value = |cell: &usize| if *cell == NO_CELL { Allowed::Any } else { variable.cells.get(cell + place).into_owned() };
+            let column = if all_valid { variable.cells.gather(cells.iter().map(|cell| cell + place)) } else { cells.iter().map(value).collect() };
+            Leaf::from(column).with_origin(variable.origin)
+        };
+        Ok(self.shader.controls.moved(self.shader.module, result, (0..scalars.len()).map(leaf).collect(), &scalars))
+    }
+
+    pub(super) fn store(&mut self, pointer: Word, value: Value) -> Result<(), Error> {
+        let Some(Target { slot, cells, scalars, .. }) = self.target(pointer)? else { return Ok(()) };
+        self.spend(cells.len() * scalars.len())?;
+        let value = self.shader.controls.moved(self.shader.module, None, value, &scalars);
+        let may_repeat = !self.is_compute();
+        let variable = &mut self.variables[slot];
+        variable.origin = variable.origin.max(latest_origin(&value));
+        for (place, leaf) in value.iter().enumerate() {
+            let targets = || cells.iter().enumerate().filter(|(_, cell)| **cell != NO_CELL).map(|(index, cell)| (index, cell + place));
+            for (index, cell) in targets() {
+                let Some(access) = variable.accesses.get_mut(cell) else { break };
+                if may_repeat && access.was_read() {
+                    return Err(Error::OrderDependent(format!("a graphics stage may run more than once, and it overwrites what it read of %{}", variable.id)));
+                }
+                if !access.write(self.first + self.active[index] + 1, None) {
+                    return Err(variable.race());
+                }
+            }
+            match (&mut variable.cells, &*leaf.column) {
+                (Column::Exact(all), Column::Exact(bits)) if bits.len() > 1 => targets().for_each(|(index, cell)| all[cell] = bits[index]),
+                (all, _) => targets().for_each(|(index, cell)| all.set(cell, leaf.at(index).into_owned())),
+            }
+        }
+        Ok(())
+    }
+}

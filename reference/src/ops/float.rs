@@ -1,0 +1,261 @@
+//! Core floating-point instructions.
+
+use super::formula::{self, Formula};
+use super::{Env, Operation};
+use crate::lift::{Answer, Argument, lift};
+use crate::value::{Leaf, Origin, Value, lane_count, latest_origin};
+use cts_gen_model::float::{Format, Real, Rounding};
+use cts_gen_model::{Allowed, Column, Scalar};
+use spirv::Op;
+use std::cmp::Ordering::{self, Equal, Greater, Less};
+
+/// How an instruction may be combined with the arithmetic that feeds it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Class {
+    /// It adds no rounding, and no identity moves it into its operand's rounding.
+    Exact,
+    /// A comparison or conversion. `NoContraction` on the producer keeps the two apart.
+    Observer,
+    /// Producer and consumer must both forbid rearranging.
+    Arithmetic,
+}
+
+/// A multiplication whose result is one operand of an addition or subtraction.
+pub(crate) struct Product {
+    pub operand: usize,
+    pub negated: bool,
+    pub factors: [Value; 2],
+}
+
+pub(crate) fn add(env: &Env, format: Format, a: u64, b: u64) -> Allowed {
+    match (format.is_finite(a), format.is_finite(b)) {
+        (true, true) => sum(env, format, format.real(a), format.real(b)),
+        _ if format.is_nan(a) || format.is_nan(b) || a == b ^ format.sign_bit() => Allowed::any_nan(format),
+        (true, _) => Allowed::Exact(b),
+        _ => Allowed::Exact(a),
+    }
+}
+
+fn sum(env: &Env, format: Format, a: Real, b: Real) -> Allowed {
+    let exact = a.plus(b);
+    // With no mode the device may round downward, where x - x is -0.
+    if exact.is_zero() && a.negative != b.negative && env.rounding.is_none() {
+        return Allowed::either_zero(format);
+    }
+    env.round(exact, format)
+}
+
+fn multiply(env: &Env, format: Format, a: u64, b: u64) -> Allowed {
+    if format.is_finite(a) && format.is_finite(b) {
+        env.round(format.real(a).times(format.real(b)), format)
+    } else if format.is_nan(a) || format.is_nan(b) || format.abs(a) == 0 || format.abs(b) == 0 {
+        Allowed::any_nan(format)
+    } else {
+        Allowed::Exact(format.with_sign(format.infinity(), format.is_negative(a ^ b)))
+    }
+}
+
+fn divide(format: Format, a: u64, b: u64) -> Allowed {
+    let (x, y) = (format.to_f64(a), format.to_f64(b));
+    if x.is_nan() || y.is_nan() {
+        Allowed::any_nan(format)
+    } else if formula::is_bounded_divisor(format, y) || y == 0.0 && x != 0.0 {
+        formula::within_ulps(format, x / y, 2.5)
+    } else {
+        Allowed::Any
+    }
+}
+
+fn quantize(bits: u64) -> Allowed {
+    let (wide, half) = (Format::F32, Format::F16);
+    let neighbour = |rounding| match wide.convert(bits, half, rounding) {
+        narrow if half.abs(narrow) < half.min_normal() => Allowed::either_zero(wide),
+        narrow => Allowed::Exact(half.convert(narrow, wide, rounding)),
+    };
+    match wide.to_f64(bits).abs() {
+        65536.0.. => neighbour(Rounding::AwayFromZero),
+        _ => neighbour(Rounding::TowardZero).union(&neighbour(Rounding::AwayFromZero)),
+    }
+}
+
+fn truncate(format: Format, bits: u64, to: Scalar, signed: bool) -> Answer {
+    let value = format.to_f64(bits);
+    let half = i128::from(to.sign_bit());
+    let fits = if signed { (-half..half).contains(&(value as i128)) } else { value >= 0.0 && (value as i128) < 2 * half };
+    match fits && value.is_finite() {
+        true => Ok(Allowed::Exact(value as i128 as u64 & to.mask())),
+        false => Err("converts a float that does not fit"),
+    }
+}
+
+/// The orderings under which a comparison holds, and whether it holds for NaN.
+fn comparison(opcode: Op) -> Option<(&'static [Ordering], bool)> {
+    let orderings: &[Ordering] = match opcode {
+        Op::FOrdEqual | Op::FUnordEqual => &[Equal],
+        Op::FOrdNotEqual | Op::FUnordNotEqual => &[Less, Greater],
+        Op::FOrdLessThan | Op::FUnordLessThan => &[Less],
+        Op::FOrdGreaterThan | Op::FUnordGreaterThan => &[Greater],
+        Op::FOrdLessThanEqual | Op::FUnordLessThanEqual => &[Less, Equal],
+        Op::FOrdGreaterThanEqual | Op::FUnordGreaterThanEqual => &[Greater, Equal],
+        _ => return None,
+    };
+    // Each unordered opcode follows its ordered one, and FOrdEqual is even.
+    Some((orderings, opcode as u32 % 2 == 1))
+}
+
+impl Operation<'_> {
+    /// Runs `compute` on the operands as the environment may see them, and applies the
+    /// environment to its result.
+    pub(super) fn in_env(&mut self, env: Env, class: Class, compute: impl FnOnce(&mut Self) -> Value) -> Value {
+        let fed_by = latest_origin(self.operands.iter().flatten().map(|one| &one.leaf));
+        let is_unbounded = |origin: Origin| match class {
+            Class::Exact => false,
+            Class::Observer => origin == Origin::Rearrangeable,
+            Class::Arithmetic => origin == Origin::Rearrangeable || origin == Origin::Strict && env.may_rearrange(),
+        };
+        for Argument { leaf, scalar } in self.operands.iter_mut().flatten() {
+            let Some(format) = scalar.format() else { continue };
+            *leaf = match is_unbounded(leaf.origin) {
+                true => Leaf::uniform(Allowed::Any),
+                false => env.loosen(leaf.clone(), format, env.operands_may_flush),
+            };
+        }
+        let origin = match class {
+            Class::Exact => fed_by,
+            _ if env.may_rearrange() => Origin::Rearrangeable,
+            _ => Origin::Strict,
+        };
+        let value = compute(self);
+        let finish = |(leaf, scalar): (Leaf, &Scalar)| match scalar.format() {
+            Some(format) => env.result(leaf, format).with_origin(origin),
+            None => leaf,
+        };
+        value.into_iter().zip(&self.result).map(finish).collect()
+    }
+
+    /// A component-wise float instruction.
+    pub(super) fn each_float(&mut self, class: Class, kernel: &dyn Fn(&Env, &[u64]) -> Allowed) -> Value {
+        let env = self.env();
+        self.in_env(env, class, |operation| operation.each(&|v| Ok(kernel(&env, v))))
+    }
+
+    pub(super) fn float(&mut self, product: Option<Product>) -> Option<Value> {
+        let (opcode, from, to) = (self.opcode(), self.scalar(0), *self.result.first()?);
+        let format = from.format().or(to.format())?;
+        let truth = |holds: bool| Allowed::Exact(holds.into());
+        Some(match opcode {
+            Op::FNegate => self.each_float(Class::Exact, &|_, v| Allowed::Exact(v[0] ^ format.sign_bit())),
+            Op::FAdd | Op::FSub => self.add_or_subtract(format, product),
+            Op::FMul | Op::VectorTimesScalar | Op::MatrixTimesScalar => self.binary(&|env, a, b| multiply(env, format, a, b)),
+            Op::FDiv => self.binary(&|_, a, b| divide(format, a, b)),
+            Op::FRem => self.each_formula(&|v| v[0].remainder(v[1], false)),
+            Op::FMod => self.each_formula(&|v| v[0].remainder(v[1], true)),
+            Op::OuterProduct => {
+                let (column, row) = (self.operands[0].clone(), self.operands[1].clone());
+                let factors = row.iter().flat_map(|right| column.iter().map(move |left| (left.clone(), right.clone())));
+                (self.operands[0], self.operands[1]) = factors.unzip();
+                self.binary(&|env, a, b| multiply(env, format, a, b))
+            }
+            Op::Dot | Op::VectorTimesMatrix | Op::MatrixTimesVector | Op::MatrixTimesMatrix => self.matrix_product(),
+            Op::FConvert => self.convert(format, to.format()?),
+            Op::QuantizeToF16 => self.each_float(Class::Observer, &|_, v| quantize(v[0])),
+            Op::ConvertSToF => self.each_float(Class::Observer, &|env, v| env.round(Real::from_integer(from.sign_extend(v[0]).into()), format)),
+            Op::ConvertUToF => self.each_float(Class::Observer, &|env, v| env.round(Real::from_integer(v[0].into()), format)),
+            Op::ConvertFToS | Op::ConvertFToU => {
+                self.forbid_poison();
+                self.in_env(self.env(), Class::Observer, |operation| operation.each(&|v| truncate(format, v[0], to, opcode == Op::ConvertFToS)))
+            }
+            Op::IsNan => self.each_float(Class::Observer, &|_, v| truth(format.is_nan(v[0]))),
+            Op::IsInf => self.each_float(Class::Observer, &|_, v| truth(format.abs(v[0]) == format.infinity())),
+            _ => {
+                let (orderings, unordered) = comparison(opcode)?;
+                self.each_float(Class::Observer, &|_, v| {
+                    truth(format.to_f64(v[0]).partial_cmp(&format.to_f64(v[1])).map_or(unordered, |order| orderings.contains(&order)))
+                })
+            }
+        })
+    }
+
+    /// Kept free of indirect calls, since whole 32-bit ranges go through it.
+    fn convert(&mut self, from: Format, to: Format) -> Value {
+        let env = self.env();
+        let kernel = |v: &[u64]| match from.is_finite(v[0]) {
+            true => Ok(env.round(from.real(v[0]), to)),
+            false => Ok(Allowed::Exact(from.convert(v[0], to, Rounding::TowardZero))),
+        };
+        self.in_env(env, if to > from { Class::Exact } else { Class::Observer }, |operation| {
+            let Operation { operands, unknown, faults, .. } = operation;
+            operands[0].chunks(1).map(|component| lift(component, unknown, faults, kernel)).collect()
+        })
+    }
+
+    fn binary_env(&self) -> Env {
+        let env = self.env();
+        let has_identity = self.ids[0] == self.ids[1] || self.ids.iter().any(|id| self.shader.constants.contains_key(id));
+        if has_identity && env.may_rearrange() { env.simplifiable() } else { env }
+    }
+
+    fn binary(&mut self, kernel: &dyn Fn(&Env, u64, u64) -> Allowed) -> Value {
+        let env = self.binary_env();
+        self.in_env(env, Class::Arithmetic, |operation| operation.each(&|v| Ok(kernel(&env, v[0], v[1]))))
+    }
+
+    /// a * b + c that may be contracted allows both the fused and the unfused result.
+    fn add_or_subtract(&mut self, format: Format, product: Option<Product>) -> Value {
+        let subtracts = self.opcode() == Op::FSub;
+        let flip = |negate: bool| format.with_sign(0, negate);
+        let unfused = |env: &Env, a, b| add(env, format, a, b ^ flip(subtracts));
+        let env = self.binary_env();
+        let is_given = |leaves: &[Argument]| leaves.iter().all(|one| one.leaf.origin == Origin::Given);
+        let fusable = |product: &Product| {
+            let contractible = env.may_rearrange() || self.operands[product.operand].iter().any(|one| one.leaf.origin == Origin::Rearrangeable);
+            contractible && is_given(&self.operands[1 - product.operand]) && latest_origin(product.factors.iter().flatten()) == Origin::Given
+        };
+        let Some(Product { operand, negated, factors }) = product.filter(fusable) else { return self.binary(&unfused) };
+
+        let (negate_product, negate_addend) = (negated != (subtracts && operand == 1), subtracts && operand == 0);
+        let env = env.simplifiable();
+        let fused = |v: &[u64]| {
+            let (a, b, c) = (v[2] ^ flip(negate_product), v[3], v[1 - operand] ^ flip(negate_addend));
+            sum(&env, format, format.real(a).times(format.real(b)), format.real(c))
+        };
+        self.operands[operand].iter_mut().for_each(|one| one.leaf.origin = Origin::Given);
+        let scalar = Scalar::Float(format);
+        self.operands.extend(factors.map(|factor| factor.into_iter().map(|leaf| Argument { leaf, scalar }).collect()));
+        let value = self.in_env(env, Class::Arithmetic, |operation| operation.each(&|v| Ok(unfused(&env, v[0], v[1]).union(&fused(v)))));
+        value.into_iter().map(|leaf| leaf.with_origin(Origin::Rearrangeable)).collect()
+    }
+
+    /// Each result is a row of the left operand times a column of the right one.
+    fn matrix_product(&mut self) -> Value {
+        let rows = self.rows(0);
+        let inner = self.operands[0].len() / rows;
+        let pick = move |operation: &Self, index: usize| {
+            let row = operation.operands[0].iter().skip(index % rows).step_by(rows);
+            row.chain(&operation.operands[1][index / rows * inner..][..inner]).cloned().collect()
+        };
+        self.by_formula(&pick, &|v, _| Formula::dot(&v[..inner], &v[inner..]))
+    }
+
+    pub(super) fn each_formula(&mut self, formula: &dyn Fn(&[Formula]) -> Formula) -> Value {
+        self.by_formula(&|operation, index| operation.components(index), &|v, _| formula(v))
+    }
+
+    /// An instruction whose precision is inherited from `formula`, on the leaves that `pick` gives.
+    pub(super) fn by_formula(&mut self, pick: &dyn Fn(&Self, usize) -> Vec<Argument>, formula: &dyn Fn(&[Formula], usize) -> Formula) -> Value {
+        let (env, Some(format)) = (self.env(), self.result[0].format()) else { unreachable!("formulas give floats") };
+        self.in_env(env, Class::Arithmetic, |operation| {
+            let leaf = |index: usize| {
+                let arguments = pick(operation, index);
+                let mut inputs = Vec::with_capacity(arguments.len());
+                let bounds = (0..lane_count(arguments.iter().map(|one| &one.leaf))).map(|lane| {
+                    inputs.clear();
+                    inputs.extend(arguments.iter().map(|one| Formula::input(&one.leaf.at(lane), one.scalar, format, env.denormals)));
+                    formula(&inputs, index).allowed()
+                });
+                Leaf::from(bounds.collect::<Column>())
+            };
+            (0..operation.result.len()).map(leaf).collect()
+        })
+    }
+}

@@ -1,0 +1,135 @@
+//! The GLSL.std.450 float instructions that are exact, correctly rounded or directly bounded.
+
+use super::float::{Class, add};
+use super::formula::{within, within_ulps};
+use super::inherited::Bounds;
+use super::{Env, Operation};
+use crate::module::id_operands;
+use crate::value::{Leaf, Value};
+use cts_gen_model::float::{Format, Real, Rounding};
+use cts_gen_model::{Allowed, Scalar};
+use spirv::GlslStd450Op as Glsl;
+use std::f64::consts::PI;
+
+/// The smaller or larger of two numbers, where -0 is below +0. A NaN loses.
+pub(crate) fn min_max(format: Format, a: u64, b: u64, larger: bool) -> u64 {
+    let a_is_larger = format.to_f64(a).total_cmp(&format.to_f64(b)).is_gt();
+    if format.is_nan(b) || !format.is_nan(a) && a_is_larger == larger { a } else { b }
+}
+
+/// Significand and exponent.
+fn frexp(format: Format, bits: u64, exponent_type: Scalar) -> [Allowed; 2] {
+    let value = format.real(bits);
+    if !format.is_finite(bits) {
+        return [Allowed::Any, Allowed::Any];
+    }
+    let power = if value.is_zero() { 0 } else { value.magnitude() + 1 };
+    let significand = format.round(Real { exponent: value.exponent - power, ..value }, Rounding::TowardZero);
+    [Allowed::Exact(significand), Allowed::Exact(i64::from(power) as u64 & exponent_type.mask())]
+}
+
+fn ldexp(env: &Env, format: Format, bits: u64, power: i64) -> Allowed {
+    if !format.is_finite(bits) || power > i64::from(format.max_exponent()) + 1 {
+        return Allowed::Any;
+    }
+    let value = format.real(bits);
+    let exact = Real { exponent: value.exponent + power.max(-5000) as i32, ..value };
+    match env.round(exact, format) {
+        _ if !exact.is_zero() && exact.magnitude() > format.max_exponent() => Allowed::Any,
+        rounded if power < format.min_exponent().into() => rounded.union(&Allowed::either_zero(format)),
+        rounded => rounded,
+    }
+}
+
+/// An instruction with a bound of its own. Outside its domain the result is poison.
+fn bounded(op: Glsl, format: Format, x: f64, y: f64) -> Option<Allowed> {
+    let bounds = Bounds(format);
+    let ulps = |exact: f64, ulps: f64| within_ulps(format, exact, ulps);
+    let absolute = |exact: f64, error: f64| within(format, exact, error + 4.0 * f64::EPSILON);
+    let logarithm = |exact: f64| if (0.5..=2.0).contains(&x) { absolute(exact, bounds.log_error()) } else { ulps(exact, 3.0) };
+    let (in_domain, allowed) = match op {
+        Glsl::Sin => (x.abs() <= PI, absolute(libm::sin(x), bounds.sine_error())),
+        Glsl::Cos => (x.abs() <= PI, absolute(libm::cos(x), bounds.sine_error())),
+        Glsl::Atan => (true, ulps(libm::atan(x), bounds.atan_ulps())),
+        Glsl::Atan2 => (x != 0.0 || y != 0.0, ulps(libm::atan2(x, y), bounds.atan_ulps())),
+        Glsl::Exp => (true, ulps(libm::exp(x), bounds.exp_ulps(x))),
+        Glsl::Exp2 => (true, ulps(libm::exp2(x), bounds.exp_ulps(x))),
+        Glsl::Log => (x > 0.0, logarithm(libm::log(x))),
+        Glsl::Log2 => (x > 0.0, logarithm(libm::log2(x))),
+        Glsl::InverseSqrt => (x > 0.0, ulps(1.0 / x.sqrt(), 2.0)),
+        _ => return None,
+    };
+    Some(if in_domain && x.is_finite() && y.is_finite() { allowed } else { Allowed::Any })
+}
+
+impl Operation<'_> {
+    pub(super) fn glsl(&mut self, op: Glsl) -> Option<Value> {
+        self.glsl_integer(op).or_else(|| self.glsl_packing(op)).or_else(|| self.glsl_inherited(op)).or_else(|| self.glsl_float(op))
+    }
+
+    fn glsl_float(&mut self, op: Glsl) -> Option<Value> {
+        let format = self.scalar(0).format()?;
+        let number = move |bits: u64| format.to_f64(bits);
+        let bits = move |value: f64| format.round_f64(value, Rounding::TowardZero);
+        let exact = move |value: f64| Allowed::Exact(bits(value));
+        let mut whole = |function: fn(f64) -> f64| self.each_float(Class::Observer, &|_, v| exact(function(number(v[0]))));
+        Some(match op {
+            Glsl::RoundEven => whole(libm::roundeven),
+            Glsl::Trunc => whole(libm::trunc),
+            Glsl::Floor => whole(libm::floor),
+            Glsl::Ceil => whole(libm::ceil),
+            Glsl::Round => self.each_float(Class::Observer, &|_, v| match number(v[0]) {
+                x if x.fract().abs() == 0.5 => exact(x.floor()).union(&exact(x.ceil())),
+                x => exact(x.round()),
+            }),
+            Glsl::Fract => self.each_float(Class::Observer, &|env, v| add(env, format, v[0], bits(-number(v[0]).floor()))),
+            Glsl::FAbs => self.each_float(Class::Exact, &|_, v| Allowed::Exact(format.abs(v[0]))),
+            Glsl::FSign => self.each_float(Class::Observer, &|_, v| match number(v[0]) {
+                x if x.is_nan() => Allowed::Any,
+                0.0 => exact(0.0).union(&Allowed::Exact(v[0])),
+                x => exact(x.signum()),
+            }),
+            Glsl::Step => self.each_float(Class::Observer, &|_, v| exact(if number(v[1]) < number(v[0]) { 0.0 } else { 1.0 })),
+            Glsl::NMin | Glsl::NMax => self.each_float(Class::Exact, &|_, v| Allowed::Exact(min_max(format, v[0], v[1], op == Glsl::NMax))),
+            Glsl::FMin | Glsl::FMax => self.each_float(Class::Exact, &|_, v| match format.is_nan(v[0]) || format.is_nan(v[1]) {
+                true => Allowed::Exact(v[0]).union(&Allowed::Exact(v[1])),
+                false => Allowed::Exact(min_max(format, v[0], v[1], op == Glsl::FMax)),
+            }),
+            Glsl::FClamp | Glsl::NClamp => self.each_float(Class::Exact, &|_, v| {
+                let has_nan = v[usize::from(op == Glsl::NClamp)..].iter().any(|bits| format.is_nan(*bits));
+                match has_nan || number(v[1]) > number(v[2]) {
+                    true => Allowed::Any,
+                    false => Allowed::Exact(min_max(format, min_max(format, v[0], v[1], true), v[2], false)),
+                }
+            }),
+            Glsl::Modf | Glsl::ModfStruct => self.split(&|x, _| {
+                let (fraction, whole) = libm::modf(number(x));
+                [exact(fraction), exact(whole)]
+            })?,
+            Glsl::Frexp | Glsl::FrexpStruct => self.split(&|x, second| frexp(format, x, second))?,
+            Glsl::Ldexp => {
+                let power = self.scalar(1);
+                self.each_float(Class::Arithmetic, &|env, v| ldexp(env, format, v[0], power.sign_extend(v[1])))
+            }
+            // Vulkan leaves their precision to the implementation.
+            Glsl::Determinant | Glsl::MatrixInverse => vec![Leaf::uniform(Allowed::Any); self.result.len()],
+            _ => {
+                bounded(op, format, 1.0, 1.0)?;
+                self.each_float(Class::Arithmetic, &|_, v| bounded(op, format, number(v[0]), number(v[v.len() - 1])).unwrap_or(Allowed::Any))
+            }
+        })
+    }
+
+    /// An instruction with two results. Where the second goes through a pointer, it follows the
+    /// first in the value, for the machine to store.
+    fn split(&mut self, parts: &dyn Fn(u64, Scalar) -> [Allowed; 2]) -> Option<Value> {
+        if self.operands.len() == 2 {
+            let module = self.shader.module;
+            let (_, pointee) = module.pointer(module.type_of(id_operands(self.instruction).last()?)?)?;
+            self.result.extend(self.shader.types.scalars(pointee).ok()?);
+            self.operands.pop();
+        }
+        let second = *self.result.last()?;
+        Some(self.in_env(self.env(), Class::Observer, |operation| operation.each_member(&|v, member| Ok(parts(v[0], second)[member].clone()))))
+    }
+}

@@ -1,0 +1,84 @@
+//! GLSL.std.450's packing instructions. The first component takes the lowest bits.
+
+use super::float::Class;
+use super::formula::within_ulps;
+use super::Operation;
+use crate::lift::Argument;
+use crate::value::Value;
+use cts_gen_model::float::{Format, Rounding};
+use cts_gen_model::{Allowed, Scalar};
+use spirv::GlslStd450Op as Glsl;
+
+/// The integer type of one normalized component, and the value that stands for 1.0.
+fn normalized(op: Glsl) -> Option<(Scalar, f64)> {
+    let (width, signed) = match op {
+        Glsl::PackSnorm4x8 | Glsl::UnpackSnorm4x8 => (8, true),
+        Glsl::PackUnorm4x8 | Glsl::UnpackUnorm4x8 => (8, false),
+        Glsl::PackSnorm2x16 | Glsl::UnpackSnorm2x16 => (16, true),
+        Glsl::PackUnorm2x16 | Glsl::UnpackUnorm2x16 => (16, false),
+        _ => return None,
+    };
+    let part = Scalar::Int { width, signed };
+    Some((part, part.to_f64(part.limits().1)))
+}
+
+/// round(clamp(c) * scale), where the product rounds either way and so does a half.
+fn to_normalized(part: Scalar, scale: f64, bits: u64) -> Allowed {
+    let format = Format::F32;
+    if format.is_nan(bits) {
+        return Allowed::Any;
+    }
+    let product = format.to_f64(bits).clamp(part.to_f64(part.limits().0).max(-1.0), 1.0) * scale;
+    let ends = [Rounding::TowardZero, Rounding::AwayFromZero].map(|rounding| format.to_f64(format.round_f64(product, rounding)));
+    let wholes = ends.into_iter().flat_map(|end| [(end - 0.5).ceil(), (end + 0.5).floor()]);
+    Allowed::from_ranges(wholes.map(|whole| whole as i64 as u64 & part.mask()).map(|bits| (bits, bits)))
+}
+
+impl Operation<'_> {
+    pub(super) fn glsl_packing(&mut self, op: Glsl) -> Option<Value> {
+        let (half, single, double) = (Format::F16, Format::F32, Format::F64);
+        let env = self.env();
+        Some(match op {
+            Glsl::PackHalf2x16 => {
+                // It rounds either way even under a mode.
+                let mut env = env;
+                env.rounding = None;
+                self.pack(Scalar::Float(half), &|bits| match single.is_finite(bits) {
+                    true => env.round(single.real(bits), half),
+                    false => Allowed::Exact(single.convert(bits, half, Rounding::TowardZero)),
+                })
+            }
+            Glsl::UnpackHalf2x16 => self.unpack(Scalar::Float(half), &|bits| Allowed::Exact(half.convert(bits, single, Rounding::TowardZero))),
+            Glsl::PackDouble2x32 => self.in_env(env, Class::Exact, |operation| {
+                operation.whole(&|v, _| Ok(Some(v[0] | v[1] << 32).filter(|bits| double.is_finite(*bits)).map_or(Allowed::Any, Allowed::Exact)))
+            }),
+            Glsl::UnpackDouble2x32 => self.in_env(env, Class::Exact, |operation| {
+                operation.whole(&|v, index| Ok(if double.is_nan(v[0]) { Allowed::Any } else { Allowed::Exact(v[0] >> (32 * index) & 0xffff_ffff) }))
+            }),
+            _ => match (normalized(op)?, self.result.len()) {
+                ((part, scale), 1) => self.pack(part, &|bits| to_normalized(part, scale, bits)),
+                ((part, scale), _) => self.unpack(part, &|bits| within_ulps(single, (part.to_f64(bits) / scale).max(-1.0), 2.5)),
+            },
+        })
+    }
+
+    fn pack(&mut self, part: Scalar, narrow: &dyn Fn(u64) -> Allowed) -> Value {
+        let env = self.env();
+        self.in_env(env, Class::Observer, |operation| {
+            let scalar = Scalar::Int { width: part.width(), signed: false };
+            let mut parts = Vec::new();
+            for index in 0..operation.operands[0].len() {
+                let leaf = operation.lift(&operation.components(index), &|v| Ok(narrow(v[0])));
+                parts.push(Argument { leaf: part.format().map_or(leaf.clone(), |format| env.result(leaf, format)), scalar });
+            }
+            vec![operation.lift(&parts, &|v| Ok(Allowed::Exact(v.iter().rev().fold(0, |all, bits| all << part.width() | bits))))]
+        })
+    }
+
+    fn unpack(&mut self, part: Scalar, widen: &dyn Fn(u64) -> Allowed) -> Value {
+        let parts = self.whole(&|v, index| Ok(Allowed::Exact(v[0] >> (index as u32 * part.width()) & part.mask())));
+        let env = self.env();
+        self.operands = vec![parts.into_iter().map(|leaf| Argument { leaf, scalar: part }).collect()];
+        self.in_env(env, Class::Observer, |operation| operation.each(&|v| Ok(widen(v[0]))))
+    }
+}

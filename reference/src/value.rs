@@ -1,0 +1,74 @@
+//! Values across invocations: one column for each scalar leaf.
+
+use cts_gen_model::{Allowed, Column};
+use std::borrow::Cow;
+use std::rc::Rc;
+
+/// How a float came to be. Vulkan lets a compiler rearrange arithmetic across instructions
+/// ("Evaluation of Expressions"), so bounds compose only where that is forbidden.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Origin {
+    /// Loaded or constant: there is no rounding to rearrange.
+    #[default]
+    Given,
+    /// Rounded by an instruction that may not be combined with another.
+    Strict,
+    Rearrangeable,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Leaf {
+    /// A value for each lane, or a single one that all lanes share.
+    pub column: Rc<Column>,
+    pub origin: Origin,
+}
+
+pub(crate) type Value = Vec<Leaf>;
+
+impl Leaf {
+    pub fn uniform(value: Allowed) -> Self {
+        Column::repeat(value, 1).into()
+    }
+
+    pub fn exact(bits: u64) -> Self {
+        Self::uniform(Allowed::Exact(bits))
+    }
+
+    pub fn is_uniform(&self) -> bool {
+        self.column.len() == 1
+    }
+
+    #[inline]
+    fn index(&self, lane: usize) -> usize {
+        if self.is_uniform() { 0 } else { lane }
+    }
+
+    #[inline]
+    pub fn at(&self, lane: usize) -> Cow<'_, Allowed> {
+        self.column.get(self.index(lane))
+    }
+
+    #[inline]
+    pub fn bits_at(&self, lane: usize) -> Option<u64> {
+        self.column.exact(self.index(lane))
+    }
+
+    pub fn with_origin(self, origin: Origin) -> Self {
+        Self { origin, ..self }
+    }
+}
+
+impl From<Column> for Leaf {
+    fn from(column: Column) -> Self {
+        Self { column: Rc::new(column), origin: Origin::Given }
+    }
+}
+
+/// The number of lanes that `leaves` span.
+pub(crate) fn lane_count<'a>(leaves: impl IntoIterator<Item = &'a Leaf>) -> usize {
+    leaves.into_iter().map(|leaf| leaf.column.len()).max().unwrap_or(1)
+}
+
+pub(crate) fn latest_origin<'a>(leaves: impl IntoIterator<Item = &'a Leaf>) -> Origin {
+    leaves.into_iter().map(|leaf| leaf.origin).max().unwrap_or_default()
+}
