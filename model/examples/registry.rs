@@ -73,7 +73,8 @@ impl<'a> Xml<'a, '_> {
     fn structure_types(&self) -> BTreeMap<&'a str, i32> {
         let value = |item: Node| {
             let Some(offset) = item.attribute("offset") else { return item.attribute("value")?.parse().ok() };
-            let number = item.attribute("extnumber").or_else(|| item.ancestors().find_map(|node| node.attribute("number")))?;
+            let number =
+                item.attribute("extnumber").or_else(|| item.ancestors().find_map(|node| node.attribute("number")))?;
             Some(1_000_000_000 + (number.parse::<i32>().ok()? - 1) * 1000 + offset.parse::<i32>().ok()?)
         };
         tagged(self.root, "enum").filter_map(|item| Some((item.attribute("name")?, value(item)?))).collect()
@@ -94,17 +95,28 @@ impl<'a> Xml<'a, '_> {
             let providers = self.extensions.iter().filter(|extension| self.provides(**extension, name));
             let home = FeatureStruct {
                 structure_type: members().find_map(|member| structure_types.get(member.attribute("values")?).copied()),
-                core: cores.filter(|core| self.provides(*core, name)).filter_map(|core| version(attribute(core, "name"))).min(),
+                core: cores
+                    .filter(|core| self.provides(*core, name))
+                    .filter_map(|core| version(attribute(core, "name")))
+                    .min(),
                 extensions: providers.map(|extension| attribute(*extension, "name").to_owned()).collect(),
-                features: members().filter(|member| child_text(*member, "type") == "VkBool32").map(|member| child_text(member, "name").to_owned()).collect(),
+                features: members()
+                    .filter(|member| child_text(*member, "type") == "VkBool32")
+                    .map(|member| child_text(member, "name").to_owned())
+                    .collect(),
             };
             if home.core.is_some() || !home.extensions.is_empty() {
                 structs.push((name, home));
             }
         }
-        structs.sort_by_key(|(name, home)| (*name != BASE_FEATURES, !name.starts_with("VkPhysicalDeviceVulkan1"), home.core.is_none()));
+        structs.sort_by_key(|(name, home)| {
+            (*name != BASE_FEATURES, !name.starts_with("VkPhysicalDeviceVulkan1"), home.core.is_none())
+        });
         let mut uses = BTreeMap::<String, usize>::new();
-        structs.iter().flat_map(|(_, home)| &home.features).for_each(|name| *uses.entry(name.clone()).or_default() += 1);
+        structs
+            .iter()
+            .flat_map(|(_, home)| &home.features)
+            .for_each(|name| *uses.entry(name.clone()).or_default() += 1);
         for (name, home) in structs.iter_mut().filter(|(_, home)| home.core.is_none()) {
             for feature in home.features.iter_mut().filter(|feature| uses[*feature] > 1) {
                 *feature = format!("{name}.{feature}");
@@ -123,15 +135,23 @@ impl<'a> Xml<'a, '_> {
             }
             if let Some(name) = enable.attribute("feature") {
                 let qualified = format!("{}.{name}", self.unaliased(attribute(enable, "struct")));
-                return [qualified.as_str(), name].into_iter().find(|name| features.contains(name)).map(Requirement::feature);
+                return [qualified.as_str(), name]
+                    .into_iter()
+                    .find(|name| features.contains(name))
+                    .map(Requirement::feature);
             }
             Some(Requirement::Property(match (attribute(enable, "member"), attribute(enable, "value")) {
                 (member, "VK_TRUE") => member.into(),
                 (member, value) => format!("{member}={value}"),
             }))
         };
-        let entries = tagged(self.root, tag).map(|entry| (attribute(entry, "name"), tagged(entry, "enable").filter_map(alternative).collect::<Vec<_>>()));
-        entries.filter(|(_, any)| !any.is_empty()).map(|(name, any)| (name.to_owned(), Requirement::any_of(any))).collect()
+        let entries = tagged(self.root, tag).map(|entry| {
+            (attribute(entry, "name"), tagged(entry, "enable").filter_map(alternative).collect::<Vec<_>>())
+        });
+        entries
+            .filter(|(_, any)| !any.is_empty())
+            .map(|(name, any)| (name.to_owned(), Requirement::any_of(any)))
+            .collect()
     }
 
     fn dependencies(&self) -> BTreeMap<String, Vec<Vec<Requirement>>> {
@@ -141,8 +161,12 @@ impl<'a> Xml<'a, '_> {
             Some(version) => Some(Requirement::Vulkan(version)),
             None => names.contains(name.as_str()).then(|| Requirement::Extension(name.clone())),
         };
-        let needs = |mut text: &str| alternatives(&mut text).iter().map(|all| all.iter().filter_map(need).collect()).collect();
-        self.extensions.iter().map(|extension| (attribute(*extension, "name").to_owned(), needs(attribute(*extension, "depends")))).collect()
+        let needs =
+            |mut text: &str| alternatives(&mut text).iter().map(|all| all.iter().filter_map(need).collect()).collect();
+        self.extensions
+            .iter()
+            .map(|extension| (attribute(*extension, "name").to_owned(), needs(attribute(*extension, "depends"))))
+            .collect()
     }
 }
 
@@ -152,8 +176,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     let root = document.root_element();
     let xml = Xml {
         root,
-        extensions: tagged(root, "extension").filter(|node| attribute(*node, "type") == "device" && is_for_vulkan(*node, "supported")).collect(),
-        aliases: tagged(root, "type").filter_map(|node| Some((node.attribute("name")?, node.attribute("alias")?))).collect(),
+        extensions: tagged(root, "extension")
+            .filter(|node| attribute(*node, "type") == "device" && is_for_vulkan(*node, "supported"))
+            .collect(),
+        aliases: tagged(root, "type")
+            .filter_map(|node| Some((node.attribute("name")?, node.attribute("alias")?)))
+            .collect(),
     };
     let mut registry = Registry { extensions: xml.dependencies(), ..Registry::default() };
     registry.feature_structs = xml.feature_structs().into_iter().map(|(_, home)| home).collect();

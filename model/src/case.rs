@@ -51,7 +51,8 @@ pub enum Stage {
 }
 
 impl Stage {
-    pub const ALL: [Self; 6] = [Self::Compute, Self::Vertex, Self::TessControl, Self::TessEval, Self::Geometry, Self::Fragment];
+    pub const ALL: [Self; 6] =
+        [Self::Compute, Self::Vertex, Self::TessControl, Self::TessEval, Self::Geometry, Self::Fragment];
 
     pub fn name(self) -> &'static str {
         ["compute", "vertex", "tess_control", "tess_eval", "geometry", "fragment"][self as usize]
@@ -131,10 +132,18 @@ pub enum BindingKind {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", tag = "step")]
 pub enum Step {
-    Dispatch { pipeline: usize, groups: Extent },
+    Dispatch {
+        pipeline: usize,
+        groups: Extent,
+    },
     /// Draws one point or one-vertex patch for each row.
-    Draw { pipeline: usize },
-    Check { buffer: usize, expected: usize },
+    Draw {
+        pipeline: usize,
+    },
+    Check {
+        buffer: usize,
+        expected: usize,
+    },
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -142,7 +151,9 @@ pub enum Step {
 pub enum Extent {
     Fixed([u32; 3]),
     /// As many workgroups along x as the rows fill.
-    Rows { per_group: u32 },
+    Rows {
+        per_group: u32,
+    },
 }
 
 impl Extent {

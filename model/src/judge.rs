@@ -100,12 +100,20 @@ fn wrong_value(case: &Case, buffer: &str, expected: &Expected, index: usize, act
         _ => format!("[{}]", values.iter().map(|&(scalar, bits)| scalar.show(bits)).collect::<Vec<_>>().join(", ")),
     };
     let inputs = inputs_of(case, expected, index).map(|(name, values)| (name.to_owned(), text(values))).collect();
-    let allowed = if expected.any_order { "one of the expected values that no earlier element took".into() } else { expected.values.get(index).describe(scalar) };
+    let allowed = if expected.any_order {
+        "one of the expected values that no earlier element took".into()
+    } else {
+        expected.values.get(index).describe(scalar)
+    };
     WrongValue { index, place, inputs, actual: scalar.show(actual), allowed }
 }
 
 /// The inputs of the row, and of the constant within that row, that value `index` belongs to.
-fn inputs_of<'a>(case: &'a Case, expected: &Expected, index: usize) -> impl Iterator<Item = (&'a str, Vec<(Scalar, u64)>)> {
+fn inputs_of<'a>(
+    case: &'a Case,
+    expected: &Expected,
+    index: usize,
+) -> impl Iterator<Item = (&'a str, Vec<(Scalar, u64)>)> {
     let position = expected.layout.locate(index);
     let width = expected.layout.element.len();
     let buffers = case.plan.buffers.iter().zip(&case.data.contents).filter_map(move |(buffer, bytes)| {
@@ -141,8 +149,10 @@ fn accuracy(case: &Case, expected: &Expected, actual: &[u64]) -> Option<Accuracy
     }
     let worst = errors.iter().map(|&(_, error)| error).max_by(f64::total_cmp)?;
     let rank = |input: f32| f64::from(input.abs().to_bits()).copysign(input.into());
-    let ranks: Vec<_> = errors.iter().map(|&(index, _)| input_at(index).filter(|input| input.is_finite()).map(rank)).collect();
-    let (low, high) = ranks.iter().flatten().fold((f64::MAX, f64::MIN), |(low, high), &rank| (low.min(rank), high.max(rank)));
+    let ranks: Vec<_> =
+        errors.iter().map(|&(index, _)| input_at(index).filter(|input| input.is_finite()).map(rank)).collect();
+    let (low, high) =
+        ranks.iter().flatten().fold((f64::MAX, f64::MIN), |(low, high), &rank| (low.min(rank), high.max(rank)));
     for (&(index, error), rank) in errors.iter().zip(ranks) {
         let Some(rank) = rank else { continue };
         let band = &mut bands[((rank - low) / (high - low + 1.0) * PLOT_BANDS as f64) as usize];

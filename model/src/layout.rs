@@ -101,7 +101,8 @@ impl Layout {
     /// Every field in order, without end if there is an array.
     pub fn fields(&self) -> impl Iterator<Item = Field> + '_ {
         let elements = if self.has_array() { usize::MAX } else { 0 };
-        let array = (0..elements).flat_map(move |element| (0..self.element.len()).map(move |place| self.element_field(element, place)));
+        let array = (0..elements)
+            .flat_map(move |element| (0..self.element.len()).map(move |place| self.element_field(element, place)));
         self.fixed.iter().copied().chain(array)
     }
 

@@ -16,8 +16,8 @@ mod scalar;
 
 pub use allowed::Allowed;
 pub use case::{
-    Binding, BindingKind, Buffer, Case, Constants, Data, Expected, Extent, FILL_BYTE, Module,
-    Pipeline, Plan, Specialization, Stage, Step,
+    Binding, BindingKind, Buffer, Case, Constants, Data, Expected, Extent, FILL_BYTE, Module, Pipeline, Plan,
+    Specialization, Stage, Step,
 };
 pub use column::Column;
 pub use device::{DeviceInfo, Enabled};

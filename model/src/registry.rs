@@ -31,8 +31,9 @@ pub struct FeatureStruct {
 
 impl Registry {
     pub fn get() -> &'static Self {
-        static TABLE: LazyLock<Registry> =
-            LazyLock::new(|| serde_json::from_str(include_str!("registry.json")).expect("the committed table is valid"));
+        static TABLE: LazyLock<Registry> = LazyLock::new(|| {
+            serde_json::from_str(include_str!("registry.json")).expect("the committed table is valid")
+        });
         &TABLE
     }
 

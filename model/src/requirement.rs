@@ -16,7 +16,10 @@ pub enum Requirement {
     Extension(String),
     /// A boolean property, or `member=VALUE` for an enumerant or a flag bit.
     Property(String),
-    Limit { name: String, at_least: u64 },
+    Limit {
+        name: String,
+        at_least: u64,
+    },
     /// The first alternative that a device meets is the one that is enabled.
     AnyOf(Vec<Requirement>),
     /// Something that no device can give, such as a capability that Vulkan forbids.
@@ -67,9 +70,13 @@ impl fmt::Display for Requirement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Vulkan(version) => write!(f, "Vulkan {version}"),
-            Self::Feature(name) | Self::Extension(name) | Self::Property(name) | Self::Unsupported(name) => f.write_str(name),
+            Self::Feature(name) | Self::Extension(name) | Self::Property(name) | Self::Unsupported(name) => {
+                f.write_str(name)
+            }
             Self::Limit { name, at_least } => write!(f, "{name} >= {at_least}"),
-            Self::AnyOf(alternatives) => f.write_str(&alternatives.iter().map(Self::to_string).collect::<Vec<_>>().join(" or ")),
+            Self::AnyOf(alternatives) => {
+                f.write_str(&alternatives.iter().map(Self::to_string).collect::<Vec<_>>().join(" or "))
+            }
         }
     }
 }

@@ -49,7 +49,9 @@ impl Shader<'_> {
             };
             let kind = match class {
                 StorageClass::StorageBuffer => ResourceKind::Storage,
-                StorageClass::Uniform if module.decoration(block, Decoration::BufferBlock).is_some() => ResourceKind::Storage,
+                StorageClass::Uniform if module.decoration(block, Decoration::BufferBlock).is_some() => {
+                    ResourceKind::Storage
+                }
                 StorageClass::Uniform => ResourceKind::Uniform,
                 StorageClass::PushConstant => ResourceKind::PushConstant,
                 StorageClass::UniformConstant => ResourceKind::Opaque,
@@ -57,7 +59,8 @@ impl Shader<'_> {
             };
             let members = module.global(block).map_or(0, |declaration| declaration.operands.len());
             let non_writable = module.decoration(id, Decoration::NonWritable).is_some()
-                || (0..members).all(|member| module.member_decoration(block, member, Decoration::NonWritable).is_some());
+                || (0..members)
+                    .all(|member| module.member_decoration(block, member, Decoration::NonWritable).is_some());
             let number = |decoration| module.decoration_number(id, decoration).unwrap_or(0);
             let (set, binding) = (number(Decoration::DescriptorSet), number(Decoration::Binding));
             Some(Resource { id, kind, set, binding, written: written.contains(&id), non_writable, block: pointee })
@@ -79,7 +82,9 @@ impl Shader<'_> {
                 let Some(&root) = roots.get(&id) else { continue };
                 used.insert(root);
                 match instruction.class.opcode {
-                    Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject => roots.extend(instruction.result_id.map(|id| (id, root))),
+                    Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject => {
+                        roots.extend(instruction.result_id.map(|id| (id, root)))
+                    }
                     Op::Load | Op::AtomicLoad | Op::ArrayLength => {}
                     Op::CopyMemory if position == 1 => {}
                     _ => drop(written.insert(root)),
@@ -91,7 +96,10 @@ impl Shader<'_> {
 
     pub fn layout(&self, resource: &Resource) -> Result<Layout, Error> {
         if resource.kind == ResourceKind::Opaque || !matches!(self.types.kind(resource.block)?, Kind::Struct(_)) {
-            return Err(Error::Unknown(format!("%{}, which is an image, a sampler or an array of buffers", resource.id)));
+            return Err(Error::Unknown(format!(
+                "%{}, which is an image, a sampler or an array of buffers",
+                resource.id
+            )));
         }
         let mut layout = Layout::default();
         self.place(resource.block, 0, MatrixLayout::default(), &mut layout)?;
@@ -104,16 +112,23 @@ impl Shader<'_> {
         match self.types.kind(type_id)? {
             Kind::Scalar(_) | Kind::Vector { .. } => {
                 let scalars = self.types.scalars(type_id)?.into_iter().enumerate();
-                layout.fixed.extend(scalars.map(|(index, scalar)| Field { offset: offset + index * scalar.bytes(), scalar }));
+                layout
+                    .fixed
+                    .extend(scalars.map(|(index, scalar)| Field { offset: offset + index * scalar.bytes(), scalar }));
             }
             Kind::Matrix { part, .. } => {
                 let rows = self.types.leaves(*part)?;
                 for (index, scalar) in self.types.scalars(type_id)?.into_iter().enumerate() {
-                    let (major, minor) = if matrix.row_major { (index % rows, index / rows) } else { (index / rows, index % rows) };
-                    layout.fixed.push(Field { offset: offset + major * matrix.stride + minor * scalar.bytes(), scalar });
+                    let (major, minor) =
+                        if matrix.row_major { (index % rows, index / rows) } else { (index / rows, index % rows) };
+                    layout
+                        .fixed
+                        .push(Field { offset: offset + major * matrix.stride + minor * scalar.bytes(), scalar });
                 }
             }
-            Kind::Array { part, count } => (0..*count).try_for_each(|index| self.place(*part, offset + index * stride, matrix, layout))?,
+            Kind::Array { part, count } => {
+                (0..*count).try_for_each(|index| self.place(*part, offset + index * stride, matrix, layout))?
+            }
             Kind::RuntimeArray { part } => {
                 let mut element = Layout::default();
                 self.place(*part, offset, matrix, &mut element)?;
@@ -122,8 +137,13 @@ impl Shader<'_> {
             Kind::Struct(members) => {
                 for (index, member) in members.iter().enumerate() {
                     let decoration = |wanted| module.member_decoration(type_id, index, wanted);
-                    let number = |wanted| decoration(wanted).and_then(|operands| literal(operands.first()?)).unwrap_or(0) as usize;
-                    let matrix = MatrixLayout { stride: number(Decoration::MatrixStride), row_major: decoration(Decoration::RowMajor).is_some() };
+                    let number = |wanted| {
+                        decoration(wanted).and_then(|operands| literal(operands.first()?)).unwrap_or(0) as usize
+                    };
+                    let matrix = MatrixLayout {
+                        stride: number(Decoration::MatrixStride),
+                        row_major: decoration(Decoration::RowMajor).is_some(),
+                    };
                     self.place(*member, offset + number(Decoration::Offset), matrix, layout)?;
                 }
             }
@@ -135,8 +155,12 @@ impl Shader<'_> {
     /// The bytes of Workgroup memory, counted as std430 with a bool of four.
     pub fn workgroup_bytes(&self) -> u64 {
         let (used, _) = self.variable_uses();
-        let pointers = self.variables().filter(|id| used.contains(id)).filter_map(|id| self.module.pointer(self.module.type_of(id)?));
-        let types: Vec<Word> = pointers.filter(|(class, _)| *class == StorageClass::Workgroup).map(|(_, pointee)| pointee).collect();
+        let pointers = self
+            .variables()
+            .filter(|id| used.contains(id))
+            .filter_map(|id| self.module.pointer(self.module.type_of(id)?));
+        let types: Vec<Word> =
+            pointers.filter(|(class, _)| *class == StorageClass::Workgroup).map(|(_, pointee)| pointee).collect();
         self.std430_struct(&types).0
     }
 
@@ -163,6 +187,8 @@ impl Shader<'_> {
 
     fn std430_struct(&self, members: &[Word]) -> (u64, u64) {
         let parts = members.iter().map(|member| self.std430(*member));
-        parts.fold((0, 1), |(end, widest), (size, alignment)| (u64::next_multiple_of(end, alignment) + size, widest.max(alignment)))
+        parts.fold((0, 1), |(end, widest), (size, alignment)| {
+            (u64::next_multiple_of(end, alignment) + size, widest.max(alignment))
+        })
     }
 }

@@ -49,8 +49,11 @@ fn members(set: &Allowed, scalar: Scalar) -> Option<Members> {
 
 /// The union of the answers for all combinations, or `None` if there are too many.
 fn combine(arguments: &[Argument], lane: usize, kernel: &dyn Fn(&[u64]) -> Answer) -> Option<Answer> {
-    let choices: SmallVec<[Members; 4]> = arguments.iter().map(|one| members(&one.leaf.at(lane), one.scalar)).collect::<Option<_>>()?;
-    let count = choices.iter().try_fold(1usize, |count, one| count.checked_mul(one.len()).filter(|count| *count <= MAX_COMBINATIONS))?;
+    let choices: SmallVec<[Members; 4]> =
+        arguments.iter().map(|one| members(&one.leaf.at(lane), one.scalar)).collect::<Option<_>>()?;
+    let count = choices
+        .iter()
+        .try_fold(1usize, |count, one| count.checked_mul(one.len()).filter(|count| *count <= MAX_COMBINATIONS))?;
     let mut answers = (0..count).map(|mut combination| {
         let mut pick = |choice: &Members| {
             let bits = choice[combination % choice.len()];
@@ -65,14 +68,23 @@ fn combine(arguments: &[Argument], lane: usize, kernel: &dyn Fn(&[u64]) -> Answe
 
 /// Applies `kernel` in every lane. An operand that is not pinned down gives `unknown`.
 #[inline]
-pub(crate) fn lift(arguments: &[Argument], unknown: &Answer, faults: &mut Faults, kernel: impl Fn(&[u64]) -> Answer) -> Leaf {
+pub(crate) fn lift(
+    arguments: &[Argument],
+    unknown: &Answer,
+    faults: &mut Faults,
+    kernel: impl Fn(&[u64]) -> Answer,
+) -> Leaf {
     let lanes = lane_count(arguments.iter().map(|one| &one.leaf));
     let mut results = Column::with_capacity(lanes);
     let mut bits: SmallVec<[u64; 12]> = SmallVec::from_elem(0, arguments.len());
     let bits = &mut bits[..];
     for lane in 0..lanes {
-        let exact = arguments.iter().zip(&mut *bits).all(|(one, bits)| one.leaf.bits_at(lane).map(|value| *bits = value).is_some());
-        let answer = if exact { kernel(bits) } else { combine(arguments, lane, &kernel).unwrap_or_else(|| unknown.clone()) };
+        let exact = arguments
+            .iter()
+            .zip(&mut *bits)
+            .all(|(one, bits)| one.leaf.bits_at(lane).map(|value| *bits = value).is_some());
+        let answer =
+            if exact { kernel(bits) } else { combine(arguments, lane, &kernel).unwrap_or_else(|| unknown.clone()) };
         results.push(answer.unwrap_or_else(|cause| {
             faults.push(((lanes > 1).then_some(lane), cause));
             Allowed::Any

@@ -149,7 +149,9 @@ impl Module {
     pub fn execution_modes(&self, entry: &EntryPoint) -> impl Iterator<Item = (ExecutionMode, &[Operand])> {
         let target = entry.function;
         self.ir.execution_modes.iter().filter_map(move |instruction| match &instruction.operands[..] {
-            [Operand::IdRef(function), Operand::ExecutionMode(mode), rest @ ..] if *function == target => Some((*mode, rest)),
+            [Operand::IdRef(function), Operand::ExecutionMode(mode), rest @ ..] if *function == target => {
+                Some((*mode, rest))
+            }
             _ => None,
         })
     }
@@ -224,7 +226,8 @@ impl Module {
     pub fn reachable_code(&self, entry: &EntryPoint) -> Vec<&Instruction> {
         let (mut pending, mut seen, mut code) = (vec![entry.function], HashSet::new(), Vec::new());
         while let Some(id) = pending.pop() {
-            let functions = self.ir.functions.iter().filter(|function| function.def_id() == Some(id) && seen.insert(id));
+            let functions =
+                self.ir.functions.iter().filter(|function| function.def_id() == Some(id) && seen.insert(id));
             for instruction in functions.flat_map(|function| &function.blocks).flat_map(|block| &block.instructions) {
                 if instruction.class.opcode == Op::FunctionCall {
                     pending.extend(id_operands(instruction).next());

@@ -23,12 +23,28 @@ pub struct Shader<'m> {
 }
 
 impl<'m> Shader<'m> {
-    pub fn new(module: &'m Module, entry: EntryPoint, specialization: &[Specialization], maintenance8: bool) -> Result<Self, Error> {
+    pub fn new(
+        module: &'m Module,
+        entry: EntryPoint,
+        specialization: &[Specialization],
+        maintenance8: bool,
+    ) -> Result<Self, Error> {
         let controls = FloatControls::of(module, &entry);
-        let mut shader = Self { module, entry, undefined_constant: None, maintenance8, types: Types::default(), constants: HashMap::new(), controls };
+        let mut shader = Self {
+            module,
+            entry,
+            undefined_constant: None,
+            maintenance8,
+            types: Types::default(),
+            constants: HashMap::new(),
+            controls,
+        };
         let supplied: HashMap<u32, u64> = specialization.iter().map(|entry| (entry.id, entry.bits)).collect();
-        let specialized: HashMap<Word, u64> =
-            module.spec_constants().iter().filter_map(|constant| Some((constant.id, *supplied.get(&constant.spec_id)?))).collect();
+        let specialized: HashMap<Word, u64> = module
+            .spec_constants()
+            .iter()
+            .filter_map(|constant| Some((constant.id, *supplied.get(&constant.spec_id)?)))
+            .collect();
         for global in &module.ir.types_global_values {
             let Some(id) = global.result_id else { continue };
             if global.class.opcode.is_type() {
@@ -53,12 +69,19 @@ impl<'m> Shader<'m> {
         let ids: Vec<Word> = id_operands(declaration).collect();
         let count = || declaration.operands.get(1).and_then(literal).unwrap_or(0) as usize;
         Ok(Some(match declaration.class.opcode {
-            Op::TypeBool | Op::TypeInt | Op::TypeFloat => return Ok(declaration.result_id.and_then(|id| self.module.scalar(id)).map(Kind::Scalar)),
+            Op::TypeBool | Op::TypeInt | Op::TypeFloat => {
+                return Ok(declaration.result_id.and_then(|id| self.module.scalar(id)).map(Kind::Scalar));
+            }
             Op::TypeVector => Kind::Vector { part: ids[0], count: count() },
             Op::TypeMatrix => Kind::Matrix { part: ids[0], count: count() },
             Op::TypeArray => match self.number(ids[1]).filter(|count| (1..1 << 31).contains(count)) {
                 Some(count) => Kind::Array { part: ids[0], count: count as usize },
-                None => return Err(Error::Invalid(format!("the array length %{} is not a defined, positive number", ids[1]))),
+                None => {
+                    return Err(Error::Invalid(format!(
+                        "the array length %{} is not a defined, positive number",
+                        ids[1]
+                    )));
+                }
             },
             Op::TypeRuntimeArray => Kind::RuntimeArray { part: ids[0] },
             Op::TypeStruct => Kind::Struct(ids),
@@ -70,20 +93,26 @@ impl<'m> Shader<'m> {
     fn constant(&mut self, global: &Instruction) -> Result<Value, Error> {
         let scalars = self.types.scalars(global.result_type.unwrap_or(0))?;
         let operands = || -> Result<Vec<Value>, Error> {
-            let known = |id| self.constants.get(&id).cloned().ok_or_else(|| Error::Unknown(format!("the constant %{id}")));
+            let known =
+                |id| self.constants.get(&id).cloned().ok_or_else(|| Error::Unknown(format!("the constant %{id}")));
             id_operands(global).map(known).collect()
         };
         Ok(match global.class.opcode {
             Op::ConstantTrue | Op::SpecConstantTrue => vec![Leaf::exact(1)],
             Op::ConstantFalse | Op::SpecConstantFalse | Op::ConstantNull => vec![Leaf::exact(0); scalars.len()],
-            Op::Constant | Op::SpecConstant => vec![Leaf::exact(literal(&global.operands[0]).unwrap_or(0) & scalars[0].mask())],
+            Op::Constant | Op::SpecConstant => {
+                vec![Leaf::exact(literal(&global.operands[0]).unwrap_or(0) & scalars[0].mask())]
+            }
             Op::ConstantComposite | Op::SpecConstantComposite => operands()?.concat(),
             Op::Undef => vec![Leaf::uniform(Allowed::Any); scalars.len()],
-            opcode if opcode.is_constant() || matches!(opcode, Op::Variable | Op::ExtInst) => return Err(Error::unknown(global)),
+            opcode if opcode.is_constant() || matches!(opcode, Op::Variable | Op::ExtInst) => {
+                return Err(Error::unknown(global));
+            }
             _ => {
                 ops::check_spec_constant_op(self, global)?;
                 let (value, faults) = ops::apply(self, global, operands()?, None)?;
-                self.undefined_constant = self.undefined_constant.or(faults.first().map(|(_, cause)| Undefined::at(global, cause)));
+                self.undefined_constant =
+                    self.undefined_constant.or(faults.first().map(|(_, cause)| Undefined::at(global, cause)));
                 value
             }
         })
@@ -96,20 +125,28 @@ impl<'m> Shader<'m> {
 
     /// The workgroup size. A `WorkgroupSize` constant overrides both execution modes.
     pub fn local_size(&self) -> Result<[u32; 3], Error> {
-        let is_size = |id: &Word| self.module.decoration(*id, Decoration::BuiltIn) == Some(&[Operand::BuiltIn(BuiltIn::WorkgroupSize)]);
+        let is_size = |id: &Word| {
+            self.module.decoration(*id, Decoration::BuiltIn) == Some(&[Operand::BuiltIn(BuiltIn::WorkgroupSize)])
+        };
         let ids = self.module.ir.types_global_values.iter().filter_map(|global| global.result_id);
         let constant = ids.filter(is_size).find_map(|id| self.constants.get(&id));
         let sizes: Option<Vec<u64>> = match constant {
             Some(value) => value.iter().map(|leaf| leaf.bits_at(0)).collect(),
             None => self.module.execution_modes(&self.entry).find_map(|(mode, operands)| match mode {
                 ExecutionMode::LocalSize => operands.iter().map(literal).collect(),
-                ExecutionMode::LocalSizeId => operands.iter().map(|operand| self.number(operand.id_ref_any()?)).collect(),
+                ExecutionMode::LocalSizeId => {
+                    operands.iter().map(|operand| self.number(operand.id_ref_any()?)).collect()
+                }
                 _ => None,
             }),
         };
         match sizes.as_deref() {
-            Some(&[x, y, z]) if [x, y, z].iter().all(|size| (1..1 << 20).contains(size)) => Ok([x as u32, y as u32, z as u32]),
-            Some(sizes) => Err(Error::Invalid(format!("the workgroup size {sizes:?} has a side that is 0 or absurdly large"))),
+            Some(&[x, y, z]) if [x, y, z].iter().all(|size| (1..1 << 20).contains(size)) => {
+                Ok([x as u32, y as u32, z as u32])
+            }
+            Some(sizes) => {
+                Err(Error::Invalid(format!("the workgroup size {sizes:?} has a side that is 0 or absurdly large")))
+            }
             None => Err(Error::Invalid("the entry point has no defined workgroup size".into())),
         }
     }

@@ -38,7 +38,9 @@ impl Types {
     pub fn declare(&mut self, id: Word, kind: Kind) -> Result<(), Error> {
         let (parts, repeats) = match &kind {
             Kind::Scalar(_) | Kind::Pointer => (&[][..], 0),
-            Kind::Vector { part, count } | Kind::Matrix { part, count } | Kind::Array { part, count } => (std::slice::from_ref(part), *count),
+            Kind::Vector { part, count } | Kind::Matrix { part, count } | Kind::Array { part, count } => {
+                (std::slice::from_ref(part), *count)
+            }
             Kind::RuntimeArray { part } => (std::slice::from_ref(part), 0),
             Kind::Struct(members) => (&members[..], 1),
         };
@@ -49,7 +51,9 @@ impl Types {
         };
         let depth = parts.iter().map(|part| part.depth + 1).max().unwrap_or(0);
         if leaves.max(repeats) > MAX_LEAVES || depth > MAX_DEPTH {
-            return Err(Error::Limit(format!("the type %{id} is past the limit of {MAX_LEAVES} scalars or {MAX_DEPTH} levels")));
+            return Err(Error::Limit(format!(
+                "the type %{id} is past the limit of {MAX_LEAVES} scalars or {MAX_DEPTH} levels"
+            )));
         }
         self.0.insert(id, Type { kind, leaves, depth });
         Ok(())
@@ -74,16 +78,22 @@ impl Types {
             _ if self.leaves(id)? == 0 => Vec::new(),
             Kind::Scalar(scalar) => vec![*scalar],
             Kind::Pointer => vec![POINTER],
-            Kind::Vector { part, count } | Kind::Matrix { part, count } | Kind::Array { part, count } => self.scalars(*part)?.repeat(*count),
+            Kind::Vector { part, count } | Kind::Matrix { part, count } | Kind::Array { part, count } => {
+                self.scalars(*part)?.repeat(*count)
+            }
             Kind::RuntimeArray { .. } => Vec::new(),
-            Kind::Struct(members) => members.iter().map(|member| self.scalars(*member)).collect::<Result<Vec<_>, _>>()?.concat(),
+            Kind::Struct(members) => {
+                members.iter().map(|member| self.scalars(*member)).collect::<Result<Vec<_>, _>>()?.concat()
+            }
         })
     }
 
     /// The type of part `index` of a composite, and the leaves that come before it.
     pub fn part(&self, id: Word, index: usize) -> Result<(Word, usize), Error> {
         match self.kind(id)? {
-            Kind::Vector { part, count } | Kind::Matrix { part, count } | Kind::Array { part, count } if index < *count => {
+            Kind::Vector { part, count } | Kind::Matrix { part, count } | Kind::Array { part, count }
+                if index < *count =>
+            {
                 Ok((*part, index * self.leaves(*part)?))
             }
             Kind::Struct(members) if index < members.len() => {

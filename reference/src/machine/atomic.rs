@@ -15,7 +15,13 @@ use spirv::{Op, Word};
 fn update(opcode: Op, scalar: Scalar, v: &[u64]) -> Option<Allowed> {
     let signed = |bits: &u64| scalar.sign_extend(*bits);
     let bits = match opcode {
-        Op::AtomicCompareExchange => if v[0] == v[2] { v[1] } else { v[0] },
+        Op::AtomicCompareExchange => {
+            if v[0] == v[2] {
+                v[1]
+            } else {
+                v[0]
+            }
+        }
         Op::AtomicIIncrement => v[0].wrapping_add(1),
         Op::AtomicIDecrement => v[0].wrapping_sub(1),
         Op::AtomicIAdd => v[0].wrapping_add(v[1]),
@@ -27,7 +33,9 @@ fn update(opcode: Op, scalar: Scalar, v: &[u64]) -> Option<Allowed> {
         Op::AtomicAnd => v[0] & v[1],
         Op::AtomicOr => v[0] | v[1],
         Op::AtomicXor => v[0] ^ v[1],
-        Op::AtomicFMinEXT | Op::AtomicFMaxEXT => float_min_max(scalar.format()?, v[0], v[1], opcode == Op::AtomicFMaxEXT),
+        Op::AtomicFMinEXT | Op::AtomicFMaxEXT => {
+            float_min_max(scalar.format()?, v[0], v[1], opcode == Op::AtomicFMaxEXT)
+        }
         Op::AtomicFAddEXT => return Some(float_add(&FloatControls::for_atomic(), scalar.format()?, v[0], v[1])),
         _ => return None,
     };
@@ -52,15 +60,17 @@ impl Machine<'_> {
         match opcode {
             Op::AtomicLoad => self.load(ids[0], result),
             Op::AtomicStore => self.store(ids[0], operands.concat()).map(|()| Vec::new()),
-            _ if !self.is_compute() => Err(Error::OrderDependent("a graphics stage may run more than once, and it updates memory atomically".into())),
+            _ if !self.is_compute() => Err(Error::OrderDependent(
+                "a graphics stage may run more than once, and it updates memory atomically".into(),
+            )),
             Op::AtomicExchange => {
                 let old = self.load(ids[0], result)?;
                 self.store(ids[0], operands.concat()).map(|()| old)
             }
             _ => match self.target(ids[0])? {
-                Some(target) if update(opcode, target.scalars[0], &[0; 3]).is_some() => {
-                    (0..target.scalars.len()).map(|place| self.update_component(instruction, &target, place, &operands)).collect()
-                }
+                Some(target) if update(opcode, target.scalars[0], &[0; 3]).is_some() => (0..target.scalars.len())
+                    .map(|place| self.update_component(instruction, &target, place, &operands))
+                    .collect(),
                 Some(_) => Err(Error::unknown(instruction)),
                 None => self.load(ids[0], result),
             },
@@ -68,7 +78,13 @@ impl Machine<'_> {
     }
 
     /// Updates one component of the target in every lane, and gives its old values.
-    fn update_component(&mut self, instruction: &Instruction, target: &Target, place: usize, operands: &[Value]) -> Result<Leaf, Error> {
+    fn update_component(
+        &mut self,
+        instruction: &Instruction,
+        target: &Target,
+        place: usize,
+        operands: &[Value],
+    ) -> Result<Leaf, Error> {
         let (opcode, scalar) = (instruction.class.opcode, target.scalars[place]);
         let reads_old = instruction.result_id.is_some_and(|id| self.functions.is_used(id));
         let env = FloatControls::for_atomic();
@@ -83,9 +99,14 @@ impl Machine<'_> {
             if !variable.accesses[cell + place].write(self.first + lane + 1, commuting(opcode).filter(|_| !reads_old)) {
                 return Err(variable.race());
             }
-            let sets = [variable.cells.get(cell + place)].into_iter().chain(operands.iter().map(|value| value[place].at(index)));
-            let arguments: Vec<Argument> = sets.map(|set| Argument { leaf: loosen(Leaf::uniform(set.into_owned())), scalar }).collect();
-            let new = lift(&arguments, &Ok(Allowed::Any), &mut Vec::new(), |v| Ok(update(opcode, scalar, v).unwrap_or(Allowed::Any)));
+            let sets = [variable.cells.get(cell + place)]
+                .into_iter()
+                .chain(operands.iter().map(|value| value[place].at(index)));
+            let arguments: Vec<Argument> =
+                sets.map(|set| Argument { leaf: loosen(Leaf::uniform(set.into_owned())), scalar }).collect();
+            let new = lift(&arguments, &Ok(Allowed::Any), &mut Vec::new(), |v| {
+                Ok(update(opcode, scalar, v).unwrap_or(Allowed::Any))
+            });
             variable.cells.set(cell + place, loosen(new).at(0).into_owned());
             olds.push(arguments[0].leaf.at(0).into_owned());
         }

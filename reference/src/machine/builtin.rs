@@ -32,7 +32,9 @@ impl Machine<'_> {
             _ => None,
         });
         let leaf = |axis: usize| match builtin {
-            Some(BuiltIn::GlobalInvocationId) => column(&|group| group[axis] * self.local_size[axis], &|place| locals[place][axis]),
+            Some(BuiltIn::GlobalInvocationId) => {
+                column(&|group| group[axis] * self.local_size[axis], &|place| locals[place][axis])
+            }
             Some(BuiltIn::LocalInvocationId) => column(&|_| 0, &|place| locals[place][axis]),
             Some(BuiltIn::WorkgroupId) => column(&|group| group[axis], &|_| 0),
             Some(BuiltIn::NumWorkgroups) => Leaf::exact(self.groups[axis].into()),
@@ -40,7 +42,9 @@ impl Machine<'_> {
             Some(BuiltIn::VertexIndex | BuiltIn::PrimitiveId) => column(&|group| group[0], &|_| 0),
             Some(BuiltIn::InstanceIndex) => Leaf::exact(0),
             // The stages that feed the one under test pass the row on in location 0.
-            None if axis == 0 && module.decoration_number(variable, Decoration::Location) == Some(0) => column(&|group| group[0], &|_| 0),
+            None if axis == 0 && module.decoration_number(variable, Decoration::Location) == Some(0) => {
+                column(&|group| group[0], &|_| 0)
+            }
             _ => Leaf::uniform(Allowed::Any),
         };
         (0..leaves).map(leaf).collect()

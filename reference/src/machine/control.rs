@@ -27,7 +27,12 @@ pub(super) struct Functions<'a> {
 impl<'a> Functions<'a> {
     pub fn of(module: &'a Module) -> Self {
         Self {
-            bodies: module.ir.functions.iter().filter_map(|function| Some((function.def_id()?, Body::of(function)))).collect(),
+            bodies: module
+                .ir
+                .functions
+                .iter()
+                .filter_map(|function| Some((function.def_id()?, Body::of(function))))
+                .collect(),
             definitions: module.code().filter_map(|instruction| Some((instruction.result_id?, instruction))).collect(),
             used: module.code().flat_map(id_operands).collect(),
         }
@@ -45,9 +50,11 @@ impl<'a> Functions<'a> {
 impl<'a> Body<'a> {
     /// Reverse post-order, visiting merge and continue targets first so that they come last.
     fn of(function: &'a Function) -> Self {
-        let by_label: HashMap<Word, &Block> = function.blocks.iter().filter_map(|block| Some((block.label_id()?, block))).collect();
+        let by_label: HashMap<Word, &Block> =
+            function.blocks.iter().filter_map(|block| Some((block.label_id()?, block))).collect();
         let targets = |block: &'a Block| {
-            let ending = block.instructions.iter().filter(|last| last.result_id.is_none() && last.class.opcode != Op::Store);
+            let ending =
+                block.instructions.iter().filter(|last| last.result_id.is_none() && last.class.opcode != Op::Store);
             ending.flat_map(id_operands).filter_map(|id| by_label.get(&id).copied())
         };
         let mut stack: Vec<_> = function.blocks.first().map(|entry| (entry, targets(entry))).into_iter().collect();
@@ -64,7 +71,11 @@ impl<'a> Body<'a> {
         blocks.reverse();
         Self {
             parameters: function.parameters.iter().filter_map(|parameter| parameter.result_id).collect(),
-            positions: blocks.iter().enumerate().filter_map(|(position, block)| Some((block.label_id()?, position))).collect(),
+            positions: blocks
+                .iter()
+                .enumerate()
+                .filter_map(|(position, block)| Some((block.label_id()?, position)))
+                .collect(),
             blocks,
         }
     }
@@ -72,14 +83,22 @@ impl<'a> Body<'a> {
 
 impl Machine<'_> {
     /// Runs a function in the active lanes, and puts what it returns in `result`.
-    pub(super) fn call(&mut self, function: Word, arguments: Vec<Value>, result: Option<Word>, depth: usize) -> Result<(), Error> {
+    pub(super) fn call(
+        &mut self,
+        function: Word,
+        arguments: Vec<Value>,
+        result: Option<Word>,
+        depth: usize,
+    ) -> Result<(), Error> {
         let body = self.functions.bodies.get(&function).filter(|body| !body.blocks.is_empty());
         let body = body.ok_or_else(|| Error::Unknown(format!("the function %{function}")))?;
         if depth > MAX_CALL_DEPTH {
             return Err(Error::Limit(format!("calls nest past the limit of {MAX_CALL_DEPTH}")));
         }
         body.parameters.iter().zip(arguments).for_each(|(id, value)| self.set(*id, value));
-        if let Some((id, leaves)) = result.and_then(|id| Some((id, self.shader.types.leaves(self.shader.module.type_of(id)?).ok()?))) {
+        if let Some((id, leaves)) =
+            result.and_then(|id| Some((id, self.shader.types.leaves(self.shader.module.type_of(id)?).ok()?)))
+        {
             // A lane that meets undefined behaviour returns nothing.
             self.set(id, vec![crate::value::Leaf::exact(0); leaves]);
         }
@@ -116,10 +135,21 @@ impl Machine<'_> {
             Op::Unreachable => self.fault(terminator, vec![(None, "is reached")]),
             Op::Branch => drop(targets.insert(ids[0], self.active.to_vec())),
             opcode @ (Op::BranchConditional | Op::Switch) => {
-                let mask = self.shader.module.type_of(ids[0]).and_then(|id| self.shader.module.scalar(id)).map_or(0, |scalar| scalar.mask());
+                let mask = self
+                    .shader
+                    .module
+                    .type_of(ids[0])
+                    .and_then(|id| self.shader.module.scalar(id))
+                    .map_or(0, |scalar| scalar.mask());
                 // A conditional branch is a switch whose default is the true label.
                 let cases: HashMap<u64, Word> = match opcode {
-                    Op::Switch => terminator.operands.iter().filter_map(literal).map(|case| case & mask).zip(ids[2..].iter().copied()).collect(),
+                    Op::Switch => terminator
+                        .operands
+                        .iter()
+                        .filter_map(literal)
+                        .map(|case| case & mask)
+                        .zip(ids[2..].iter().copied())
+                        .collect(),
                     _ => HashMap::from([(0, ids[2])]),
                 };
                 let (selector, mut faults) = (self.get(ids[0])?.remove(0), Vec::new());

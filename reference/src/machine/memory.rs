@@ -65,7 +65,8 @@ pub(super) struct Variable {
 impl Variable {
     pub fn into_written(self) -> Option<(Word, Written)> {
         let stored = self.accesses.iter().map(|access| access.writer != NOBODY).collect();
-        (self.sharing == Sharing::Dispatch && !self.accesses.is_empty()).then_some((self.id, Written { values: self.cells, stored }))
+        (self.sharing == Sharing::Dispatch && !self.accesses.is_empty())
+            .then_some((self.id, Written { values: self.cells, stored }))
     }
 
     pub fn race(&self) -> Error {
@@ -101,9 +102,13 @@ impl Machine<'_> {
     pub(super) fn reset_memory(&mut self) -> Result<(), Error> {
         let module = self.shader.module;
         self.variables.iter_mut().for_each(|variable| variable.origin = Origin::Given);
-        for declaration in self.shader.variables().filter(|id| self.functions.is_used(*id)).filter_map(|id| module.global(id)) {
+        for declaration in
+            self.shader.variables().filter(|id| self.functions.is_used(*id)).filter_map(|id| module.global(id))
+        {
             use StorageClass::{Input, Output, Private, Workgroup};
-            if let Some((Input | Output | Private | Workgroup, _)) = declaration.result_type.and_then(|id| module.pointer(id)) {
+            if let Some((Input | Output | Private | Workgroup, _)) =
+                declaration.result_type.and_then(|id| module.pointer(id))
+            {
                 self.declare(declaration)?;
             }
         }
@@ -126,7 +131,10 @@ impl Machine<'_> {
             _ => (Sharing::Invocation, self.lanes),
         };
         if size * copies > MAX_CELLS {
-            return Err(Error::Limit(format!("the variable %{id} is past the limit of {} scalars", MAX_CELLS / copies)));
+            return Err(Error::Limit(format!(
+                "the variable %{id} is past the limit of {} scalars",
+                MAX_CELLS / copies
+            )));
         }
         self.spend(size * copies)?;
         let mut cells = Column::Exact(vec![0; size * copies]);
@@ -148,11 +156,19 @@ impl Machine<'_> {
         let (group_size, active, mut start) = (self.group_size(), self.active.clone(), 0);
         for lanes in active.chunk_by(|a, b| *a as usize / group_size == *b as usize / group_size) {
             if lanes.len() < group_size {
-                self.fault(instruction, (start..start + lanes.len()).map(|index| (Some(index), "is not reached by the whole workgroup")).collect());
+                self.fault(
+                    instruction,
+                    (start..start + lanes.len())
+                        .map(|index| (Some(index), "is not reached by the whole workgroup"))
+                        .collect(),
+                );
             }
             start += lanes.len();
-            for variable in self.variables.iter_mut().filter(|variable| orders_memory && variable.sharing == Sharing::Workgroup) {
-                variable.accesses[lanes[0] as usize / group_size * variable.size..][..variable.size].fill(Access::default());
+            for variable in
+                self.variables.iter_mut().filter(|variable| orders_memory && variable.sharing == Sharing::Workgroup)
+            {
+                variable.accesses[lanes[0] as usize / group_size * variable.size..][..variable.size]
+                    .fill(Access::default());
             }
         }
         Ok(())

@@ -87,7 +87,11 @@ impl Shader<'_> {
             functions: &functions,
             variables: Vec::new(),
             slots: HashMap::new(),
-            registers: vec![None; self.module.ir.all_inst_iter().filter_map(|any| any.result_id).max().unwrap_or(0) as usize + 1],
+            registers: vec![
+                None;
+                self.module.ir.all_inst_iter().filter_map(|any| any.result_id).max().unwrap_or(0) as usize
+                    + 1
+            ],
             local_size,
             groups,
             first: 0,
@@ -106,7 +110,10 @@ impl Shader<'_> {
             machine.run_batch()?;
         }
         let undefined = std::mem::take(&mut machine.undefined);
-        Ok(Evaluation { buffers: machine.variables.into_iter().filter_map(Variable::into_written).collect(), undefined })
+        Ok(Evaluation {
+            buffers: machine.variables.into_iter().filter_map(Variable::into_written).collect(),
+            undefined,
+        })
     }
 }
 
@@ -131,17 +138,25 @@ impl Machine<'_> {
     fn spend(&mut self, steps: usize) -> Result<(), Error> {
         self.steps += steps as u64 + STEPS_TO_DECODE;
         if self.steps > MAX_STEPS {
-            return Err(Error::Limit(format!("the shader is still running after the limit of {MAX_STEPS} steps: does a loop never end?")));
+            return Err(Error::Limit(format!(
+                "the shader is still running after the limit of {MAX_STEPS} steps: does a loop never end?"
+            )));
         }
         Ok(())
     }
 
     /// The value of `id` in the active lanes.
     fn get(&self, id: Word) -> Result<Value, Error> {
-        let value = self.registers.get(id as usize).and_then(Option::as_ref).ok_or_else(|| Error::Unknown(format!("the value %{id}")))?;
+        let value = self
+            .registers
+            .get(id as usize)
+            .and_then(Option::as_ref)
+            .ok_or_else(|| Error::Unknown(format!("the value %{id}")))?;
         let narrow = |leaf: &Leaf| match leaf.is_uniform() || self.active.len() == self.lanes {
             true => leaf.clone(),
-            false => Leaf::from(leaf.column.gather(self.active.iter().map(|lane| *lane as usize))).with_origin(leaf.origin),
+            false => {
+                Leaf::from(leaf.column.gather(self.active.iter().map(|lane| *lane as usize))).with_origin(leaf.origin)
+            }
         };
         Ok(value.iter().map(narrow).collect())
     }
@@ -158,7 +173,10 @@ impl Machine<'_> {
                 old.column = Rc::new(Column::repeat(old.at(0).into_owned(), self.lanes));
             }
             let column = Rc::make_mut(&mut old.column);
-            self.active.iter().enumerate().for_each(|(index, lane)| column.set(*lane as usize, new.at(index).into_owned()));
+            self.active
+                .iter()
+                .enumerate()
+                .for_each(|(index, lane)| column.set(*lane as usize, new.at(index).into_owned()));
             old.origin = old.origin.max(new.origin);
         }
     }
@@ -195,8 +213,13 @@ impl Machine<'_> {
             Op::ArrayLength => self.array_length(ids[0])?,
             _ if instruction.class.opname.starts_with("Atomic") => self.atomic(instruction, &ids)?,
             _ => {
-                let operands = ids.iter().map(|id| self.get(*id)).collect::<Result<_, _>>().map_err(|_| Error::unknown(instruction))?;
-                let (mut value, faults) = ops::apply(self.shader, instruction, operands, self.product(instruction, &ids)?)?;
+                let operands = ids
+                    .iter()
+                    .map(|id| self.get(*id))
+                    .collect::<Result<_, _>>()
+                    .map_err(|_| Error::unknown(instruction))?;
+                let (mut value, faults) =
+                    ops::apply(self.shader, instruction, operands, self.product(instruction, &ids)?)?;
                 self.fault(instruction, faults);
                 // Modf and Frexp give their second result through a pointer.
                 if value.len() > leaves {
@@ -223,7 +246,11 @@ impl Machine<'_> {
         for (operand, id) in ids.iter().enumerate() {
             let negated = operands_of(*id, Op::FNegate);
             if let Some(factors) = operands_of(negated.as_ref().map_or(*id, |inner| inner[0]), Op::FMul) {
-                return Ok(Some(Product { operand, negated: negated.is_some(), factors: [self.get(factors[0])?, self.get(factors[1])?] }));
+                return Ok(Some(Product {
+                    operand,
+                    negated: negated.is_some(),
+                    factors: [self.get(factors[0])?, self.get(factors[1])?],
+                }));
             }
         }
         Ok(None)

@@ -37,8 +37,13 @@ impl Machine<'_> {
     fn slot(&self, pointer: &Leaf) -> Result<Option<usize>, Error> {
         let slot_of = |address: u64| (address >> OFFSET_BITS) as usize;
         let (low, high) = match &*pointer.column {
-            Column::Exact(all) => all.iter().fold((u64::MAX, 0), |(low, high), address| (low & address, high | address)),
-            Column::Loose(sets) => sets.iter().filter_map(Allowed::exact).fold((u64::MAX, 0), |(low, high), address| (low & address, high | address)),
+            Column::Exact(all) => {
+                all.iter().fold((u64::MAX, 0), |(low, high), address| (low & address, high | address))
+            }
+            Column::Loose(sets) => sets
+                .iter()
+                .filter_map(Allowed::exact)
+                .fold((u64::MAX, 0), |(low, high), address| (low & address, high | address)),
         };
         match low {
             u64::MAX => Ok(None),
@@ -55,9 +60,13 @@ impl Machine<'_> {
 
     pub(super) fn array_length(&self, pointer: Word) -> Result<Value, Error> {
         let (types, block) = (&self.shader.types, self.pointee(pointer)?);
-        let Kind::Struct(members) = types.kind(block)? else { return Err(Error::Unknown("OpArrayLength of this type".into())) };
+        let Kind::Struct(members) = types.kind(block)? else {
+            return Err(Error::Unknown("OpArrayLength of this type".into()));
+        };
         let (array, before) = types.part(block, members.len() - 1)?;
-        let Kind::RuntimeArray { part } = types.kind(array)? else { return Err(Error::Unknown("OpArrayLength of this type".into())) };
+        let Kind::RuntimeArray { part } = types.kind(array)? else {
+            return Err(Error::Unknown("OpArrayLength of this type".into()));
+        };
         let address = self.get(pointer)?[0].bits_at(0).unwrap_or(0) + before as u64;
         Ok(vec![Leaf::exact(self.runtime_length(address, types.leaves(*part)?))])
     }
@@ -70,7 +79,9 @@ impl Machine<'_> {
             // Indices are signed, so one with its top bit set is out of range.
             let positive = module.type_of(*id).and_then(|id| module.scalar(id)).map_or(0, Scalar::sign_bit);
             let (part, before, stride, count) = match types.kind(type_id)? {
-                Kind::Vector { part, count } | Kind::Matrix { part, count } | Kind::Array { part, count } => (*part, 0, types.leaves(*part)?, *count as u64),
+                Kind::Vector { part, count } | Kind::Matrix { part, count } | Kind::Array { part, count } => {
+                    (*part, 0, types.leaves(*part)?, *count as u64)
+                }
                 Kind::RuntimeArray { part } => {
                     let start = pointer.column.iter().find_map(|address| address.exact()).unwrap_or(0);
                     (*part, 0, types.leaves(*part)?, self.runtime_length(start, types.leaves(*part)?))
@@ -84,14 +95,19 @@ impl Machine<'_> {
             let step = |address: u64, index: u64| address + before + index * stride as u64;
             let mut faults = Vec::new();
             let column = match (&*pointer.column, &*index.column) {
-                (Column::Exact(base), Column::Exact(all)) if base.len() == 1 && all.iter().all(|index| *index < count) => {
+                (Column::Exact(base), Column::Exact(all))
+                    if base.len() == 1 && all.iter().all(|index| *index < count) =>
+                {
                     Column::Exact(all.iter().map(|index| step(base[0], *index)).collect())
                 }
                 _ => (0..lanes)
                     .map(|lane| match (pointer.bits_at(lane), index.bits_at(lane)) {
                         (Some(address), Some(index)) if index < count => Allowed::Exact(step(address, index)),
                         _ => {
-                            faults.push(((lanes > 1).then_some(lane), "has an index that is out of range, poison or not pinned down"));
+                            faults.push((
+                                (lanes > 1).then_some(lane),
+                                "has an index that is out of range, poison or not pinned down",
+                            ));
                             Allowed::Any
                         }
                     })
@@ -130,14 +146,23 @@ impl Machine<'_> {
         let variable = &mut self.variables[slot];
         if !variable.accesses.is_empty() {
             for (cell, lane) in cells.iter().zip(&*self.active).filter(|(cell, _)| **cell != NO_CELL) {
-                if !variable.accesses[*cell..][..scalars.len()].iter_mut().all(|access| access.read(self.first + lane + 1)) {
+                if !variable.accesses[*cell..][..scalars.len()]
+                    .iter_mut()
+                    .all(|access| access.read(self.first + lane + 1))
+                {
                     return Err(variable.race());
                 }
             }
         }
         let leaf = |place: usize| {
-            let value = |cell: &usize| if *cell == NO_CELL { Allowed::Any } else { variable.cells.get(cell + place).into_owned() };
-            let column = if all_valid { variable.cells.gather(cells.iter().map(|cell| cell + place)) } else { cells.iter().map(value).collect() };
+            let value = |cell: &usize| {
+                if *cell == NO_CELL { Allowed::Any } else { variable.cells.get(cell + place).into_owned() }
+            };
+            let column = if all_valid {
+                variable.cells.gather(cells.iter().map(|cell| cell + place))
+            } else {
+                cells.iter().map(value).collect()
+            };
             Leaf::from(column).with_origin(variable.origin)
         };
         Ok(self.shader.controls.moved(self.shader.module, result, (0..scalars.len()).map(leaf).collect(), &scalars))
@@ -151,18 +176,29 @@ impl Machine<'_> {
         let variable = &mut self.variables[slot];
         variable.origin = variable.origin.max(latest_origin(&value));
         for (place, leaf) in value.iter().enumerate() {
-            let targets = || cells.iter().enumerate().filter(|(_, cell)| **cell != NO_CELL).map(|(index, cell)| (index, cell + place));
+            let targets = || {
+                cells
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, cell)| **cell != NO_CELL)
+                    .map(|(index, cell)| (index, cell + place))
+            };
             for (index, cell) in targets() {
                 let Some(access) = variable.accesses.get_mut(cell) else { break };
                 if may_repeat && access.was_read() {
-                    return Err(Error::OrderDependent(format!("a graphics stage may run more than once, and it overwrites what it read of %{}", variable.id)));
+                    return Err(Error::OrderDependent(format!(
+                        "a graphics stage may run more than once, and it overwrites what it read of %{}",
+                        variable.id
+                    )));
                 }
                 if !access.write(self.first + self.active[index] + 1, None) {
                     return Err(variable.race());
                 }
             }
             match (&mut variable.cells, &*leaf.column) {
-                (Column::Exact(all), Column::Exact(bits)) if bits.len() > 1 => targets().for_each(|(index, cell)| all[cell] = bits[index]),
+                (Column::Exact(all), Column::Exact(bits)) if bits.len() > 1 => {
+                    targets().for_each(|(index, cell)| all[cell] = bits[index])
+                }
                 (all, _) => targets().for_each(|(index, cell)| all.set(cell, leaf.at(index).into_owned())),
             }
         }

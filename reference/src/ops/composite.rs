@@ -16,39 +16,52 @@ impl Operation<'_> {
         let leaves = |operand: usize| -> Value { self.operands[operand].iter().map(|one| one.leaf.clone()).collect() };
         let all = || -> Value { (0..self.operands.len()).flat_map(leaves).collect() };
         let literals = || self.instruction.operands.iter().filter_map(literal).map(|number| number as usize);
-        let value = match self.opcode() {
-            Op::Undef => vec![Leaf::uniform(Allowed::Any); self.result.len()],
-            Op::CompositeConstruct | Op::CopyObject | Op::CopyLogical => all(),
-            Op::CompositeExtract => self.operands[0][self.span(0, literals())?].iter().map(|one| one.leaf.clone()).collect(),
-            Op::CompositeInsert => {
-                let mut value = leaves(1);
-                value.splice(self.span(1, literals())?, leaves(0));
-                value
-            }
-            Op::VectorShuffle => {
-                let both = all();
-                literals().map(|index| if index == UNDEFINED_COMPONENT { Leaf::uniform(Allowed::Any) } else { both[index].clone() }).collect()
-            }
-            Op::Transpose => {
-                let (matrix, rows) = (leaves(0), self.rows(0));
-                let columns = matrix.len() / rows;
-                (0..matrix.len()).map(|index| matrix[index % columns * rows + index / columns].clone()).collect()
-            }
-            Op::Select => (0..self.result.len()).map(|index| select(&self.components(index))).collect(),
-            Op::VectorExtractDynamic => {
-                let vector = leaves(0);
-                vec![self.by_index(1, &vector, |index| index)]
-            }
-            Op::VectorInsertDynamic => {
-                let both = [leaves(0), leaves(1)].concat();
-                let inserted = both.len() - 1;
-                (0..inserted).map(|place| self.by_index(2, &both, |index| if index == place { inserted } else { place })).collect()
-            }
-            Op::Bitcast => return Ok(Some(self.bitcast())),
-            _ => return Ok(None),
-        };
+        let value =
+            match self.opcode() {
+                Op::Undef => vec![Leaf::uniform(Allowed::Any); self.result.len()],
+                Op::CompositeConstruct | Op::CopyObject | Op::CopyLogical => all(),
+                Op::CompositeExtract => {
+                    self.operands[0][self.span(0, literals())?].iter().map(|one| one.leaf.clone()).collect()
+                }
+                Op::CompositeInsert => {
+                    let mut value = leaves(1);
+                    value.splice(self.span(1, literals())?, leaves(0));
+                    value
+                }
+                Op::VectorShuffle => {
+                    let both = all();
+                    literals()
+                        .map(|index| {
+                            if index == UNDEFINED_COMPONENT { Leaf::uniform(Allowed::Any) } else { both[index].clone() }
+                        })
+                        .collect()
+                }
+                Op::Transpose => {
+                    let (matrix, rows) = (leaves(0), self.rows(0));
+                    let columns = matrix.len() / rows;
+                    (0..matrix.len()).map(|index| matrix[index % columns * rows + index / columns].clone()).collect()
+                }
+                Op::Select => (0..self.result.len()).map(|index| select(&self.components(index))).collect(),
+                Op::VectorExtractDynamic => {
+                    let vector = leaves(0);
+                    vec![self.by_index(1, &vector, |index| index)]
+                }
+                Op::VectorInsertDynamic => {
+                    let both = [leaves(0), leaves(1)].concat();
+                    let inserted = both.len() - 1;
+                    (0..inserted)
+                        .map(|place| self.by_index(2, &both, |index| if index == place { inserted } else { place }))
+                        .collect()
+                }
+                Op::Bitcast => return Ok(Some(self.bitcast())),
+                _ => return Ok(None),
+            };
         // Loads, stores and arithmetic apply the module-wide flags; a move adds only its own.
-        Ok(Some(if self.is_decorated(Decoration::FPFastMathMode) { self.env().moved(value, &self.result) } else { value }))
+        Ok(Some(if self.is_decorated(Decoration::FPFastMathMode) {
+            self.env().moved(value, &self.result)
+        } else {
+            value
+        }))
     }
 
     /// The leaves of an operand that literal indices lead to.
@@ -79,7 +92,8 @@ impl Operation<'_> {
     fn bitcast(&mut self) -> Value {
         let env = self.env();
         let (from, to) = (self.scalar(0), self.result[0]);
-        let source = env.moved(self.operands[0].iter().map(|one| one.leaf.clone()).collect(), &vec![from; self.operands[0].len()]);
+        let source = env
+            .moved(self.operands[0].iter().map(|one| one.leaf.clone()).collect(), &vec![from; self.operands[0].len()]);
         // As integers, no NaN stands for the others.
         let scalar = cts_gen_model::Scalar::Int { width: from.width(), signed: false };
         let source: Vec<Argument> = source.into_iter().map(|leaf| Argument { leaf, scalar }).collect();
@@ -88,10 +102,13 @@ impl Operation<'_> {
         let cast = |index: usize| {
             let first = index * to_width / from_width;
             let parts = &source[first..first + to_width.div_ceil(from_width)];
-            let join = |bits: &[u64]| bits.iter().enumerate().fold(0, |all, (part, bits)| all | bits << (part * from_width));
+            let join =
+                |bits: &[u64]| bits.iter().enumerate().fold(0, |all, (part, bits)| all | bits << (part * from_width));
             match from_width == to_width {
                 true => parts[0].leaf.clone(),
-                false => self.lift(parts, &|bits| Ok(Allowed::Exact(join(bits) >> (index * to_width % from_width) & to.mask()))).with_origin(origin),
+                false => self
+                    .lift(parts, &|bits| Ok(Allowed::Exact(join(bits) >> (index * to_width % from_width) & to.mask())))
+                    .with_origin(origin),
             }
         };
         let value = (0..source.len() * from_width / to_width).map(cast).collect();

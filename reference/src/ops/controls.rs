@@ -126,7 +126,9 @@ fn bound_by_modes(opcode: Op, glsl: Option<Glsl>) -> Bound {
     let bound = |specials, preserve, flush| Bound { specials, preserve, flush };
     match (opcode, glsl) {
         (_, Some(FSign)) => bound(false, true, false),
-        (_, Some(FAbs | Radians | Degrees | FMin | FMax | FClamp | NMin | NMax | NClamp | FMix | Fma)) => bound(false, true, true),
+        (_, Some(FAbs | Radians | Degrees | FMin | FMax | FClamp | NMin | NMax | NClamp | FMix | Fma)) => {
+            bound(false, true, true)
+        }
         (_, Some(Frexp | FrexpStruct | Ldexp)) => bound(false, false, false),
         (_, Some(PackHalf2x16 | UnpackHalf2x16 | PackDouble2x32 | UnpackDouble2x32)) => bound(false, true, false),
         (_, Some(PackSnorm4x8 | PackUnorm4x8 | PackSnorm2x16 | PackUnorm2x16)) => bound(false, false, false),
@@ -134,9 +136,13 @@ fn bound_by_modes(opcode: Op, glsl: Option<Glsl>) -> Bound {
         (_, Some(_)) | (FRem | FMod, _) => bound(false, false, true),
         (FDiv, _) => bound(true, false, true),
         (FConvert | FNegate | FAdd | FSub | FMul | Dot | OuterProduct, _) => bound(true, true, true),
-        (VectorTimesScalar | MatrixTimesScalar | VectorTimesMatrix | MatrixTimesVector | MatrixTimesMatrix, _) => bound(true, true, true),
+        (VectorTimesScalar | MatrixTimesScalar | VectorTimesMatrix | MatrixTimesVector | MatrixTimesMatrix, _) => {
+            bound(true, true, true)
+        }
         (IsNan | IsInf, _) => bound(true, false, false),
-        (Bitcast | QuantizeToF16 | ConvertFToS | ConvertFToU | ConvertSToF | ConvertUToF, _) => bound(false, false, false),
+        (Bitcast | QuantizeToF16 | ConvertFToS | ConvertFToU | ConvertSToF | ConvertUToF, _) => {
+            bound(false, false, false)
+        }
         // Comparisons and moves.
         _ => bound(true, true, false),
     }
@@ -150,17 +156,22 @@ impl Operation<'_> {
         // SignedZeroInfNanPreserve does not list OpSpecConstantOp among what it binds.
         bound.specials &= id.is_none_or(|id| module.global(id).is_none());
 
-        let mut operands: Vec<Format> = self.operands.iter().filter_map(|leaves| leaves.first()?.scalar.format()).collect();
+        let mut operands: Vec<Format> =
+            self.operands.iter().filter_map(|leaves| leaves.first()?.scalar.format()).collect();
         if matches!(glsl, Some(Glsl::PackHalf2x16 | Glsl::UnpackHalf2x16)) {
             operands.extend([Format::F16, Format::F32]);
         }
         let result = self.result.iter().find_map(|scalar| scalar.format());
         let all: Vec<Format> = operands.iter().copied().chain(result).collect();
-        let all_are = |formats: &[Format], denormals| formats.iter().all(|format| controls.modes(*format).denormals == denormals);
-        let flags = own_flags(module, id).unwrap_or_else(|| controls.flags(&all, bound, self.is_decorated(Decoration::NoContraction)));
+        let all_are =
+            |formats: &[Format], denormals| formats.iter().all(|format| controls.modes(*format).denormals == denormals);
+        let flags = own_flags(module, id)
+            .unwrap_or_else(|| controls.flags(&all, bound, self.is_decorated(Decoration::NoContraction)));
 
         // A conversion rounds by its result's mode, unless its operand's width says otherwise.
-        let agreed = |rounding: &Rounding| all.iter().all(|format| controls.modes(*format).rounding.is_none_or(|other| other == *rounding));
+        let agreed = |rounding: &Rounding| {
+            all.iter().all(|format| controls.modes(*format).rounding.is_none_or(|other| other == *rounding))
+        };
         let rounding = match id.and_then(|id| module.decoration(id, Decoration::FPRoundingMode)) {
             Some([Operand::FPRoundingMode(FPRoundingMode::RTE)]) => Some(Rounding::NearestEven),
             Some([Operand::FPRoundingMode(FPRoundingMode::RTZ)]) => Some(Rounding::TowardZero),
@@ -171,7 +182,12 @@ impl Operation<'_> {
             () if bound.flush && all_are(&all, Denormals::Flush) => Denormals::Flush,
             () => Denormals::MayFlush,
         };
-        Env { flags, rounding, denormals, operands_may_flush: !(bound.preserve && all_are(&operands, Denormals::Preserve)) }
+        Env {
+            flags,
+            rounding,
+            denormals,
+            operands_may_flush: !(bound.preserve && all_are(&operands, Denormals::Preserve)),
+        }
     }
 }
 
@@ -202,7 +218,8 @@ impl Env {
         let first = if may_flush { format.min_normal() } else { 1 };
         let last = if self.flags.contains(Flags::NOT_INF) { format.max_finite() } else { format.infinity() };
         let (magnitude, signed_zeros) = (format.sign_bit() - 1, !self.flags.contains(Flags::NSZ));
-        let is_plain = |bits: u64| (first..=last).contains(&(bits & magnitude)) | (signed_zeros & (bits & magnitude == 0));
+        let is_plain =
+            |bits: u64| (first..=last).contains(&(bits & magnitude)) | (signed_zeros & (bits & magnitude == 0));
         if matches!(&*leaf.column, Column::Exact(all) if all.iter().fold(true, |plain, bits| plain & is_plain(*bits))) {
             return leaf;
         }
@@ -214,10 +231,15 @@ impl Env {
     }
 
     fn assume(&self, mut set: Allowed, format: Format, may_flush: bool) -> Allowed {
-        let has = |set: &Allowed, low: u64, high: u64| set.touches(low, high) || set.touches(format.sign_bit() | low, format.sign_bit() | high);
+        let has = |set: &Allowed, low: u64, high: u64| {
+            set.touches(low, high) || set.touches(format.sign_bit() | low, format.sign_bit() | high)
+        };
         let has_nan = has(&set, format.infinity() + 1, format.sign_bit() - 1);
         let has_infinity = has(&set, format.infinity(), format.infinity());
-        if set.is_any() || has_nan && self.flags.contains(Flags::NOT_NAN) || has_infinity && self.flags.contains(Flags::NOT_INF) {
+        if set.is_any()
+            || has_nan && self.flags.contains(Flags::NOT_NAN)
+            || has_infinity && self.flags.contains(Flags::NOT_INF)
+        {
             return Allowed::Any;
         }
         if has_nan {
@@ -239,7 +261,8 @@ impl Env {
         let kept = [(0, 0), (normal, sign), (sign | normal, u64::MAX)];
         let flushed = leaf.column.iter().map(|set| match &*set {
             Allowed::Set { .. } if set.touches(1, normal - 1) || set.touches(sign + 1, sign + normal - 1) => {
-                let parts = set.ranges().flat_map(|(low, high)| kept.map(|(first, last)| (low.max(first), high.min(last))));
+                let parts =
+                    set.ranges().flat_map(|(low, high)| kept.map(|(first, last)| (low.max(first), high.min(last))));
                 Allowed::from_ranges(parts.filter(|(low, high)| low <= high))
             }
             _ => set.into_owned(),
@@ -252,12 +275,16 @@ impl Env {
     pub fn round(&self, exact: Real, format: Format) -> Allowed {
         let rounded = match self.rounding {
             Some(rounding) => Allowed::Exact(format.round(exact, rounding)),
-            None => Allowed::between(format.round(exact, Rounding::TowardZero), format.round(exact, Rounding::AwayFromZero)),
+            None => {
+                Allowed::between(format.round(exact, Rounding::TowardZero), format.round(exact, Rounding::AwayFromZero))
+            }
         };
         match exact.magnitude() {
             _ if exact.is_zero() => rounded,
             // It may be flushed even if it would round to a normal number.
-            power if power < format.min_exponent() && self.denormals != Denormals::Preserve => rounded.union(&Allowed::either_zero(format)),
+            power if power < format.min_exponent() && self.denormals != Denormals::Preserve => {
+                rounded.union(&Allowed::either_zero(format))
+            }
             // Under RoundingModeRTZ an overflow gives no infinity, but it may be assumed away.
             power if power > format.max_exponent() && self.flags.contains(Flags::NOT_INF) => Allowed::Any,
             _ if self.rounding.is_some() || format == Format::F64 => rounded,

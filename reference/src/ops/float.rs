@@ -81,7 +81,8 @@ fn quantize(bits: u64) -> Allowed {
 fn truncate(format: Format, bits: u64, to: Scalar, signed: bool) -> Answer {
     let value = format.to_f64(bits);
     let half = i128::from(to.sign_bit());
-    let fits = if signed { (-half..half).contains(&(value as i128)) } else { value >= 0.0 && (value as i128) < 2 * half };
+    let fits =
+        if signed { (-half..half).contains(&(value as i128)) } else { value >= 0.0 && (value as i128) < 2 * half };
     match fits && value.is_finite() {
         true => Ok(Allowed::Exact(value as i128 as u64 & to.mask())),
         false => Err("converts a float that does not fit"),
@@ -146,7 +147,9 @@ impl Operation<'_> {
         Some(match opcode {
             Op::FNegate => self.each_float(Class::Exact, &|_, v| Allowed::Exact(v[0] ^ format.sign_bit())),
             Op::FAdd | Op::FSub => self.add_or_subtract(format, product),
-            Op::FMul | Op::VectorTimesScalar | Op::MatrixTimesScalar => self.binary(&|env, a, b| multiply(env, format, a, b)),
+            Op::FMul | Op::VectorTimesScalar | Op::MatrixTimesScalar => {
+                self.binary(&|env, a, b| multiply(env, format, a, b))
+            }
             Op::FDiv => self.binary(&|_, a, b| divide(format, a, b)),
             Op::FRem => self.each_formula(&|v| v[0].remainder(v[1], false)),
             Op::FMod => self.each_formula(&|v| v[0].remainder(v[1], true)),
@@ -159,18 +162,29 @@ impl Operation<'_> {
             Op::Dot | Op::VectorTimesMatrix | Op::MatrixTimesVector | Op::MatrixTimesMatrix => self.matrix_product(),
             Op::FConvert => self.convert(format, to.format()?),
             Op::QuantizeToF16 => self.each_float(Class::Observer, &|_, v| quantize(v[0])),
-            Op::ConvertSToF => self.each_float(Class::Observer, &|env, v| env.round(Real::from_integer(from.sign_extend(v[0]).into()), format)),
-            Op::ConvertUToF => self.each_float(Class::Observer, &|env, v| env.round(Real::from_integer(v[0].into()), format)),
+            Op::ConvertSToF => self.each_float(Class::Observer, &|env, v| {
+                env.round(Real::from_integer(from.sign_extend(v[0]).into()), format)
+            }),
+            Op::ConvertUToF => {
+                self.each_float(Class::Observer, &|env, v| env.round(Real::from_integer(v[0].into()), format))
+            }
             Op::ConvertFToS | Op::ConvertFToU => {
                 self.forbid_poison();
-                self.in_env(self.env(), Class::Observer, |operation| operation.each(&|v| truncate(format, v[0], to, opcode == Op::ConvertFToS)))
+                self.in_env(self.env(), Class::Observer, |operation| {
+                    operation.each(&|v| truncate(format, v[0], to, opcode == Op::ConvertFToS))
+                })
             }
             Op::IsNan => self.each_float(Class::Observer, &|_, v| truth(format.is_nan(v[0]))),
             Op::IsInf => self.each_float(Class::Observer, &|_, v| truth(format.abs(v[0]) == format.infinity())),
             _ => {
                 let (orderings, unordered) = comparison(opcode)?;
                 self.each_float(Class::Observer, &|_, v| {
-                    truth(format.to_f64(v[0]).partial_cmp(&format.to_f64(v[1])).map_or(unordered, |order| orderings.contains(&order)))
+                    truth(
+                        format
+                            .to_f64(v[0])
+                            .partial_cmp(&format.to_f64(v[1]))
+                            .map_or(unordered, |order| orderings.contains(&order)),
+                    )
                 })
             }
         })
@@ -191,7 +205,8 @@ impl Operation<'_> {
 
     fn binary_env(&self) -> Env {
         let env = self.env();
-        let has_identity = self.ids[0] == self.ids[1] || self.ids.iter().any(|id| self.shader.constants.contains_key(id));
+        let has_identity =
+            self.ids[0] == self.ids[1] || self.ids.iter().any(|id| self.shader.constants.contains_key(id));
         if has_identity && env.may_rearrange() { env.simplifiable() } else { env }
     }
 
@@ -208,8 +223,11 @@ impl Operation<'_> {
         let env = self.binary_env();
         let is_given = |leaves: &[Argument]| leaves.iter().all(|one| one.leaf.origin == Origin::Given);
         let fusable = |product: &Product| {
-            let contractible = env.may_rearrange() || self.operands[product.operand].iter().any(|one| one.leaf.origin == Origin::Rearrangeable);
-            contractible && is_given(&self.operands[1 - product.operand]) && latest_origin(product.factors.iter().flatten()) == Origin::Given
+            let contractible = env.may_rearrange()
+                || self.operands[product.operand].iter().any(|one| one.leaf.origin == Origin::Rearrangeable);
+            contractible
+                && is_given(&self.operands[1 - product.operand])
+                && latest_origin(product.factors.iter().flatten()) == Origin::Given
         };
         let Some(Product { operand, negated, factors }) = product.filter(fusable) else { return self.binary(&unfused) };
 
@@ -222,7 +240,9 @@ impl Operation<'_> {
         self.operands[operand].iter_mut().for_each(|one| one.leaf.origin = Origin::Given);
         let scalar = Scalar::Float(format);
         self.operands.extend(factors.map(|factor| factor.into_iter().map(|leaf| Argument { leaf, scalar }).collect()));
-        let value = self.in_env(env, Class::Arithmetic, |operation| operation.each(&|v| Ok(unfused(&env, v[0], v[1]).union(&fused(v)))));
+        let value = self.in_env(env, Class::Arithmetic, |operation| {
+            operation.each(&|v| Ok(unfused(&env, v[0], v[1]).union(&fused(v))))
+        });
         value.into_iter().map(|leaf| leaf.with_origin(Origin::Rearrangeable)).collect()
     }
 
@@ -242,7 +262,11 @@ impl Operation<'_> {
     }
 
     /// An instruction whose precision is inherited from `formula`, on the leaves that `pick` gives.
-    pub(super) fn by_formula(&mut self, pick: &dyn Fn(&Self, usize) -> Vec<Argument>, formula: &dyn Fn(&[Formula], usize) -> Formula) -> Value {
+    pub(super) fn by_formula(
+        &mut self,
+        pick: &dyn Fn(&Self, usize) -> Vec<Argument>,
+        formula: &dyn Fn(&[Formula], usize) -> Formula,
+    ) -> Value {
         let (env, Some(format)) = (self.env(), self.result[0].format()) else { unreachable!("formulas give floats") };
         self.in_env(env, Class::Arithmetic, |operation| {
             let leaf = |index: usize| {
@@ -250,7 +274,11 @@ impl Operation<'_> {
                 let mut inputs = Vec::with_capacity(arguments.len());
                 let bounds = (0..lane_count(arguments.iter().map(|one| &one.leaf))).map(|lane| {
                     inputs.clear();
-                    inputs.extend(arguments.iter().map(|one| Formula::input(&one.leaf.at(lane), one.scalar, format, env.denormals)));
+                    inputs.extend(
+                        arguments
+                            .iter()
+                            .map(|one| Formula::input(&one.leaf.at(lane), one.scalar, format, env.denormals)),
+                    );
                     formula(&inputs, index).allowed()
                 });
                 Leaf::from(bounds.collect::<Column>())

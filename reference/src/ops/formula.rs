@@ -86,7 +86,15 @@ impl Formula {
 
     /// A single factor that is known to within `error`.
     pub fn factor(self, exact: f64, error: f64) -> Self {
-        Self { exact, size: exact.abs(), carried: error, gain: (exact.abs() + error).max(1.0), terms: 1, degree: 1, ..self }
+        Self {
+            exact,
+            size: exact.abs(),
+            carried: error,
+            gain: (exact.abs() + error).max(1.0),
+            terms: 1,
+            degree: 1,
+            ..self
+        }
     }
 
     pub fn constant(self, value: f64) -> Self {
@@ -108,7 +116,8 @@ impl Formula {
         let unit = libm::scalbn(1.0, -(self.format.fraction_bits() as i32));
         // (1 + unit)^steps - 1 is at most this.
         let growth = steps * unit / (1.0 - steps * unit).max(0.0) + steps * f64::EPSILON;
-        let flushed = if steps > 0.0 { f64::from(self.degree) * self.underflow * self.gain * (1.0 + growth) } else { 0.0 };
+        let flushed =
+            if steps > 0.0 { f64::from(self.degree) * self.underflow * self.gain * (1.0 + growth) } else { 0.0 };
         let error = self.carried + (self.size + self.carried) * growth + flushed;
         if error.is_finite() && self.gain * (1.0 + growth) <= max_finite(self.format) { error } else { f64::INFINITY }
     }

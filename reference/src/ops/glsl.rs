@@ -46,7 +46,8 @@ fn bounded(op: Glsl, format: Format, x: f64, y: f64) -> Option<Allowed> {
     let bounds = Bounds(format);
     let ulps = |exact: f64, ulps: f64| within_ulps(format, exact, ulps);
     let absolute = |exact: f64, error: f64| within(format, exact, error + 4.0 * f64::EPSILON);
-    let logarithm = |exact: f64| if (0.5..=2.0).contains(&x) { absolute(exact, bounds.log_error()) } else { ulps(exact, 3.0) };
+    let logarithm =
+        |exact: f64| if (0.5..=2.0).contains(&x) { absolute(exact, bounds.log_error()) } else { ulps(exact, 3.0) };
     let (in_domain, allowed) = match op {
         Glsl::Sin => (x.abs() <= PI, absolute(libm::sin(x), bounds.sine_error())),
         Glsl::Cos => (x.abs() <= PI, absolute(libm::cos(x), bounds.sine_error())),
@@ -64,7 +65,10 @@ fn bounded(op: Glsl, format: Format, x: f64, y: f64) -> Option<Allowed> {
 
 impl Operation<'_> {
     pub(super) fn glsl(&mut self, op: Glsl) -> Option<Value> {
-        self.glsl_integer(op).or_else(|| self.glsl_packing(op)).or_else(|| self.glsl_inherited(op)).or_else(|| self.glsl_float(op))
+        self.glsl_integer(op)
+            .or_else(|| self.glsl_packing(op))
+            .or_else(|| self.glsl_inherited(op))
+            .or_else(|| self.glsl_float(op))
     }
 
     fn glsl_float(&mut self, op: Glsl) -> Option<Value> {
@@ -72,7 +76,8 @@ impl Operation<'_> {
         let number = move |bits: u64| format.to_f64(bits);
         let bits = move |value: f64| format.round_f64(value, Rounding::TowardZero);
         let exact = move |value: f64| Allowed::Exact(bits(value));
-        let mut whole = |function: fn(f64) -> f64| self.each_float(Class::Observer, &|_, v| exact(function(number(v[0]))));
+        let mut whole =
+            |function: fn(f64) -> f64| self.each_float(Class::Observer, &|_, v| exact(function(number(v[0]))));
         Some(match op {
             Glsl::RoundEven => whole(libm::roundeven),
             Glsl::Trunc => whole(libm::trunc),
@@ -82,19 +87,27 @@ impl Operation<'_> {
                 x if x.fract().abs() == 0.5 => exact(x.floor()).union(&exact(x.ceil())),
                 x => exact(x.round()),
             }),
-            Glsl::Fract => self.each_float(Class::Observer, &|env, v| add(env, format, v[0], bits(-number(v[0]).floor()))),
+            Glsl::Fract => {
+                self.each_float(Class::Observer, &|env, v| add(env, format, v[0], bits(-number(v[0]).floor())))
+            }
             Glsl::FAbs => self.each_float(Class::Exact, &|_, v| Allowed::Exact(format.abs(v[0]))),
             Glsl::FSign => self.each_float(Class::Observer, &|_, v| match number(v[0]) {
                 x if x.is_nan() => Allowed::Any,
                 0.0 => exact(0.0).union(&Allowed::Exact(v[0])),
                 x => exact(x.signum()),
             }),
-            Glsl::Step => self.each_float(Class::Observer, &|_, v| exact(if number(v[1]) < number(v[0]) { 0.0 } else { 1.0 })),
-            Glsl::NMin | Glsl::NMax => self.each_float(Class::Exact, &|_, v| Allowed::Exact(min_max(format, v[0], v[1], op == Glsl::NMax))),
-            Glsl::FMin | Glsl::FMax => self.each_float(Class::Exact, &|_, v| match format.is_nan(v[0]) || format.is_nan(v[1]) {
-                true => Allowed::Exact(v[0]).union(&Allowed::Exact(v[1])),
-                false => Allowed::Exact(min_max(format, v[0], v[1], op == Glsl::FMax)),
-            }),
+            Glsl::Step => {
+                self.each_float(Class::Observer, &|_, v| exact(if number(v[1]) < number(v[0]) { 0.0 } else { 1.0 }))
+            }
+            Glsl::NMin | Glsl::NMax => {
+                self.each_float(Class::Exact, &|_, v| Allowed::Exact(min_max(format, v[0], v[1], op == Glsl::NMax)))
+            }
+            Glsl::FMin | Glsl::FMax => {
+                self.each_float(Class::Exact, &|_, v| match format.is_nan(v[0]) || format.is_nan(v[1]) {
+                    true => Allowed::Exact(v[0]).union(&Allowed::Exact(v[1])),
+                    false => Allowed::Exact(min_max(format, v[0], v[1], op == Glsl::FMax)),
+                })
+            }
             Glsl::FClamp | Glsl::NClamp => self.each_float(Class::Exact, &|_, v| {
                 let has_nan = v[usize::from(op == Glsl::NClamp)..].iter().any(|bits| format.is_nan(*bits));
                 match has_nan || number(v[1]) > number(v[2]) {
@@ -115,7 +128,9 @@ impl Operation<'_> {
             Glsl::Determinant | Glsl::MatrixInverse => vec![Leaf::uniform(Allowed::Any); self.result.len()],
             _ => {
                 bounded(op, format, 1.0, 1.0)?;
-                self.each_float(Class::Arithmetic, &|_, v| bounded(op, format, number(v[0]), number(v[v.len() - 1])).unwrap_or(Allowed::Any))
+                self.each_float(Class::Arithmetic, &|_, v| {
+                    bounded(op, format, number(v[0]), number(v[v.len() - 1])).unwrap_or(Allowed::Any)
+                })
             }
         })
     }
@@ -130,6 +145,8 @@ impl Operation<'_> {
             self.operands.pop();
         }
         let second = *self.result.last()?;
-        Some(self.in_env(self.env(), Class::Observer, |operation| operation.each_member(&|v, member| Ok(parts(v[0], second)[member].clone()))))
+        Some(self.in_env(self.env(), Class::Observer, |operation| {
+            operation.each_member(&|v, member| Ok(parts(v[0], second)[member].clone()))
+        }))
     }
 }

@@ -54,7 +54,11 @@ impl Formula {
     fn sinusoid(self, function: fn(f64) -> f64) -> Self {
         // Neither function is steeper than 1.
         let error = self.error() + self.bounds().sine_error();
-        if self.exact.abs() + self.error() <= PI { self.function(function(self.exact), &[], |_| error) } else { self.unbounded() }
+        if self.exact.abs() + self.error() <= PI {
+            self.function(function(self.exact), &[], |_| error)
+        } else {
+            self.unbounded()
+        }
     }
 
     fn inverse_sqrt(self) -> Self {
@@ -84,7 +88,11 @@ impl Formula {
     fn saturate(self) -> Self {
         let (low, high) = self.span();
         let clamp = |x: f64| x.clamp(0.0, 1.0);
-        if (high - low).is_finite() { self.function(clamp(self.exact), &[clamp(low), clamp(high)], |_| 0.0) } else { self.unbounded() }
+        if (high - low).is_finite() {
+            self.function(clamp(self.exact), &[clamp(low), clamp(high)], |_| 0.0)
+        } else {
+            self.unbounded()
+        }
     }
 
     /// `negative` if the value is below zero, and `otherwise` if it is not.

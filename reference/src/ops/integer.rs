@@ -46,12 +46,14 @@ impl Operation<'_> {
                 Some(mask) => exact(v[0] & !mask | v[1].unbounded_shl(v[2] as u32) & mask),
                 None => POISON,
             }),
-            opcode @ (Op::BitFieldUExtract | Op::BitFieldSExtract) => self.each(&|v| match field_mask(v[1], v[2], width) {
-                Some(0) => exact(0),
-                Some(mask) if opcode == Op::BitFieldUExtract => exact((v[0] & mask) >> v[1]),
-                Some(mask) => exact(((v[0] << mask.leading_zeros()) as i64 >> (64 - v[2])) as u64),
-                None => POISON,
-            }),
+            opcode @ (Op::BitFieldUExtract | Op::BitFieldSExtract) => {
+                self.each(&|v| match field_mask(v[1], v[2], width) {
+                    Some(0) => exact(0),
+                    Some(mask) if opcode == Op::BitFieldUExtract => exact((v[0] & mask) >> v[1]),
+                    Some(mask) => exact(((v[0] << mask.leading_zeros()) as i64 >> (64 - v[2])) as u64),
+                    None => POISON,
+                })
+            }
             Op::IEqual | Op::LogicalEqual => self.each(&|v| truth(v[0] == v[1])),
             Op::INotEqual | Op::LogicalNotEqual => self.each(&|v| truth(v[0] != v[1])),
             Op::ULessThan => self.each(&|v| truth(v[0] < v[1])),
@@ -67,7 +69,9 @@ impl Operation<'_> {
             Op::IAddCarry => self.double_width(false, &|a, b| a + b),
             Op::UMulExtended => self.double_width(false, &|a, b| a.wrapping_mul(b)),
             Op::SMulExtended => self.double_width(true, &|a, b| a * b),
-            Op::ISubBorrow => self.each_member(&|v, member| if member == 0 { exact(v[0].wrapping_sub(v[1])) } else { truth(v[0] < v[1]) }),
+            Op::ISubBorrow => self.each_member(&|v, member| {
+                if member == 0 { exact(v[0].wrapping_sub(v[1])) } else { truth(v[0] < v[1]) }
+            }),
             Op::SDot | Op::SDotAccSat => self.dot([true, true]),
             Op::UDot | Op::UDotAccSat => self.dot([false, false]),
             Op::SUDot | Op::SUDotAccSat => self.dot([true, false]),
@@ -81,10 +85,13 @@ impl Operation<'_> {
         let number = move |bits: u64| extend(from, bits, signed);
         let exact = move |value: i128| Ok(Allowed::Exact(value as u64 & to.mask()));
         let top_bit = move |value: i128| exact(value.checked_ilog2().map_or(-1, i128::from));
-        let of_minimum = if self.is_decorated(Decoration::NoSignedWrap) { Err("wraps under NoSignedWrap") } else { POISON };
+        let of_minimum =
+            if self.is_decorated(Decoration::NoSignedWrap) { Err("wraps under NoSignedWrap") } else { POISON };
         Some(match op {
             // GLSL.std.450 does not say that the absolute value of the minimum wraps.
-            Glsl::SAbs => self.each(&|v| if v[0] == from.sign_bit() { of_minimum.clone() } else { exact(number(v[0]).abs()) }),
+            Glsl::SAbs => {
+                self.each(&|v| if v[0] == from.sign_bit() { of_minimum.clone() } else { exact(number(v[0]).abs()) })
+            }
             Glsl::SSign => self.each(&|v| exact(number(v[0]).signum())),
             Glsl::UMin | Glsl::SMin => self.each(&|v| exact(number(v[0]).min(number(v[1])))),
             Glsl::UMax | Glsl::SMax => self.each(&|v| exact(number(v[0]).max(number(v[1])))),
@@ -101,7 +108,8 @@ impl Operation<'_> {
     /// The readings, signed or unsigned, in which a decoration promises that nothing wraps.
     fn no_wrap_readings(&mut self) -> Vec<bool> {
         let promises = [(true, Decoration::NoSignedWrap), (false, Decoration::NoUnsignedWrap)];
-        let readings: Vec<bool> = promises.into_iter().filter(|(_, promise)| self.is_decorated(*promise)).map(|(signed, _)| signed).collect();
+        let readings: Vec<bool> =
+            promises.into_iter().filter(|(_, promise)| self.is_decorated(*promise)).map(|(signed, _)| signed).collect();
         if !readings.is_empty() {
             self.forbid_poison();
         }
@@ -123,7 +131,10 @@ impl Operation<'_> {
         let (scalar, readings) = (self.result[0], self.no_wrap_readings());
         self.each(&|v| {
             let in_range = v[1] < scalar.width().into();
-            if !readings.iter().all(|&signed| in_range && range(scalar, signed).contains(&(extend(scalar, v[0], signed) << v[1]))) {
+            if !readings
+                .iter()
+                .all(|&signed| in_range && range(scalar, signed).contains(&(extend(scalar, v[0], signed) << v[1])))
+            {
                 return Err("wraps under NoSignedWrap or NoUnsignedWrap");
             }
             if in_range { Ok(Allowed::Exact(v[0] << v[1] & scalar.mask())) } else { POISON }
@@ -162,7 +173,8 @@ impl Operation<'_> {
     fn dot(&mut self, signed: [bool; 2]) -> Value {
         let (result, leaves) = (self.result[0], self.operands[0].len());
         // A scalar operand is four packed bytes.
-        let (part, count) = if leaves == 1 { (Scalar::Int { width: 8, signed: false }, 4) } else { (self.scalar(0), leaves) };
+        let (part, count) =
+            if leaves == 1 { (Scalar::Int { width: 8, signed: false }, 4) } else { (self.scalar(0), leaves) };
         let limits = range(result, signed[0]);
         self.whole(&|v, _| {
             let factor = |operand: usize, index: usize| {
@@ -171,7 +183,10 @@ impl Operation<'_> {
             };
             let exact = |sum: i128| Ok(Allowed::Exact(sum as u64 & result.mask()));
             let Some(&accumulator) = v.get(2 * leaves) else {
-                return exact((0..count).fold(0, |sum: i128, index| sum.wrapping_add(factor(0, index).wrapping_mul(factor(1, index)))));
+                return exact(
+                    (0..count)
+                        .fold(0, |sum: i128, index| sum.wrapping_add(factor(0, index).wrapping_mul(factor(1, index)))),
+                );
             };
             // Only the last addition saturates. Overflow before it, in any order, is undefined.
             let products = || (0..count).map(|index| factor(0, index).saturating_mul(factor(1, index)));

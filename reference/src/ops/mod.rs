@@ -44,14 +44,22 @@ pub(crate) fn value_operands(instruction: &Instruction) -> impl Iterator<Item = 
 
 /// The GLSL.std.450 instruction that `instruction` is, if it is one.
 pub(crate) fn glsl_op(shader: &Shader, instruction: &Instruction) -> Option<GlslStd450Op> {
-    let [Operand::IdRef(set), Operand::LiteralExtInstInteger(number), ..] = instruction.operands[..] else { return None };
+    let [Operand::IdRef(set), Operand::LiteralExtInstInteger(number), ..] = instruction.operands[..] else {
+        return None;
+    };
     let mut imports = shader.module.ir.ext_inst_imports.iter();
-    let is_glsl = imports.any(|import| import.result_id == Some(set) && import.operands[0].unwrap_literal_string() == "GLSL.std.450");
+    let is_glsl = imports
+        .any(|import| import.result_id == Some(set) && import.operands[0].unwrap_literal_string() == "GLSL.std.450");
     GlslStd450Op::from_u32(number).filter(|_| is_glsl)
 }
 
 /// Evaluates `instruction`. `product` is a multiplication that it may be fused with.
-pub(crate) fn apply(shader: &Shader, instruction: &Instruction, values: Vec<Value>, product: Option<Product>) -> Result<(Value, Faults), Error> {
+pub(crate) fn apply(
+    shader: &Shader,
+    instruction: &Instruction,
+    values: Vec<Value>,
+    product: Option<Product>,
+) -> Result<(Value, Faults), Error> {
     let ids: Vec<Word> = value_operands(instruction).collect();
     let mut operands = Vec::with_capacity(ids.len());
     for (id, value) in ids.iter().zip(values) {
@@ -59,7 +67,8 @@ pub(crate) fn apply(shader: &Shader, instruction: &Instruction, values: Vec<Valu
         operands.push(value.into_iter().zip(scalars).map(|(leaf, scalar)| Argument { leaf, scalar }).collect());
     }
     let result = shader.types.scalars(instruction.result_type.ok_or_else(|| Error::unknown(instruction))?)?;
-    let mut operation = Operation { shader, instruction, ids, operands, result, unknown: Ok(Allowed::Any), faults: Vec::new() };
+    let mut operation =
+        Operation { shader, instruction, ids, operands, result, unknown: Ok(Allowed::Any), faults: Vec::new() };
     let value = match glsl_op(shader, instruction) {
         Some(op) => operation.glsl(op),
         None => operation.composite()?.or_else(|| operation.integer()).or_else(|| operation.float(product)),
@@ -110,7 +119,9 @@ impl Operation<'_> {
     /// Works component by component. The kernel is told which member of a struct result to give.
     fn each_member(&mut self, kernel: &dyn Fn(&[u64], usize) -> Answer) -> Value {
         let width = self.operands[0].len();
-        (0..self.result.len()).map(|index| self.lift(&self.components(index), &|bits| kernel(bits, index / width))).collect()
+        (0..self.result.len())
+            .map(|index| self.lift(&self.components(index), &|bits| kernel(bits, index / width)))
+            .collect()
     }
 
     fn each(&mut self, kernel: &dyn Fn(&[u64]) -> Answer) -> Value {

@@ -1,8 +1,8 @@
 //! GLSL.std.450's packing instructions. The first component takes the lowest bits.
 
+use super::Operation;
 use super::float::Class;
 use super::formula::within_ulps;
-use super::Operation;
 use crate::lift::Argument;
 use crate::value::Value;
 use cts_gen_model::float::{Format, Rounding};
@@ -29,7 +29,8 @@ fn to_normalized(part: Scalar, scale: f64, bits: u64) -> Allowed {
         return Allowed::Any;
     }
     let product = format.to_f64(bits).clamp(part.to_f64(part.limits().0).max(-1.0), 1.0) * scale;
-    let ends = [Rounding::TowardZero, Rounding::AwayFromZero].map(|rounding| format.to_f64(format.round_f64(product, rounding)));
+    let ends = [Rounding::TowardZero, Rounding::AwayFromZero]
+        .map(|rounding| format.to_f64(format.round_f64(product, rounding)));
     let wholes = ends.into_iter().flat_map(|end| [(end - 0.5).ceil(), (end + 0.5).floor()]);
     Allowed::from_ranges(wholes.map(|whole| whole as i64 as u64 & part.mask()).map(|bits| (bits, bits)))
 }
@@ -48,16 +49,29 @@ impl Operation<'_> {
                     false => Allowed::Exact(single.convert(bits, half, Rounding::TowardZero)),
                 })
             }
-            Glsl::UnpackHalf2x16 => self.unpack(Scalar::Float(half), &|bits| Allowed::Exact(half.convert(bits, single, Rounding::TowardZero))),
+            Glsl::UnpackHalf2x16 => self
+                .unpack(Scalar::Float(half), &|bits| Allowed::Exact(half.convert(bits, single, Rounding::TowardZero))),
             Glsl::PackDouble2x32 => self.in_env(env, Class::Exact, |operation| {
-                operation.whole(&|v, _| Ok(Some(v[0] | v[1] << 32).filter(|bits| double.is_finite(*bits)).map_or(Allowed::Any, Allowed::Exact)))
+                operation.whole(&|v, _| {
+                    Ok(Some(v[0] | v[1] << 32)
+                        .filter(|bits| double.is_finite(*bits))
+                        .map_or(Allowed::Any, Allowed::Exact))
+                })
             }),
             Glsl::UnpackDouble2x32 => self.in_env(env, Class::Exact, |operation| {
-                operation.whole(&|v, index| Ok(if double.is_nan(v[0]) { Allowed::Any } else { Allowed::Exact(v[0] >> (32 * index) & 0xffff_ffff) }))
+                operation.whole(&|v, index| {
+                    Ok(if double.is_nan(v[0]) {
+                        Allowed::Any
+                    } else {
+                        Allowed::Exact(v[0] >> (32 * index) & 0xffff_ffff)
+                    })
+                })
             }),
             _ => match (normalized(op)?, self.result.len()) {
                 ((part, scale), 1) => self.pack(part, &|bits| to_normalized(part, scale, bits)),
-                ((part, scale), _) => self.unpack(part, &|bits| within_ulps(single, (part.to_f64(bits) / scale).max(-1.0), 2.5)),
+                ((part, scale), _) => {
+                    self.unpack(part, &|bits| within_ulps(single, (part.to_f64(bits) / scale).max(-1.0), 2.5))
+                }
             },
         })
     }
@@ -69,9 +83,16 @@ impl Operation<'_> {
             let mut parts = Vec::new();
             for index in 0..operation.operands[0].len() {
                 let leaf = operation.lift(&operation.components(index), &|v| Ok(narrow(v[0])));
-                parts.push(Argument { leaf: part.format().map_or(leaf.clone(), |format| env.result(leaf, format)), scalar });
+                parts.push(Argument {
+                    leaf: part.format().map_or(leaf.clone(), |format| env.result(leaf, format)),
+                    scalar,
+                });
             }
-            vec![operation.lift(&parts, &|v| Ok(Allowed::Exact(v.iter().rev().fold(0, |all, bits| all << part.width() | bits))))]
+            vec![
+                operation.lift(&parts, &|v| {
+                    Ok(Allowed::Exact(v.iter().rev().fold(0, |all, bits| all << part.width() | bits)))
+                }),
+            ]
         })
     }
 
