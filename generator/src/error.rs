@@ -1,0 +1,151 @@
+//! Bad input: its cause, the case, and the place in the file.
+
+use miette::{Diagnostic, LabeledSpan, NamedSource, Severity, SourceCode};
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A range of bytes in a named text.
+#[derive(Clone, Debug)]
+pub(crate) struct Place {
+    document: Arc<NamedSource<String>>,
+    range: Range<usize>,
+}
+
+impl Place {
+    pub fn start_of(name: &str, text: &str) -> Self {
+        Self { document: Arc::new(NamedSource::new(name, text.to_owned())), range: 0..0 }
+    }
+
+    /// Another range of the same text.
+    pub fn at(&self, range: Range<usize>) -> Self {
+        let text = self.document.inner();
+        let start = text.floor_char_boundary(range.start);
+        Self { document: self.document.clone(), range: start..text.floor_char_boundary(range.end).max(start) }
+    }
+
+    /// The first `part` within this place, or the whole place if it has none.
+    pub fn narrowed(&self, part: &str) -> Self {
+        match self.document.inner()[self.range.clone()].find(part) {
+            Some(offset) => self.at(self.range.start + offset..self.range.start + offset + part.len()),
+            None => self.clone(),
+        }
+    }
+
+    pub fn error(&self, message: impl fmt::Display) -> Error {
+        Error::new(message).at(self)
+    }
+
+    fn first_line(&self) -> Range<usize> {
+        let text = &self.document.inner()[self.range.clone()];
+        self.range.start..self.range.start + text.find('\n').unwrap_or(text.len())
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let line = self.document.inner()[..self.range.start].matches('\n').count() + 1;
+        write!(f, "{}:{line}", self.document.name())
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone, Debug, Default)]
+struct Details {
+    message: String,
+    help: Option<String>,
+    case: Option<String>,
+    place: Option<Place>,
+    /// A second place that explains the first, such as a line of the rendered assembly.
+    note: Option<Error>,
+    is_note: bool,
+}
+
+impl Error {
+    pub(crate) fn new(message: impl fmt::Display) -> Self {
+        Self(Box::new(Details { message: message.to_string(), ..Details::default() }))
+    }
+
+    /// Gives the error a place, unless it has a more exact one.
+    pub(crate) fn at(mut self, place: &Place) -> Self {
+        self.0.place.get_or_insert_with(|| place.clone());
+        self
+    }
+
+    pub(crate) fn in_case(mut self, name: &str) -> Self {
+        self.0.case.get_or_insert_with(|| name.to_owned());
+        self
+    }
+
+    pub(crate) fn help(mut self, help: impl fmt::Display) -> Self {
+        self.0.help = Some(help.to_string());
+        self
+    }
+
+    pub(crate) fn note(mut self, message: impl fmt::Display, place: &Place) -> Self {
+        let mut note = place.error(message);
+        note.0.is_note = true;
+        self.0.note = Some(note);
+        self
+    }
+
+    /// Offers the valid name that is nearest to `word`, or else all of them if they are few.
+    pub(crate) fn suggest(self, word: &str, valid: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let valid: Vec<String> = valid.into_iter().map(|name| name.as_ref().to_owned()).collect();
+        match nearest(word, &valid) {
+            Some(name) => self.help(format!("did you mean `{name}`?")),
+            None if (1..=24).contains(&valid.len()) => self.help(format!("the choices are: {}", valid.join(", "))),
+            None => self,
+        }
+    }
+}
+
+/// The candidate that `word` is most likely a misspelling of.
+pub fn nearest(word: &str, candidates: impl IntoIterator<Item = impl AsRef<str>>) -> Option<String> {
+    let word: String = word.to_lowercase().chars().take(200).collect();
+    let distances = candidates.into_iter().map(|candidate| {
+        let candidate = candidate.as_ref();
+        (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate.to_owned())
+    });
+    distances.min().filter(|(distance, _)| *distance <= word.len().div_ceil(3)).map(|(_, name)| name)
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(place) = self.0.place.as_ref().filter(|_| !self.0.is_note) {
+            write!(f, "{place}: ")?;
+        }
+        if let Some(case) = &self.0.case {
+            write!(f, "case {case}: ")?;
+        }
+        f.write_str(&self.0.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl Diagnostic for Error {
+    fn severity(&self) -> Option<Severity> {
+        self.0.is_note.then_some(Severity::Advice)
+    }
+
+    fn help<'a>(&'a self) -> Option<Box<dyn fmt::Display + 'a>> {
+        Some(Box::new(self.0.help.as_ref()?))
+    }
+
+    fn source_code(&self) -> Option<&dyn SourceCode> {
+        Some(self.0.place.as_ref()?.document.as_ref())
+    }
+
+    fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
+        Some(Box::new(std::iter::once(LabeledSpan::underline(self.0.place.as_ref()?.first_line()))))
+    }
+
+    fn related<'a>(&'a self) -> Option<Box<dyn Iterator<Item = &'a dyn Diagnostic> + 'a>> {
+        Some(Box::new(std::iter::once(self.0.note.as_ref()? as &dyn Diagnostic)))
+    }
+}
