@@ -86,7 +86,8 @@ impl Column {
         }
     }
 
-    fn loosen(&mut self) -> &mut Vec<Allowed> {
+    /// The values as sets, which they then stay.
+    pub fn loosen(&mut self) -> &mut Vec<Allowed> {
         if let Self::Exact(bits) = self {
             let mut sets = Vec::with_capacity(bits.capacity());
             sets.extend(bits.iter().copied().map(Allowed::Exact));

@@ -1,7 +1,6 @@
 //! Why a module has no reference result. Messages name SPIR-V ids as `%12`.
 
-use rspirv::dr::{Instruction, Operand};
-use spirv::GlslStd450Op;
+use rspirv::dr::Instruction;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
@@ -33,13 +32,6 @@ impl Undefined {
 
 impl Error {
     pub(crate) fn unknown(instruction: &Instruction) -> Self {
-        let extended = instruction.operands.iter().find_map(|operand| match operand {
-            Operand::LiteralExtInstInteger(number) => GlslStd450Op::from_u32(*number),
-            _ => None,
-        });
-        Self::Unknown(match extended {
-            Some(op) => format!("GLSL.std.450 {op:?}"),
-            None => format!("Op{}", instruction.class.opname),
-        })
+        Self::Unknown(format!("Op{}", instruction.class.opname))
     }
 }

@@ -3,6 +3,7 @@
 use crate::value::{Leaf, lane_count};
 use cts_gen_model::{Allowed, Column, Scalar};
 use smallvec::SmallVec;
+use std::borrow::Cow;
 
 /// The most combinations of operand values that are tried. Past it, the result is unconstrained.
 const MAX_COMBINATIONS: usize = 256;
@@ -48,19 +49,27 @@ fn members(set: &Allowed, scalar: Scalar) -> Option<Members> {
 }
 
 /// The union of the answers for all combinations, or `None` if there are too many.
-fn combine(arguments: &[Argument], lane: usize, kernel: &dyn Fn(&[u64]) -> Answer) -> Option<Answer> {
-    let choices: SmallVec<[Members; 4]> =
-        arguments.iter().map(|one| members(&one.leaf.at(lane), one.scalar)).collect::<Option<_>>()?;
-    let count = choices
-        .iter()
-        .try_fold(1usize, |count, one| count.checked_mul(one.len()).filter(|count| *count <= MAX_COMBINATIONS))?;
+pub(crate) fn combine<'a>(
+    operands: impl Iterator<Item = (Cow<'a, Allowed>, Scalar)>,
+    kernel: &dyn Fn(&[u64]) -> Answer,
+) -> Option<Answer> {
+    // The operands that have a choice, by position.
+    let (mut bits, mut choices) = (Members::new(), SmallVec::<[(usize, Members); 3]>::new());
+    let mut count = 1;
+    for (set, scalar) in operands {
+        if set.exact().is_none() {
+            let members = members(&set, scalar)?;
+            count = Some(count * members.len()).filter(|count| *count <= MAX_COMBINATIONS)?;
+            choices.push((bits.len(), members));
+        }
+        bits.push(set.exact().unwrap_or(0));
+    }
     let mut answers = (0..count).map(|mut combination| {
-        let mut pick = |choice: &Members| {
-            let bits = choice[combination % choice.len()];
-            combination /= choice.len();
-            bits
-        };
-        kernel(&choices.iter().map(&mut pick).collect::<Members>())
+        for (position, members) in &choices {
+            bits[*position] = members[combination % members.len()];
+            combination /= members.len();
+        }
+        kernel(&bits)
     });
     let first = answers.next()?;
     Some(answers.fold(first, |all, one| Ok(all?.union(&one?))))
@@ -83,8 +92,12 @@ pub(crate) fn lift(
             .iter()
             .zip(&mut *bits)
             .all(|(one, bits)| one.leaf.bits_at(lane).map(|value| *bits = value).is_some());
-        let answer =
-            if exact { kernel(bits) } else { combine(arguments, lane, &kernel).unwrap_or_else(|| unknown.clone()) };
+        let answer = if exact {
+            kernel(bits)
+        } else {
+            combine(arguments.iter().map(|one| (one.leaf.at(lane), one.scalar)), &kernel)
+                .unwrap_or_else(|| unknown.clone())
+        };
         results.push(answer.unwrap_or_else(|cause| {
             faults.push(((lanes > 1).then_some(lane), cause));
             Allowed::Any

@@ -14,8 +14,8 @@ pub struct Module {
     pub version: Version,
     globals: HashMap<Word, usize>,
     type_of: HashMap<Word, Word>,
-    /// Indices into `ir.annotations`, by target.
-    annotations: HashMap<Word, Vec<usize>>,
+    /// The operands that follow the target in each of its decorations, with groups spelt out.
+    annotations: HashMap<Word, Vec<Vec<Operand>>>,
 }
 
 #[derive(Clone, Debug)]
@@ -37,7 +37,7 @@ pub struct SpecConstant {
 #[derive(Default)]
 struct Loader {
     inner: dr::Loader,
-    in_functions: bool,
+    in_function: bool,
     mode_ids: Vec<Instruction>,
     globals: Vec<Instruction>,
 }
@@ -57,10 +57,10 @@ impl Consumer for Loader {
 
     fn consume_instruction(&mut self, instruction: Instruction) -> ParseAction {
         let opcode = instruction.class.opcode;
-        self.in_functions |= opcode == Op::Function;
+        self.in_function = opcode == Op::Function || self.in_function && opcode != Op::FunctionEnd;
         if opcode == Op::ExecutionModeId {
             self.mode_ids.push(instruction);
-        } else if !self.in_functions && (opcode.is_type() || instruction.result_type.is_some()) {
+        } else if !self.in_function && (opcode.is_type() || instruction.result_type.is_some()) {
             self.globals.push(instruction);
         } else {
             return self.inner.consume_instruction(instruction);
@@ -85,6 +85,27 @@ fn unwrap_spec_constant_ops(words: &[u32]) -> Vec<u32> {
         rest = after;
     }
     plain
+}
+
+fn annotations_by_target(ir: &dr::Module) -> HashMap<Word, Vec<Vec<Operand>>> {
+    let mut annotations = HashMap::<Word, Vec<Vec<Operand>>>::new();
+    for annotation in &ir.annotations {
+        let [Operand::IdRef(first), rest @ ..] = &annotation.operands[..] else { continue };
+        let operands_per_target = match annotation.class.opcode {
+            Op::GroupDecorate => 1,
+            Op::GroupMemberDecorate => 2,
+            _ => {
+                annotations.entry(*first).or_default().push(rest.to_vec());
+                continue;
+            }
+        };
+        let group = annotations.get(first).cloned().unwrap_or_default();
+        for target in rest.chunks(operands_per_target) {
+            let [Operand::IdRef(id), member @ ..] = target else { continue };
+            annotations.entry(*id).or_default().extend(group.iter().map(|decoration| [member, decoration].concat()));
+        }
+    }
+    annotations
 }
 
 /// The ids among an instruction's operands.
@@ -115,16 +136,7 @@ impl Module {
     /// Indexes a module in the form of [`Module::ir`], such as an edited copy of one.
     pub fn new(ir: dr::Module) -> Self {
         let (major, minor) = ir.header.as_ref().map_or((1, 0), dr::ModuleHeader::version);
-        let mut annotations = HashMap::<Word, Vec<usize>>::new();
-        for (index, annotation) in ir.annotations.iter().enumerate() {
-            let ids: Vec<Word> = id_operands(annotation).collect();
-            if annotation.class.opcode == Op::GroupDecorate {
-                let group = annotations.get(&ids[0]).cloned().unwrap_or_default();
-                ids[1..].iter().for_each(|target| annotations.entry(*target).or_default().extend(&group));
-            } else if let Some(target) = ids.first() {
-                annotations.entry(*target).or_default().push(index);
-            }
-        }
+        let annotations = annotations_by_target(&ir);
         let globals = ir.types_global_values.iter().enumerate();
         Self {
             version: Version(major, minor),
@@ -200,7 +212,7 @@ impl Module {
     }
 
     fn annotations(&self, id: Word) -> impl Iterator<Item = &[Operand]> {
-        self.annotations.get(&id).into_iter().flatten().map(|&index| &self.ir.annotations[index].operands[1..])
+        self.annotations.get(&id).into_iter().flatten().map(Vec::as_slice)
     }
 
     /// The operands of a decoration, if `id` has it.

@@ -3,7 +3,7 @@
 use crate::module::{id_operands, literal};
 use crate::ops::{self, FloatControls};
 use crate::types::{Kind, Types};
-use crate::value::{Leaf, Value};
+use crate::value::{Leaf, Origin, Value};
 use crate::{EntryPoint, Error, Module, Undefined};
 use cts_gen_model::{Allowed, Specialization};
 use rspirv::dr::{Instruction, Operand};
@@ -43,7 +43,7 @@ impl<'m> Shader<'m> {
         let specialized: HashMap<Word, u64> = module
             .spec_constants()
             .iter()
-            .filter_map(|constant| Some((constant.id, *supplied.get(&constant.spec_id)?)))
+            .filter_map(|constant| Some((constant.id, supplied.get(&constant.spec_id)? & constant.scalar.mask())))
             .collect();
         for global in &module.ir.types_global_values {
             let Some(id) = global.result_id else { continue };
@@ -98,6 +98,9 @@ impl<'m> Shader<'m> {
             id_operands(global).map(known).collect()
         };
         Ok(match global.class.opcode {
+            Op::ConstantNull | Op::Undef if global.result_type.and_then(|id| self.module.pointer(id)).is_some() => {
+                return Err(Error::unknown(global));
+            }
             Op::ConstantTrue | Op::SpecConstantTrue => vec![Leaf::exact(1)],
             Op::ConstantFalse | Op::SpecConstantFalse | Op::ConstantNull => vec![Leaf::exact(0); scalars.len()],
             Op::Constant | Op::SpecConstant => {
@@ -113,7 +116,8 @@ impl<'m> Shader<'m> {
                 let (value, faults) = ops::apply(self, global, operands()?, None)?;
                 self.undefined_constant =
                     self.undefined_constant.or(faults.first().map(|(_, cause)| Undefined::at(global, cause)));
-                value
+                // It is a constant before any instruction sees it.
+                value.into_iter().map(|leaf| leaf.with_origin(Origin::Given)).collect()
             }
         })
     }

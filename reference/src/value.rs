@@ -8,11 +8,10 @@ use std::rc::Rc;
 /// ("Evaluation of Expressions"), so bounds compose only where that is forbidden.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Origin {
-    /// Loaded or constant: there is no rounding to rearrange.
+    /// Loaded, constant or decorated `NoContraction`: there is no rounding to rearrange.
     #[default]
     Given,
-    /// Rounded by an instruction that may not be combined with another.
-    Strict,
+    /// The flags of the instruction that takes it decide (SPV_KHR_float_controls2, `AllowContract`).
     Rearrangeable,
 }
 

@@ -4,12 +4,18 @@
 use super::Machine;
 use super::pointer::{NO_CELL, Target};
 use crate::Error;
-use crate::lift::{Argument, lift};
+use crate::lift::combine;
 use crate::ops::{FloatControls, float_add, float_min_max};
 use crate::value::{Leaf, Value};
+use cts_gen_model::float::Format;
 use cts_gen_model::{Allowed, Column, Scalar};
 use rspirv::dr::Instruction;
+use smallvec::SmallVec;
 use spirv::{Op, Word};
+use std::borrow::Cow;
+
+/// A cell and the operands of an update.
+type Sets = SmallVec<[Allowed; 3]>;
 
 /// The new value of a cell that holds `v[0]`, given the instruction's operands after it.
 fn update(opcode: Op, scalar: Scalar, v: &[u64]) -> Option<Allowed> {
@@ -42,12 +48,44 @@ fn update(opcode: Op, scalar: Scalar, v: &[u64]) -> Option<Allowed> {
     Some(Allowed::Exact(bits & scalar.mask()))
 }
 
-/// The family within which updates commute. Float addition rounds, so it has none.
+/// The family within which updates commute. Float additions do only while none of them rounds.
 fn commuting(opcode: Op) -> Option<Op> {
     match opcode {
         Op::AtomicIAdd | Op::AtomicISub | Op::AtomicIIncrement | Op::AtomicIDecrement => Some(Op::AtomicIAdd),
-        Op::AtomicExchange | Op::AtomicCompareExchange | Op::AtomicFAddEXT => None,
+        Op::AtomicCompareExchange => None,
         _ => Some(opcode),
+    }
+}
+
+/// Enough about some floats to tell whether every sum of some of them is exact.
+#[derive(Clone, Copy)]
+pub(super) struct Addends {
+    /// The sum of their magnitudes.
+    size: f64,
+    /// The largest power of two that divides them all.
+    grain: f64,
+}
+
+impl Addends {
+    const NONE: Self = Self { size: 0.0, grain: f64::INFINITY };
+
+    fn with(self, addend: &Allowed, format: Format) -> Self {
+        match addend.exact().filter(|bits| format.is_finite(*bits)) {
+            _ if addend.is_subset_of(&Allowed::either_zero(format)) => self,
+            Some(bits) => {
+                let value = format.real(bits);
+                let grain = libm::scalbn(1.0, value.exponent + value.significand.trailing_zeros() as i32);
+                Self { size: self.size + format.to_f64(bits).abs(), grain: self.grain.min(grain) }
+            }
+            None => Self { size: f64::INFINITY, ..self },
+        }
+    }
+
+    fn never_round(self, format: Format) -> bool {
+        // One bit less for f64, so that `size` is itself exact.
+        let precision = (format.fraction_bits() + 1).min(52);
+        self.size <= libm::scalbn(self.grain, precision as i32).min(format.to_f64(format.max_finite()))
+            && self.grain >= format.to_f64(format.min_normal())
     }
 }
 
@@ -69,7 +107,7 @@ impl Machine<'_> {
             }
             _ => match self.target(ids[0])? {
                 Some(target) if update(opcode, target.scalars[0], &[0; 3]).is_some() => (0..target.scalars.len())
-                    .map(|place| self.update_component(instruction, &target, place, &operands))
+                    .map(|place| self.update_component(instruction, ids[1], &target, place, &operands))
                     .collect(),
                 Some(_) => Err(Error::unknown(instruction)),
                 None => self.load(ids[0], result),
@@ -81,14 +119,14 @@ impl Machine<'_> {
     fn update_component(
         &mut self,
         instruction: &Instruction,
+        scope: Word,
         target: &Target,
         place: usize,
         operands: &[Value],
     ) -> Result<Leaf, Error> {
         let (opcode, scalar) = (instruction.class.opcode, target.scalars[place]);
         let reads_old = instruction.result_id.is_some_and(|id| self.functions.is_used(id));
-        let env = FloatControls::for_atomic();
-        let loosen = |leaf: Leaf| scalar.format().map_or(leaf.clone(), |format| env.loosen(leaf, format, true));
+        let may_share = !reads_old && self.scope_covers(scope, self.variables[target.slot].sharing);
         let variable = &mut self.variables[target.slot];
         let mut olds = Column::with_capacity(target.cells.len());
         for (index, (cell, lane)) in target.cells.iter().zip(&*self.active).enumerate() {
@@ -96,20 +134,35 @@ impl Machine<'_> {
                 olds.push(Allowed::Any);
                 continue;
             }
-            if !variable.accesses[cell + place].write(self.first + lane + 1, commuting(opcode).filter(|_| !reads_old)) {
+            let cell = cell + place;
+            let values = operands.iter().map(|value| value[place].at(index));
+            let mut sets: Sets = [variable.cells.get(cell)].into_iter().chain(values).map(Cow::into_owned).collect();
+            sets.iter_mut().for_each(|set| loosen(set, scalar));
+            // Vulkan has atomics only where invocations share memory, and there accesses are kept.
+            let access = variable.accesses.get_mut(cell).ok_or_else(|| Error::unknown(instruction))?;
+            let mut family = commuting(opcode).filter(|_| may_share);
+            if let (Some(Op::AtomicFAddEXT), Some(format)) = (family, scalar.format()) {
+                let addends = self.sums.entry((target.slot, cell)).or_insert(Addends::NONE);
+                let before = if access.was_written() { *addends } else { Addends::NONE.with(&sets[0], format) };
+                *addends = before.with(&sets[1], format);
+                family = family.filter(|_| addends.never_round(format));
+            }
+            if !access.write(self.first + lane + 1, family) {
                 return Err(variable.race());
             }
-            let sets = [variable.cells.get(cell + place)]
-                .into_iter()
-                .chain(operands.iter().map(|value| value[place].at(index)));
-            let arguments: Vec<Argument> =
-                sets.map(|set| Argument { leaf: loosen(Leaf::uniform(set.into_owned())), scalar }).collect();
-            let new = lift(&arguments, &Ok(Allowed::Any), &mut Vec::new(), |v| {
-                Ok(update(opcode, scalar, v).unwrap_or(Allowed::Any))
-            });
-            variable.cells.set(cell + place, loosen(new).at(0).into_owned());
-            olds.push(arguments[0].leaf.at(0).into_owned());
+            let kernel = |v: &[u64]| Ok(update(opcode, scalar, v).unwrap_or(Allowed::Any));
+            let answer = combine(sets.iter().map(|set| (Cow::Borrowed(set), scalar)), &kernel);
+            let mut new = answer.and_then(Result::ok).unwrap_or(Allowed::Any);
+            loosen(&mut new, scalar);
+            variable.cells.set(cell, new);
+            olds.push(sets.swap_remove(0));
         }
         Ok(olds.into())
+    }
+}
+
+fn loosen(set: &mut Allowed, scalar: Scalar) {
+    if let Some(format) = scalar.format() {
+        FloatControls::for_atomic().assume(set, format, true);
     }
 }

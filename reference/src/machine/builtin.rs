@@ -2,9 +2,9 @@
 
 use super::Machine;
 use crate::value::{Leaf, Value};
-use cts_gen_model::{Allowed, Column};
+use cts_gen_model::{Allowed, Column, Scalar, Stage};
 use rspirv::dr::Operand;
-use spirv::{BuiltIn, Decoration, Word};
+use spirv::{BuiltIn, Decoration, ExecutionMode, Word};
 
 /// `index` as coordinates in a box, with x the fastest.
 fn coordinates(index: u32, size: [u32; 3]) -> [u32; 3] {
@@ -12,7 +12,8 @@ fn coordinates(index: u32, size: [u32; 3]) -> [u32; 3] {
 }
 
 impl Machine<'_> {
-    pub(super) fn input(&self, variable: Word, leaves: usize) -> Value {
+    pub(super) fn input(&self, variable: Word, scalars: &[Scalar]) -> Value {
+        let is_integer = matches!(scalars.first(), Some(Scalar::Int { width: 32, .. }));
         let module = self.shader.module;
         let group_size = self.group_size() as u32;
         let locals: Vec<[u32; 3]> = (0..group_size).map(|index| coordinates(index, self.local_size)).collect();
@@ -41,12 +42,22 @@ impl Machine<'_> {
             Some(BuiltIn::LocalInvocationIndex) => column(&|_| 0, &|place| place as u32),
             Some(BuiltIn::VertexIndex | BuiltIn::PrimitiveId) => column(&|group| group[0], &|_| 0),
             Some(BuiltIn::InstanceIndex) => Leaf::exact(0),
+            Some(BuiltIn::InvocationId) if self.runs_once_per_primitive() => Leaf::exact(0),
             // The stages that feed the one under test pass the row on in location 0.
-            None if axis == 0 && module.decoration_number(variable, Decoration::Location) == Some(0) => {
+            None if axis == 0 && is_integer && module.decoration_number(variable, Decoration::Location) == Some(0) => {
                 column(&|group| group[0], &|_| 0)
             }
             _ => Leaf::uniform(Allowed::Any),
         };
-        (0..leaves).map(leaf).collect()
+        (0..scalars.len()).map(leaf).collect()
+    }
+
+    fn runs_once_per_primitive(&self) -> bool {
+        let count = match self.shader.entry.stage() {
+            Some(Stage::TessControl) => ExecutionMode::OutputVertices,
+            _ => ExecutionMode::Invocations,
+        };
+        let mut modes = self.shader.module.execution_modes(&self.shader.entry);
+        modes.all(|(mode, operands)| mode != count || operands == [Operand::LiteralBit32(1)])
     }
 }

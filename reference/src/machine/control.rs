@@ -3,7 +3,7 @@
 
 use super::Machine;
 use crate::module::{id_operands, literal};
-use crate::value::Value;
+use crate::value::{Leaf, Value};
 use crate::{Error, Module};
 use rspirv::dr::{Block, Function, Instruction};
 use spirv::{Op, Word};
@@ -95,12 +95,12 @@ impl Machine<'_> {
         if depth > MAX_CALL_DEPTH {
             return Err(Error::Limit(format!("calls nest past the limit of {MAX_CALL_DEPTH}")));
         }
-        body.parameters.iter().zip(arguments).for_each(|(id, value)| self.set(*id, value));
+        body.parameters.iter().zip(arguments).try_for_each(|(id, value)| self.pass_on(*id, value))?;
         if let Some((id, leaves)) =
             result.and_then(|id| Some((id, self.shader.types.leaves(self.shader.module.type_of(id)?).ok()?)))
         {
             // A lane that meets undefined behaviour returns nothing.
-            self.set(id, vec![crate::value::Leaf::exact(0); leaves]);
+            self.set(id, vec![Leaf::exact(0); leaves]);
         }
         let callers = self.active.clone();
         let mut waiting = BTreeMap::from([(0, callers.to_vec())]);
@@ -130,7 +130,7 @@ impl Machine<'_> {
             Op::Return => {}
             Op::ReturnValue => {
                 let value = self.get(ids[0])?;
-                result.into_iter().for_each(|id| self.set(id, value.clone()));
+                result.map_or(Ok(()), |id| self.pass_on(id, value))?;
             }
             Op::Unreachable => self.fault(terminator, vec![(None, "is reached")]),
             Op::Branch => drop(targets.insert(ids[0], self.active.to_vec())),
@@ -175,7 +175,6 @@ impl Machine<'_> {
                 values.push((id, self.get(pair[0])?));
             }
         }
-        values.into_iter().for_each(|(id, value)| self.set(id, value));
-        Ok(())
+        values.into_iter().try_for_each(|(id, value)| self.pass_on(id, value))
     }
 }

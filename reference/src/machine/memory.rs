@@ -5,8 +5,8 @@ use crate::Error;
 use crate::module::id_operands;
 use crate::value::{Leaf, Origin, Value};
 use cts_gen_model::{Allowed, Column};
-use rspirv::dr::Instruction;
-use spirv::{MemorySemantics, Op, StorageClass, Word};
+use rspirv::dr::{Instruction, Operand};
+use spirv::{MemoryModel, MemorySemantics, Op, Scope, StorageClass, Word};
 
 /// The most cells of one variable across a batch.
 const MAX_CELLS: usize = 1 << 24;
@@ -46,6 +46,10 @@ impl Access {
         (self.reader == NOBODY || self.reader == who) && (alone || self.commuting.is_some())
     }
 
+    pub fn was_written(&self) -> bool {
+        self.writer != NOBODY
+    }
+
     pub fn was_read(&self) -> bool {
         self.reader != NOBODY
     }
@@ -59,12 +63,13 @@ pub(super) struct Variable {
     pub cells: Column,
     /// Empty where no race is possible.
     pub accesses: Vec<Access>,
-    pub origin: Origin,
+    /// Of each cell. Empty while all are given.
+    pub origins: Vec<Origin>,
 }
 
 impl Variable {
     pub fn into_written(self) -> Option<(Word, Written)> {
-        let stored = self.accesses.iter().map(|access| access.writer != NOBODY).collect();
+        let stored = self.accesses.iter().map(Access::was_written).collect();
         (self.sharing == Sharing::Dispatch && !self.accesses.is_empty())
             .then_some((self.id, Written { values: self.cells, stored }))
     }
@@ -78,10 +83,15 @@ impl Machine<'_> {
     pub(super) fn bind(&mut self, buffers: Vec<(Word, Vec<u64>)>) -> Result<(), Error> {
         let resources = self.shader.resources();
         for (id, values) in buffers {
+            let block = self.shader.module.type_of(id).and_then(|id| self.shader.module.pointer(id));
+            if block.and_then(|(_, block)| self.shader.types.leaves(block).ok()).is_none_or(|size| values.len() < size)
+            {
+                return Err(Error::Invalid(format!("{} values do not fill the buffer %{id}", values.len())));
+            }
             let written = resources.iter().any(|resource| resource.id == id && resource.written);
             let accesses = vec![Access::default(); if written { values.len() } else { 0 }];
             let (size, cells) = (values.len(), Column::Exact(values));
-            self.install(Variable { id, sharing: Sharing::Dispatch, size, cells, accesses, origin: Origin::Given });
+            self.install(Variable { id, sharing: Sharing::Dispatch, size, cells, accesses, origins: Vec::new() });
         }
         match resources.iter().find(|resource| !self.slots.contains_key(&resource.id)) {
             Some(resource) => Err(Error::Unknown(format!("what %{} holds", resource.id))),
@@ -101,7 +111,6 @@ impl Machine<'_> {
     /// Gives a new batch its own Input, Output, Private and Workgroup variables.
     pub(super) fn reset_memory(&mut self) -> Result<(), Error> {
         let module = self.shader.module;
-        self.variables.iter_mut().for_each(|variable| variable.origin = Origin::Given);
         for declaration in
             self.shader.variables().filter(|id| self.functions.is_used(*id)).filter_map(|id| module.global(id))
         {
@@ -123,7 +132,7 @@ impl Machine<'_> {
         let size = self.shader.types.leaves(pointee)?;
         let initial: Value = match id_operands(declaration).next() {
             Some(initializer) => self.get(initializer)?,
-            None if class == StorageClass::Input => self.input(id, size),
+            None if class == StorageClass::Input => self.input(id, &self.shader.types.scalars(pointee)?),
             None => vec![Leaf::uniform(Allowed::Any); size],
         };
         let (sharing, copies) = match class {
@@ -142,17 +151,34 @@ impl Machine<'_> {
             (0..copies).for_each(|copy| cells.set(copy * size + place, leaf.at(copy).into_owned()));
         }
         let accesses = vec![Access::default(); if sharing == Sharing::Workgroup { cells.len() } else { 0 }];
-        self.install(Variable { id, sharing, size, cells, accesses, origin: Origin::Given });
+        self.install(Variable { id, sharing, size, cells, accesses, origins: Vec::new() });
         Ok(())
+    }
+
+    /// Whether the scope with this id holds all invocations that share such a variable.
+    pub(super) fn scope_covers(&self, scope: Word, sharing: Sharing) -> bool {
+        match self.shader.number(scope).and_then(|scope| Scope::from_u32(scope as u32)) {
+            Some(Scope::Device | Scope::QueueFamily) => true,
+            Some(Scope::Workgroup) => sharing != Sharing::Dispatch || self.groups == [1; 3],
+            _ => false,
+        }
+    }
+
+    /// There a barrier orders only the accesses that are made available and visible.
+    fn has_vulkan_memory_model(&self) -> bool {
+        let model = self.shader.module.ir.memory_model.as_ref();
+        model.is_some_and(|model| model.operands.contains(&Operand::MemoryModel(MemoryModel::Vulkan)))
     }
 
     /// Lanes move in step already, so a barrier only has to be uniform, and to order accesses.
     pub(super) fn barrier(&mut self, instruction: &Instruction, ids: &[Word]) -> Result<(), Error> {
-        if !self.is_compute() || self.shader.number(ids[0]) != Some(spirv::Scope::Workgroup as u64) {
+        if !self.is_compute() || self.shader.number(ids[0]) != Some(Scope::Workgroup as u64) {
             return Err(Error::Unknown("barriers other than a compute shader's workgroup barrier".into()));
         }
         let semantics = MemorySemantics::from_bits_truncate(self.shader.number(ids[2]).unwrap_or(0) as u32);
-        let orders_memory = semantics.contains(MemorySemantics::WORKGROUP_MEMORY | MemorySemantics::ACQUIRE_RELEASE);
+        let orders_memory = semantics.contains(MemorySemantics::WORKGROUP_MEMORY | MemorySemantics::ACQUIRE_RELEASE)
+            && self.scope_covers(ids[1], Sharing::Workgroup)
+            && !self.has_vulkan_memory_model();
         let (group_size, active, mut start) = (self.group_size(), self.active.clone(), 0);
         for lanes in active.chunk_by(|a, b| *a as usize / group_size == *b as usize / group_size) {
             if lanes.len() < group_size {

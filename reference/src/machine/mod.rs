@@ -3,13 +3,15 @@
 mod atomic;
 mod builtin;
 mod control;
+mod expression;
 mod memory;
 mod pointer;
 
 use crate::lift::Faults;
-use crate::ops::{self, Product};
+use crate::ops;
 use crate::value::{Leaf, Value};
 use crate::{Error, Shader, Undefined};
+use atomic::Addends;
 use control::Functions;
 use cts_gen_model::{Column, Stage};
 use memory::Variable;
@@ -62,6 +64,8 @@ struct Machine<'a> {
     lanes: usize,
     /// The lanes that the current block runs in, ascending. Values in flight hold only these.
     active: Rc<[u32]>,
+    /// By variable slot and cell, what float atomics have added.
+    sums: HashMap<(usize, usize), Addends>,
     steps: u64,
     undefined: BTreeMap<u32, Undefined>,
 }
@@ -97,6 +101,7 @@ impl Shader<'_> {
             first: 0,
             lanes: 0,
             active: Rc::new([]),
+            sums: HashMap::new(),
             steps: 0,
             undefined: BTreeMap::new(),
         };
@@ -197,6 +202,11 @@ impl Machine<'_> {
         let value = match instruction.class.opcode {
             Op::Nop | Op::Line | Op::NoLine | Op::SelectionMerge | Op::LoopMerge | Op::Phi => return Ok(()),
             Op::MemoryBarrier | Op::EmitVertex | Op::EndPrimitive => return Ok(()),
+            Op::ExtInst
+                if ops::extended(self.shader, instruction).is_some_and(|(set, _)| set.starts_with("NonSemantic.")) =>
+            {
+                return Ok(());
+            }
             Op::FunctionCall => {
                 let arguments = ids[1..].iter().map(|id| self.get(*id)).collect::<Result<_, _>>()?;
                 return self.call(ids[0], arguments, instruction.result_id, depth + 1);
@@ -217,9 +227,8 @@ impl Machine<'_> {
                     .iter()
                     .map(|id| self.get(*id))
                     .collect::<Result<_, _>>()
-                    .map_err(|_| Error::unknown(instruction))?;
-                let (mut value, faults) =
-                    ops::apply(self.shader, instruction, operands, self.product(instruction, &ids)?)?;
+                    .map_err(|_| ops::unknown(self.shader, instruction))?;
+                let (mut value, faults) = ops::apply(self.shader, instruction, operands, self.expression(instruction))?;
                 self.fault(instruction, faults);
                 // Modf and Frexp give their second result through a pointer.
                 if value.len() > leaves {
@@ -234,25 +243,13 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// The multiplication, perhaps negated, that feeds an addition or a subtraction.
-    fn product(&self, instruction: &Instruction, ids: &[Word]) -> Result<Option<Product>, Error> {
-        if !matches!(instruction.class.opcode, Op::FAdd | Op::FSub) {
-            return Ok(None);
+    /// Sets `id` to a value that a phi, a call or a return passes on.
+    fn pass_on(&mut self, id: Word, mut value: Value) -> Result<(), Error> {
+        let Shader { module, controls, types, .. } = self.shader;
+        if controls.has_own_flags {
+            value = controls.moved(module, Some(id), value, &types.scalars(module.type_of(id).unwrap_or(0))?);
         }
-        let operands_of = |id: Word, opcode: Op| {
-            let definition = self.functions.definition(id).filter(|definition| definition.class.opcode == opcode)?;
-            Some(ops::value_operands(definition).collect::<Vec<_>>())
-        };
-        for (operand, id) in ids.iter().enumerate() {
-            let negated = operands_of(*id, Op::FNegate);
-            if let Some(factors) = operands_of(negated.as_ref().map_or(*id, |inner| inner[0]), Op::FMul) {
-                return Ok(Some(Product {
-                    operand,
-                    negated: negated.is_some(),
-                    factors: [self.get(factors[0])?, self.get(factors[1])?],
-                }));
-            }
-        }
-        Ok(None)
+        self.set(id, value);
+        Ok(())
     }
 }

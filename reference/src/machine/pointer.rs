@@ -4,7 +4,7 @@ use super::Machine;
 use super::memory::Sharing;
 use crate::Error;
 use crate::types::Kind;
-use crate::value::{Leaf, Value, lane_count, latest_origin};
+use crate::value::{Leaf, Origin, Value, lane_count, latest_origin};
 use cts_gen_model::{Allowed, Column, Scalar};
 use rspirv::dr::Instruction;
 use spirv::Word;
@@ -163,7 +163,9 @@ impl Machine<'_> {
             } else {
                 cells.iter().map(value).collect()
             };
-            Leaf::from(column).with_origin(variable.origin)
+            let origins = cells.iter().filter_map(|cell| variable.origins.get(cell.saturating_add(place)).copied());
+            let origin = if variable.origins.is_empty() { None } else { origins.max() };
+            Leaf::from(column).with_origin(origin.unwrap_or_default())
         };
         Ok(self.shader.controls.moved(self.shader.module, result, (0..scalars.len()).map(leaf).collect(), &scalars))
     }
@@ -174,7 +176,9 @@ impl Machine<'_> {
         let value = self.shader.controls.moved(self.shader.module, None, value, &scalars);
         let may_repeat = !self.is_compute();
         let variable = &mut self.variables[slot];
-        variable.origin = variable.origin.max(latest_origin(&value));
+        if latest_origin(&value) != Origin::Given {
+            variable.origins.resize(variable.cells.len(), Origin::Given);
+        }
         for (place, leaf) in value.iter().enumerate() {
             let targets = || {
                 cells
@@ -194,6 +198,9 @@ impl Machine<'_> {
                 if !access.write(self.first + self.active[index] + 1, None) {
                     return Err(variable.race());
                 }
+            }
+            if !variable.origins.is_empty() {
+                targets().for_each(|(_, cell)| variable.origins[cell] = leaf.origin);
             }
             match (&mut variable.cells, &*leaf.column) {
                 (Column::Exact(all), Column::Exact(bits)) if bits.len() > 1 => {

@@ -6,7 +6,7 @@ use crate::lift::Argument;
 use crate::module::literal;
 use crate::value::{Leaf, Value, lane_count, latest_origin};
 use cts_gen_model::{Allowed, Column};
-use spirv::{Decoration, Op};
+use spirv::Op;
 use std::ops::Range;
 
 const UNDEFINED_COMPONENT: usize = 0xffff_ffff;
@@ -56,12 +56,7 @@ impl Operation<'_> {
                 Op::Bitcast => return Ok(Some(self.bitcast())),
                 _ => return Ok(None),
             };
-        // Loads, stores and arithmetic apply the module-wide flags; a move adds only its own.
-        Ok(Some(if self.is_decorated(Decoration::FPFastMathMode) {
-            self.env().moved(value, &self.result)
-        } else {
-            value
-        }))
+        Ok(Some(self.shader.controls.passed_on(self.shader.module, self.instruction.result_id, value, &self.result)))
     }
 
     /// The leaves of an operand that literal indices lead to.

@@ -9,6 +9,7 @@ use cts_gen_model::float::{Format, Real, Rounding};
 use cts_gen_model::{Allowed, Column, Scalar};
 use rspirv::dr::Operand;
 use spirv::{Decoration, ExecutionMode, FPFastMathMode as Flags, FPRoundingMode, GlslStd450Op as Glsl, Op, Word};
+use std::rc::Rc;
 
 const ASSUMPTIONS: Flags = Flags::NOT_NAN.union(Flags::NOT_INF).union(Flags::NSZ);
 const REARRANGING: Flags = Flags::ALLOW_CONTRACT.union(Flags::ALLOW_REASSOC).union(Flags::ALLOW_TRANSFORM);
@@ -31,7 +32,11 @@ struct Modes {
 
 /// An entry point's execution modes for each width.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct FloatControls([Modes; 3]);
+pub(crate) struct FloatControls {
+    by_width: [Modes; 3],
+    /// Some instruction has an `FPFastMathMode` of its own.
+    pub has_own_flags: bool,
+}
 
 /// Which execution modes bind an instruction.
 #[derive(Clone, Copy)]
@@ -51,14 +56,16 @@ pub(crate) struct Env {
 
 impl FloatControls {
     pub fn of(module: &Module, entry: &EntryPoint) -> Self {
-        let mut controls = Self::default();
+        let fast_math = Operand::Decoration(Decoration::FPFastMathMode);
+        let has_own_flags = module.ir.annotations.iter().any(|annotation| annotation.operands.contains(&fast_math));
+        let mut controls = Self { has_own_flags, ..Self::default() };
         for (mode, operands) in module.execution_modes(entry) {
             let format = match operands.first() {
                 Some(Operand::LiteralBit32(width)) => Format::with_width(*width),
                 Some(Operand::IdRef(type_id)) => module.scalar(*type_id).and_then(Scalar::format),
                 _ => None,
             };
-            let Some(modes) = format.map(|format| &mut controls.0[format as usize]) else { continue };
+            let Some(modes) = format.map(|format| &mut controls.by_width[format as usize]) else { continue };
             match mode {
                 ExecutionMode::RoundingModeRTE => modes.rounding = Some(Rounding::NearestEven),
                 ExecutionMode::RoundingModeRTZ => modes.rounding = Some(Rounding::TowardZero),
@@ -76,13 +83,13 @@ impl FloatControls {
     }
 
     fn modes(&self, format: Format) -> Modes {
-        self.0[format as usize]
+        self.by_width[format as usize]
     }
 
     /// The flags of an instruction that has no `FPFastMathMode`. Where widths differ, it takes
     /// the reading that allows most.
     fn flags(&self, formats: &[Format], bound: Bound, no_contraction: bool) -> Flags {
-        if self.0.iter().any(|modes| modes.default_flags.is_some()) {
+        if self.by_width.iter().any(|modes| modes.default_flags.is_some()) {
             return formats.iter().filter_map(|format| self.modes(*format).default_flags).collect();
         }
         let preserved = bound.specials && formats.iter().all(|format| self.modes(*format).preserve_specials);
@@ -110,6 +117,12 @@ impl FloatControls {
             None => leaf,
         };
         value.into_iter().zip(scalars).map(moved).collect()
+    }
+
+    /// The same for a move between registers. Unless instructions have flags of their own,
+    /// whatever takes the value assumes at least as much.
+    pub fn passed_on(&self, module: &Module, id: Option<Word>, value: Value, scalars: &[Scalar]) -> Value {
+        if self.has_own_flags { self.moved(module, id, value, scalars) } else { value }
     }
 }
 
@@ -213,42 +226,52 @@ impl Env {
     }
 
     /// What an instruction may see, or leave, in place of each value of `leaf`.
-    pub fn loosen(&self, leaf: Leaf, format: Format, may_flush: bool) -> Leaf {
+    pub fn loosen(&self, mut leaf: Leaf, format: Format, may_flush: bool) -> Leaf {
         // The magnitudes that nothing here changes, but for a zero whose sign counts.
         let first = if may_flush { format.min_normal() } else { 1 };
         let last = if self.flags.contains(Flags::NOT_INF) { format.max_finite() } else { format.infinity() };
-        let (magnitude, signed_zeros) = (format.sign_bit() - 1, !self.flags.contains(Flags::NSZ));
-        let is_plain =
-            |bits: u64| (first..=last).contains(&(bits & magnitude)) | (signed_zeros & (bits & magnitude == 0));
-        if matches!(&*leaf.column, Column::Exact(all) if all.iter().fold(true, |plain, bits| plain & is_plain(*bits))) {
-            return leaf;
+        let (sign, signed_zeros) = (format.sign_bit(), !self.flags.contains(Flags::NSZ));
+        let is_ordinary = |bits: u64| (bits & (sign - 1)).wrapping_sub(first) <= last - first;
+        let is_plain = |bits: u64| is_ordinary(bits) | (signed_zeros & (bits & (sign - 1) == 0));
+        let is_settled = |set: &Allowed| match set {
+            Allowed::Exact(bits) => is_plain(*bits),
+            Allowed::Set { ranges, .. } => match ranges[..] {
+                [(low, high)] => is_ordinary(low) && is_ordinary(high) && (low ^ high) < sign,
+                // With both zeros in it, flushing adds nothing.
+                [(0, top), (zero, bottom)] => zero == sign && top <= last && bottom - sign <= last,
+                _ => false,
+            },
+            Allowed::Any => true,
+        };
+        let unsettled = match &*leaf.column {
+            Column::Exact(all) => all.iter().position(|bits| !is_plain(*bits)),
+            Column::Loose(sets) => sets.iter().position(|set| !is_settled(set)),
+        };
+        if let Some(start) = unsettled {
+            let sets = &mut Rc::make_mut(&mut leaf.column).loosen()[start..];
+            sets.iter_mut().filter(|set| !is_settled(set)).for_each(|set| self.assume(set, format, may_flush));
         }
-        let loosened = leaf.column.iter().map(|set| match *set {
-            Allowed::Exact(bits) if is_plain(bits) => Allowed::Exact(bits),
-            _ => self.assume(set.into_owned(), format, may_flush),
-        });
-        Leaf::from(loosened.collect::<Column>()).with_origin(leaf.origin)
+        leaf
     }
 
-    fn assume(&self, mut set: Allowed, format: Format, may_flush: bool) -> Allowed {
-        let has = |set: &Allowed, low: u64, high: u64| {
-            set.touches(low, high) || set.touches(format.sign_bit() | low, format.sign_bit() | high)
-        };
-        let has_nan = has(&set, format.infinity() + 1, format.sign_bit() - 1);
-        let has_infinity = has(&set, format.infinity(), format.infinity());
-        if set.is_any()
-            || has_nan && self.flags.contains(Flags::NOT_NAN)
-            || has_infinity && self.flags.contains(Flags::NOT_INF)
+    /// The same for one value.
+    pub fn assume(&self, set: &mut Allowed, format: Format, may_flush: bool) {
+        let sign = format.sign_bit();
+        let has = |low: u64, high: u64| set.touches(low, high) || set.touches(sign | low, sign | high);
+        let has_nan = has(format.infinity() + 1, sign - 1);
+        let may_be_zero = may_flush && has(1, format.min_normal() - 1) || self.flags.contains(Flags::NSZ) && has(0, 0);
+        if has_nan && self.flags.contains(Flags::NOT_NAN)
+            || self.flags.contains(Flags::NOT_INF) && has(format.infinity(), format.infinity())
         {
-            return Allowed::Any;
+            *set = Allowed::Any;
+            return;
         }
         if has_nan {
-            set = Allowed::any_nan(format).union(&set);
+            *set = Allowed::any_nan(format).union(set);
         }
-        if may_flush && has(&set, 1, format.min_normal() - 1) || self.flags.contains(Flags::NSZ) && has(&set, 0, 0) {
-            set = set.union(&Allowed::either_zero(format));
+        if may_be_zero && !(set.contains(0) && set.contains(sign)) {
+            *set = Allowed::either_zero(format).union(set);
         }
-        set
     }
 
     /// What an instruction may give when its arithmetic gives `leaf`.

@@ -1,12 +1,12 @@
 //! Core floating-point instructions.
 
 use super::formula::{self, Formula};
-use super::{Env, Operation};
+use super::{Env, Expression, Operation};
 use crate::lift::{Answer, Argument, lift};
 use crate::value::{Leaf, Origin, Value, lane_count, latest_origin};
 use cts_gen_model::float::{Format, Real, Rounding};
 use cts_gen_model::{Allowed, Column, Scalar};
-use spirv::Op;
+use spirv::{Decoration, Op};
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 
 /// How an instruction may be combined with the arithmetic that feeds it.
@@ -14,17 +14,8 @@ use std::cmp::Ordering::{self, Equal, Greater, Less};
 pub(super) enum Class {
     /// It adds no rounding, and no identity moves it into its operand's rounding.
     Exact,
-    /// A comparison or conversion. `NoContraction` on the producer keeps the two apart.
-    Observer,
-    /// Producer and consumer must both forbid rearranging.
+    /// It may be combined with its operands' arithmetic, unless its flags forbid that.
     Arithmetic,
-}
-
-/// A multiplication whose result is one operand of an addition or subtraction.
-pub(crate) struct Product {
-    pub operand: usize,
-    pub negated: bool,
-    pub factors: [Value; 2],
 }
 
 pub(crate) fn add(env: &Env, format: Format, a: u64, b: u64) -> Allowed {
@@ -36,7 +27,7 @@ pub(crate) fn add(env: &Env, format: Format, a: u64, b: u64) -> Allowed {
     }
 }
 
-fn sum(env: &Env, format: Format, a: Real, b: Real) -> Allowed {
+pub(super) fn sum(env: &Env, format: Format, a: Real, b: Real) -> Allowed {
     let exact = a.plus(b);
     // With no mode the device may round downward, where x - x is -0.
     if exact.is_zero() && a.negative != b.negative && env.rounding.is_none() {
@@ -60,10 +51,27 @@ fn divide(format: Format, a: u64, b: u64) -> Allowed {
     if x.is_nan() || y.is_nan() {
         Allowed::any_nan(format)
     } else if formula::is_bounded_divisor(format, y) || y == 0.0 && x != 0.0 {
-        formula::within_ulps(format, x / y, 2.5)
+        let overflows_host = x.is_finite() && y != 0.0 && (x / y).is_infinite();
+        formula::within_ulps(format, if overflows_host { f64::MAX.copysign(x / y) } else { x / y }, 2.5)
     } else {
         Allowed::Any
     }
+}
+
+/// What `set` may widen to when the rounding that gave it is left out (`AllowContract`).
+fn unrounded(set: &Allowed, from: Format, to: Format) -> Allowed {
+    let around = |(low, high): (u64, u64)| {
+        let (first, last) = (from.abs(low), from.abs(high));
+        // The largest finite value may stand for any overflow, and a zero for any denormal.
+        if last >= from.max_finite() || from.is_negative(low ^ high) {
+            return None;
+        }
+        let beyond = if first == 0 { from.min_normal().max(last + 1) } else { last + 1 };
+        let widen = |size| from.convert(from.with_sign(size, from.is_negative(low)), to, Rounding::TowardZero);
+        Some((widen(first.saturating_sub(1)), widen(beyond)))
+    };
+    let ranges: Option<Vec<_>> = set.ranges().map(around).collect();
+    ranges.filter(|_| !set.is_any()).map_or(Allowed::Any, Allowed::from_ranges)
 }
 
 fn quantize(bits: u64) -> Allowed {
@@ -109,11 +117,7 @@ impl Operation<'_> {
     /// environment to its result.
     pub(super) fn in_env(&mut self, env: Env, class: Class, compute: impl FnOnce(&mut Self) -> Value) -> Value {
         let fed_by = latest_origin(self.operands.iter().flatten().map(|one| &one.leaf));
-        let is_unbounded = |origin: Origin| match class {
-            Class::Exact => false,
-            Class::Observer => origin == Origin::Rearrangeable,
-            Class::Arithmetic => origin == Origin::Rearrangeable || origin == Origin::Strict && env.may_rearrange(),
-        };
+        let is_unbounded = |origin| origin == Origin::Rearrangeable && class != Class::Exact && env.may_rearrange();
         for Argument { leaf, scalar } in self.operands.iter_mut().flatten() {
             let Some(format) = scalar.format() else { continue };
             *leaf = match is_unbounded(leaf.origin) {
@@ -123,8 +127,8 @@ impl Operation<'_> {
         }
         let origin = match class {
             Class::Exact => fed_by,
-            _ if env.may_rearrange() => Origin::Rearrangeable,
-            _ => Origin::Strict,
+            _ if self.is_decorated(Decoration::NoContraction) => Origin::Given,
+            _ => Origin::Rearrangeable,
         };
         let value = compute(self);
         let finish = |(leaf, scalar): (Leaf, &Scalar)| match scalar.format() {
@@ -140,13 +144,22 @@ impl Operation<'_> {
         self.in_env(env, class, |operation| operation.each(&|v| Ok(kernel(&env, v))))
     }
 
-    pub(super) fn float(&mut self, product: Option<Product>) -> Option<Value> {
+    pub(super) fn float(&mut self, expression: Option<Expression>) -> Option<Value> {
         let (opcode, from, to) = (self.opcode(), self.scalar(0), *self.result.first()?);
         let format = from.format().or(to.format())?;
         let truth = |holds: bool| Allowed::Exact(holds.into());
+        if let Some(expression) = expression.filter(|_| self.env().may_rearrange()) {
+            return Some(self.contracted(format, expression));
+        }
         Some(match opcode {
-            Op::FNegate => self.each_float(Class::Exact, &|_, v| Allowed::Exact(v[0] ^ format.sign_bit())),
-            Op::FAdd | Op::FSub => self.add_or_subtract(format, product),
+            Op::FNegate => {
+                // -(a - b) may become b - a, whose zero has the other sign.
+                let env = if self.may_combine() { self.env().simplifiable() } else { self.env() };
+                let negate = |v: &[u64]| Ok(Allowed::Exact(v[0] ^ format.sign_bit()));
+                self.in_env(env, Class::Exact, |operation| operation.each(&negate))
+            }
+            Op::FAdd => self.binary(&|env, a, b| add(env, format, a, b)),
+            Op::FSub => self.binary(&|env, a, b| add(env, format, a, b ^ format.sign_bit())),
             Op::FMul | Op::VectorTimesScalar | Op::MatrixTimesScalar => {
                 self.binary(&|env, a, b| multiply(env, format, a, b))
             }
@@ -161,24 +174,25 @@ impl Operation<'_> {
             }
             Op::Dot | Op::VectorTimesMatrix | Op::MatrixTimesVector | Op::MatrixTimesMatrix => self.matrix_product(),
             Op::FConvert => self.convert(format, to.format()?),
-            Op::QuantizeToF16 => self.each_float(Class::Observer, &|_, v| quantize(v[0])),
-            Op::ConvertSToF => self.each_float(Class::Observer, &|env, v| {
-                env.round(Real::from_integer(from.sign_extend(v[0]).into()), format)
-            }),
-            Op::ConvertUToF => {
-                self.each_float(Class::Observer, &|env, v| env.round(Real::from_integer(v[0].into()), format))
+            Op::QuantizeToF16 => self.each_float(Class::Arithmetic, &|_, v| quantize(v[0])),
+            Op::ConvertSToF | Op::ConvertUToF => {
+                let class = if from.width() <= format.fraction_bits() { Class::Exact } else { Class::Arithmetic };
+                self.each_float(class, &|env, v| {
+                    let whole = if opcode == Op::ConvertSToF { from.sign_extend(v[0]).into() } else { v[0].into() };
+                    env.round(Real::from_integer(whole), format)
+                })
             }
             Op::ConvertFToS | Op::ConvertFToU => {
                 self.forbid_poison();
-                self.in_env(self.env(), Class::Observer, |operation| {
+                self.in_env(self.env(), Class::Arithmetic, |operation| {
                     operation.each(&|v| truncate(format, v[0], to, opcode == Op::ConvertFToS))
                 })
             }
-            Op::IsNan => self.each_float(Class::Observer, &|_, v| truth(format.is_nan(v[0]))),
-            Op::IsInf => self.each_float(Class::Observer, &|_, v| truth(format.abs(v[0]) == format.infinity())),
+            Op::IsNan => self.each_float(Class::Arithmetic, &|_, v| truth(format.is_nan(v[0]))),
+            Op::IsInf => self.each_float(Class::Arithmetic, &|_, v| truth(format.abs(v[0]) == format.infinity())),
             _ => {
                 let (orderings, unordered) = comparison(opcode)?;
-                self.each_float(Class::Observer, &|_, v| {
+                self.each_float(Class::Arithmetic, &|_, v| {
                     truth(
                         format
                             .to_f64(v[0])
@@ -193,11 +207,17 @@ impl Operation<'_> {
     /// Kept free of indirect calls, since whole 32-bit ranges go through it.
     fn convert(&mut self, from: Format, to: Format) -> Value {
         let env = self.env();
+        if to > from && self.may_combine() {
+            return self.in_env(env, Class::Exact, |operation| {
+                let widen = |one: &Argument| one.leaf.column.iter().map(|set| unrounded(&set, from, to)).collect();
+                operation.operands[0].iter().map(widen).map(|column: Column| column.into()).collect()
+            });
+        }
         let kernel = |v: &[u64]| match from.is_finite(v[0]) {
             true => Ok(env.round(from.real(v[0]), to)),
             false => Ok(Allowed::Exact(from.convert(v[0], to, Rounding::TowardZero))),
         };
-        self.in_env(env, if to > from { Class::Exact } else { Class::Observer }, |operation| {
+        self.in_env(env, if to > from { Class::Exact } else { Class::Arithmetic }, |operation| {
             let Operation { operands, unknown, faults, .. } = operation;
             operands[0].chunks(1).map(|component| lift(component, unknown, faults, kernel)).collect()
         })
@@ -215,35 +235,10 @@ impl Operation<'_> {
         self.in_env(env, Class::Arithmetic, |operation| operation.each(&|v| Ok(kernel(&env, v[0], v[1]))))
     }
 
-    /// a * b + c that may be contracted allows both the fused and the unfused result.
-    fn add_or_subtract(&mut self, format: Format, product: Option<Product>) -> Value {
-        let subtracts = self.opcode() == Op::FSub;
-        let flip = |negate: bool| format.with_sign(0, negate);
-        let unfused = |env: &Env, a, b| add(env, format, a, b ^ flip(subtracts));
-        let env = self.binary_env();
-        let is_given = |leaves: &[Argument]| leaves.iter().all(|one| one.leaf.origin == Origin::Given);
-        let fusable = |product: &Product| {
-            let contractible = env.may_rearrange()
-                || self.operands[product.operand].iter().any(|one| one.leaf.origin == Origin::Rearrangeable);
-            contractible
-                && is_given(&self.operands[1 - product.operand])
-                && latest_origin(product.factors.iter().flatten()) == Origin::Given
-        };
-        let Some(Product { operand, negated, factors }) = product.filter(fusable) else { return self.binary(&unfused) };
-
-        let (negate_product, negate_addend) = (negated != (subtracts && operand == 1), subtracts && operand == 0);
-        let env = env.simplifiable();
-        let fused = |v: &[u64]| {
-            let (a, b, c) = (v[2] ^ flip(negate_product), v[3], v[1 - operand] ^ flip(negate_addend));
-            sum(&env, format, format.real(a).times(format.real(b)), format.real(c))
-        };
-        self.operands[operand].iter_mut().for_each(|one| one.leaf.origin = Origin::Given);
-        let scalar = Scalar::Float(format);
-        self.operands.extend(factors.map(|factor| factor.into_iter().map(|leaf| Argument { leaf, scalar }).collect()));
-        let value = self.in_env(env, Class::Arithmetic, |operation| {
-            operation.each(&|v| Ok(unfused(&env, v[0], v[1]).union(&fused(v))))
-        });
-        value.into_iter().map(|leaf| leaf.with_origin(Origin::Rearrangeable)).collect()
+    /// Whether the instruction may be combined with arithmetic that feeds it.
+    fn may_combine(&self) -> bool {
+        let fed_by = latest_origin(self.operands.iter().flatten().map(|one| &one.leaf));
+        fed_by == Origin::Rearrangeable && self.env().may_rearrange()
     }
 
     /// Each result is a row of the left operand times a column of the right one.
@@ -254,20 +249,21 @@ impl Operation<'_> {
             let row = operation.operands[0].iter().skip(index % rows).step_by(rows);
             row.chain(&operation.operands[1][index / rows * inner..][..inner]).cloned().collect()
         };
-        self.by_formula(&pick, &|v, _| Formula::dot(&v[..inner], &v[inner..]))
+        self.by_formula(self.env(), &pick, &|v, _| Formula::dot(&v[..inner], &v[inner..]))
     }
 
     pub(super) fn each_formula(&mut self, formula: &dyn Fn(&[Formula]) -> Formula) -> Value {
-        self.by_formula(&|operation, index| operation.components(index), &|v, _| formula(v))
+        self.by_formula(self.env(), &Self::components, &|v, _| formula(v))
     }
 
     /// An instruction whose precision is inherited from `formula`, on the leaves that `pick` gives.
     pub(super) fn by_formula(
         &mut self,
+        env: Env,
         pick: &dyn Fn(&Self, usize) -> Vec<Argument>,
         formula: &dyn Fn(&[Formula], usize) -> Formula,
     ) -> Value {
-        let (env, Some(format)) = (self.env(), self.result[0].format()) else { unreachable!("formulas give floats") };
+        let Some(format) = self.result[0].format() else { unreachable!("formulas give floats") };
         self.in_env(env, Class::Arithmetic, |operation| {
             let leaf = |index: usize| {
                 let arguments = pick(operation, index);

@@ -6,7 +6,7 @@
 //! cancels another. No rewriting does worse. The host's own f64 error is added on top.
 
 use super::controls::Denormals;
-use cts_gen_model::float::Format;
+use cts_gen_model::float::{Format, Rounding};
 use cts_gen_model::{Allowed, Scalar};
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
@@ -165,6 +165,27 @@ impl Formula {
         let mut products = left.iter().zip(right).map(|(a, b)| *a * *b);
         let first = products.next().expect("a vector has components");
         products.fold(first, Add::add)
+    }
+
+    /// `self * factor + addend`. It has no other rewriting, so where nothing may be flushed or
+    /// overflow, its four outcomes give the bound itself.
+    pub fn multiply_add(self, factor: Self, addend: Self) -> Self {
+        let (format, general) = (self.format, self * factor + addend);
+        if format == Format::F64 || general.carried != 0.0 || general.error().is_infinite() {
+            return general;
+        }
+        let directions = [Rounding::TowardZero, Rounding::AwayFromZero];
+        let addend = format.real(format.round_f64(addend.exact, Rounding::TowardZero));
+        let (product, mut error) = (self.exact * factor.exact, 0.0);
+        for rounded in directions.map(|direction| format.real(format.round_f64(product, direction))) {
+            for outcome in directions.map(|direction| format.round(rounded.plus(addend), direction)) {
+                if format.is_denormal(outcome) || product != 0.0 && product.abs() < min_normal(format) {
+                    return general;
+                }
+                error = (format.to_f64(outcome) - general.exact).abs().max(error);
+            }
+        }
+        self.factor(general.exact, error + general.exact.abs() * HOST_ERROR)
     }
 
     /// `self - divisor * trunc(self / divisor)`, or the same with floor.

@@ -17,6 +17,17 @@ pub(crate) fn min_max(format: Format, a: u64, b: u64, larger: bool) -> u64 {
     if format.is_nan(b) || !format.is_nan(a) && a_is_larger == larger { a } else { b }
 }
 
+/// `chosen`, from among `operands`. Denormals that are flushed only to be compared tie with
+/// zero, and then any of them may be chosen.
+fn with_ties(env: &Env, format: Format, chosen: u64, operands: &[u64]) -> Allowed {
+    let is_tiny = |bits: u64| format.abs(bits) < format.min_normal();
+    if !env.operands_may_flush || !is_tiny(chosen) {
+        return Allowed::Exact(chosen);
+    }
+    let tied = operands.iter().copied().filter(|bits| format.is_denormal(*bits));
+    Allowed::from_ranges(tied.chain([chosen]).map(|bits| (bits, bits)))
+}
+
 /// Significand and exponent.
 fn frexp(format: Format, bits: u64, exponent_type: Scalar) -> [Allowed; 2] {
     let value = format.real(bits);
@@ -48,13 +59,15 @@ fn bounded(op: Glsl, format: Format, x: f64, y: f64) -> Option<Allowed> {
     let absolute = |exact: f64, error: f64| within(format, exact, error + 4.0 * f64::EPSILON);
     let logarithm =
         |exact: f64| if (0.5..=2.0).contains(&x) { absolute(exact, bounds.log_error()) } else { ulps(exact, 3.0) };
+    // The host gives 1 for a tiny exponent, but the true result is above it, where the ULP doubles.
+    let exponential = |exact: f64| ulps(if x > 0.0 { exact.max(1f64.next_up()) } else { exact }, bounds.exp_ulps(x));
     let (in_domain, allowed) = match op {
         Glsl::Sin => (x.abs() <= PI, absolute(libm::sin(x), bounds.sine_error())),
         Glsl::Cos => (x.abs() <= PI, absolute(libm::cos(x), bounds.sine_error())),
         Glsl::Atan => (true, ulps(libm::atan(x), bounds.atan_ulps())),
         Glsl::Atan2 => (x != 0.0 || y != 0.0, ulps(libm::atan2(x, y), bounds.atan_ulps())),
-        Glsl::Exp => (true, ulps(libm::exp(x), bounds.exp_ulps(x))),
-        Glsl::Exp2 => (true, ulps(libm::exp2(x), bounds.exp_ulps(x))),
+        Glsl::Exp => (true, exponential(libm::exp(x))),
+        Glsl::Exp2 => (true, exponential(libm::exp2(x))),
         Glsl::Log => (x > 0.0, logarithm(libm::log(x))),
         Glsl::Log2 => (x > 0.0, logarithm(libm::log2(x))),
         Glsl::InverseSqrt => (x > 0.0, ulps(1.0 / x.sqrt(), 2.0)),
@@ -77,42 +90,44 @@ impl Operation<'_> {
         let bits = move |value: f64| format.round_f64(value, Rounding::TowardZero);
         let exact = move |value: f64| Allowed::Exact(bits(value));
         let mut whole =
-            |function: fn(f64) -> f64| self.each_float(Class::Observer, &|_, v| exact(function(number(v[0]))));
+            |function: fn(f64) -> f64| self.each_float(Class::Arithmetic, &|_, v| exact(function(number(v[0]))));
         Some(match op {
             Glsl::RoundEven => whole(libm::roundeven),
             Glsl::Trunc => whole(libm::trunc),
             Glsl::Floor => whole(libm::floor),
             Glsl::Ceil => whole(libm::ceil),
-            Glsl::Round => self.each_float(Class::Observer, &|_, v| match number(v[0]) {
+            Glsl::Round => self.each_float(Class::Arithmetic, &|_, v| match number(v[0]) {
                 x if x.fract().abs() == 0.5 => exact(x.floor()).union(&exact(x.ceil())),
                 x => exact(x.round()),
             }),
             Glsl::Fract => {
-                self.each_float(Class::Observer, &|env, v| add(env, format, v[0], bits(-number(v[0]).floor())))
+                self.each_float(Class::Arithmetic, &|env, v| add(env, format, v[0], bits(-number(v[0]).floor())))
             }
             Glsl::FAbs => self.each_float(Class::Exact, &|_, v| Allowed::Exact(format.abs(v[0]))),
-            Glsl::FSign => self.each_float(Class::Observer, &|_, v| match number(v[0]) {
+            Glsl::FSign => self.each_float(Class::Arithmetic, &|_, v| match number(v[0]) {
                 x if x.is_nan() => Allowed::Any,
                 0.0 => exact(0.0).union(&Allowed::Exact(v[0])),
                 x => exact(x.signum()),
             }),
             Glsl::Step => {
-                self.each_float(Class::Observer, &|_, v| exact(if number(v[1]) < number(v[0]) { 0.0 } else { 1.0 }))
+                self.each_float(Class::Arithmetic, &|_, v| exact(if number(v[1]) < number(v[0]) { 0.0 } else { 1.0 }))
             }
-            Glsl::NMin | Glsl::NMax => {
-                self.each_float(Class::Exact, &|_, v| Allowed::Exact(min_max(format, v[0], v[1], op == Glsl::NMax)))
-            }
+            Glsl::NMin | Glsl::NMax => self.each_float(Class::Exact, &|env, v| {
+                with_ties(env, format, min_max(format, v[0], v[1], op == Glsl::NMax), v)
+            }),
             Glsl::FMin | Glsl::FMax => {
-                self.each_float(Class::Exact, &|_, v| match format.is_nan(v[0]) || format.is_nan(v[1]) {
+                self.each_float(Class::Exact, &|env, v| match format.is_nan(v[0]) || format.is_nan(v[1]) {
                     true => Allowed::Exact(v[0]).union(&Allowed::Exact(v[1])),
-                    false => Allowed::Exact(min_max(format, v[0], v[1], op == Glsl::FMax)),
+                    false => with_ties(env, format, min_max(format, v[0], v[1], op == Glsl::FMax), v),
                 })
             }
-            Glsl::FClamp | Glsl::NClamp => self.each_float(Class::Exact, &|_, v| {
+            Glsl::FClamp | Glsl::NClamp => self.each_float(Class::Exact, &|env, v| {
                 let has_nan = v[usize::from(op == Glsl::NClamp)..].iter().any(|bits| format.is_nan(*bits));
                 match has_nan || number(v[1]) > number(v[2]) {
                     true => Allowed::Any,
-                    false => Allowed::Exact(min_max(format, min_max(format, v[0], v[1], true), v[2], false)),
+                    // It is not clear whether a minimum of +0 is above a maximum of -0.
+                    false if v[1..] == [0, format.sign_bit()] => Allowed::either_zero(format),
+                    false => with_ties(env, format, min_max(format, min_max(format, v[0], v[1], true), v[2], false), v),
                 }
             }),
             Glsl::Modf | Glsl::ModfStruct => self.split(&|x, _| {
@@ -145,7 +160,7 @@ impl Operation<'_> {
             self.operands.pop();
         }
         let second = *self.result.last()?;
-        Some(self.in_env(self.env(), Class::Observer, |operation| {
+        Some(self.in_env(self.env(), Class::Arithmetic, |operation| {
             operation.each_member(&|v, member| Ok(parts(v[0], second)[member].clone()))
         }))
     }

@@ -126,7 +126,7 @@ fn componentwise(op: Glsl) -> Option<fn(&[Formula]) -> Formula> {
         Glsl::Atanh => |v| ((one(v) + v[0]) / (one(v) - v[0])).logarithm(libm::log) * v[0].constant(0.5),
         Glsl::Pow => |v| (v[1] * v[0].logarithm(libm::log2)).exponential(libm::exp2),
         Glsl::Sqrt => |v| v[0].sqrt(),
-        Glsl::Fma => |v| v[0] * v[1] + v[2],
+        Glsl::Fma => |v| v[0].multiply_add(v[1], v[2]),
         Glsl::FMix => |v| v[0] * (one(v) - v[2]) + v[1] * v[2],
         Glsl::SmoothStep => |v| {
             let t = ((v[2] - v[0]) / (v[1] - v[0])).saturate();
@@ -163,6 +163,8 @@ impl Operation<'_> {
             return Some(self.each_formula(&formula));
         }
         let (formula, components) = (geometric(op)?, self.operands[0].len());
-        Some(self.by_formula(&|operation, _| operation.operands.concat(), &|v, index| formula(v, components, index)))
+        Some(self.by_formula(self.env(), &|operation, _| operation.operands.concat(), &|v, index| {
+            formula(v, components, index)
+        }))
     }
 }

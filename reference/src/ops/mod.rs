@@ -1,6 +1,7 @@
 //! The instructions that touch neither memory nor control flow.
 
 mod composite;
+mod contraction;
 mod controls;
 mod float;
 mod formula;
@@ -10,8 +11,9 @@ mod integer;
 mod packing;
 mod spec_check;
 
+pub(crate) use contraction::{Expression, Shape};
 pub(crate) use controls::{Env, FloatControls};
-pub(crate) use float::{Product, add as float_add};
+pub(crate) use float::add as float_add;
 pub(crate) use glsl::min_max as float_min_max;
 pub(crate) use spec_check::check_spec_constant_op;
 
@@ -42,23 +44,36 @@ pub(crate) fn value_operands(instruction: &Instruction) -> impl Iterator<Item = 
     id_operands(instruction).skip(usize::from(instruction.class.opcode == Op::ExtInst))
 }
 
-/// The GLSL.std.450 instruction that `instruction` is, if it is one.
-pub(crate) fn glsl_op(shader: &Shader, instruction: &Instruction) -> Option<GlslStd450Op> {
+/// The name of an extended instruction's set, and its number there.
+pub(crate) fn extended<'m>(shader: &Shader<'m>, instruction: &Instruction) -> Option<(&'m str, u32)> {
     let [Operand::IdRef(set), Operand::LiteralExtInstInteger(number), ..] = instruction.operands[..] else {
         return None;
     };
-    let mut imports = shader.module.ir.ext_inst_imports.iter();
-    let is_glsl = imports
-        .any(|import| import.result_id == Some(set) && import.operands[0].unwrap_literal_string() == "GLSL.std.450");
-    GlslStd450Op::from_u32(number).filter(|_| is_glsl)
+    let import = shader.module.ir.ext_inst_imports.iter().find(|import| import.result_id == Some(set))?;
+    Some((import.operands[0].unwrap_literal_string(), number))
 }
 
-/// Evaluates `instruction`. `product` is a multiplication that it may be fused with.
+/// The GLSL.std.450 instruction that `instruction` is, if it is one.
+pub(crate) fn glsl_op(shader: &Shader, instruction: &Instruction) -> Option<GlslStd450Op> {
+    let (set, number) = extended(shader, instruction)?;
+    GlslStd450Op::from_u32(number).filter(|_| set == "GLSL.std.450")
+}
+
+/// Refuses an instruction by name.
+pub(crate) fn unknown(shader: &Shader, instruction: &Instruction) -> Error {
+    match (glsl_op(shader, instruction), extended(shader, instruction)) {
+        (Some(op), _) => Error::Unknown(format!("GLSL.std.450 {op:?}")),
+        (None, Some((set, number))) => Error::Unknown(format!("instruction {number} of {set}")),
+        (None, None) => Error::unknown(instruction),
+    }
+}
+
+/// Evaluates `instruction`. `expression` is the arithmetic that it may be combined with.
 pub(crate) fn apply(
     shader: &Shader,
     instruction: &Instruction,
     values: Vec<Value>,
-    product: Option<Product>,
+    expression: Option<Expression>,
 ) -> Result<(Value, Faults), Error> {
     let ids: Vec<Word> = value_operands(instruction).collect();
     let mut operands = Vec::with_capacity(ids.len());
@@ -66,14 +81,15 @@ pub(crate) fn apply(
         let scalars = shader.types.scalars(shader.module.type_of(*id).unwrap_or(0))?;
         operands.push(value.into_iter().zip(scalars).map(|(leaf, scalar)| Argument { leaf, scalar }).collect());
     }
-    let result = shader.types.scalars(instruction.result_type.ok_or_else(|| Error::unknown(instruction))?)?;
+    let result = instruction.result_type.and_then(|id| shader.types.scalars(id).ok());
+    let result = result.ok_or_else(|| unknown(shader, instruction))?;
     let mut operation =
         Operation { shader, instruction, ids, operands, result, unknown: Ok(Allowed::Any), faults: Vec::new() };
     let value = match glsl_op(shader, instruction) {
         Some(op) => operation.glsl(op),
-        None => operation.composite()?.or_else(|| operation.integer()).or_else(|| operation.float(product)),
+        None => operation.composite()?.or_else(|| operation.integer()).or_else(|| operation.float(expression)),
     };
-    Ok((value.ok_or_else(|| Error::unknown(instruction))?, operation.faults))
+    Ok((value.ok_or_else(|| unknown(shader, instruction))?, operation.faults))
 }
 
 impl Operation<'_> {

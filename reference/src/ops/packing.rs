@@ -78,7 +78,7 @@ impl Operation<'_> {
 
     fn pack(&mut self, part: Scalar, narrow: &dyn Fn(u64) -> Allowed) -> Value {
         let env = self.env();
-        self.in_env(env, Class::Observer, |operation| {
+        self.in_env(env, Class::Arithmetic, |operation| {
             let scalar = Scalar::Int { width: part.width(), signed: false };
             let mut parts = Vec::new();
             for index in 0..operation.operands[0].len() {
@@ -100,6 +100,6 @@ impl Operation<'_> {
         let parts = self.whole(&|v, index| Ok(Allowed::Exact(v[0] >> (index as u32 * part.width()) & part.mask())));
         let env = self.env();
         self.operands = vec![parts.into_iter().map(|leaf| Argument { leaf, scalar: part }).collect()];
-        self.in_env(env, Class::Observer, |operation| operation.each(&|v| Ok(widen(v[0]))))
+        self.in_env(env, Class::Arithmetic, |operation| operation.each(&|v| Ok(widen(v[0]))))
     }
 }

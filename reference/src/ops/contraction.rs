@@ -1,0 +1,90 @@
+//! Additions and multiplications that a compiler may combine with the ones that feed them
+//! (Vulkan, "Evaluation of Expressions").
+
+use super::Operation;
+use super::float::{Class, add, sum};
+use super::formula::Formula;
+use crate::lift::Argument;
+use crate::value::{Origin, Value};
+use cts_gen_model::Scalar;
+use cts_gen_model::float::Format;
+use spirv::Op;
+
+pub(crate) enum Shape {
+    /// An index into [`Expression::inputs`].
+    Input(usize),
+    Negation(Box<Shape>),
+    Sum(Box<[Shape; 2]>),
+    Product(Box<[Shape; 2]>),
+}
+
+/// An instruction together with all the arithmetic that it may be combined with.
+pub(crate) struct Expression {
+    pub shape: Shape,
+    /// One for each distinct id.
+    pub inputs: Vec<Value>,
+}
+
+/// An input's index, and whether it is negated.
+type Signed = (usize, bool);
+
+impl Shape {
+    fn without_negations(&self) -> (&Self, bool) {
+        match self {
+            Self::Negation(inner) => {
+                let (shape, negated) = inner.without_negations();
+                (shape, !negated)
+            }
+            _ => (self, false),
+        }
+    }
+
+    fn signed_input(&self) -> Option<Signed> {
+        match self.without_negations() {
+            (Self::Input(index), negated) => Some((*index, negated)),
+            _ => None,
+        }
+    }
+
+    /// The a, b and c of a * b + c, where fusing is the only rewriting: a * b + a also factors.
+    fn multiply_add(&self) -> Option<[Signed; 3]> {
+        let Self::Sum(terms) = self else { return None };
+        (0..2).find_map(|side| {
+            let (Self::Product(factors), negated) = terms[side].without_negations() else { return None };
+            let (a, b, c) = (factors[0].signed_input()?, factors[1].signed_input()?, terms[1 - side].signed_input()?);
+            (c.0 != a.0 && c.0 != b.0).then_some([(a.0, a.1 != negated), b, c])
+        })
+    }
+
+    fn formula(&self, inputs: &[Formula]) -> Formula {
+        match self {
+            Self::Input(index) => inputs[*index],
+            Self::Negation(inner) => -inner.formula(inputs),
+            Self::Sum(terms) => terms[0].formula(inputs) + terms[1].formula(inputs),
+            Self::Product(factors) => factors[0].formula(inputs) * factors[1].formula(inputs),
+        }
+    }
+}
+
+impl Operation<'_> {
+    /// a * b + c gives the fused or the unfused result. Anything else is bounded as a formula.
+    pub(super) fn contracted(&mut self, format: Format, expression: Expression) -> Value {
+        let (env, scalar) = (self.env().simplifiable(), Scalar::Float(format));
+        let arguments = |input: Value| input.into_iter().map(|leaf| Argument { leaf, scalar }).collect();
+        let inputs = expression.inputs.into_iter().map(arguments);
+        let Some(terms) = expression.shape.multiply_add() else {
+            self.operands = inputs.collect();
+            return self.by_formula(env, &Self::components, &|v, _| expression.shape.formula(v));
+        };
+        // The instruction's own two operands give the unfused result.
+        self.operands.iter_mut().flatten().for_each(|one| one.leaf.origin = Origin::Given);
+        self.operands.extend(inputs);
+        let subtracts = format.with_sign(0, self.opcode() == Op::FSub);
+        self.in_env(env, Class::Arithmetic, |operation| {
+            operation.each(&|v| {
+                let [a, b, c] = terms.map(|(index, negated)| format.real(v[2 + index] ^ format.with_sign(0, negated)));
+                Ok(add(&env, format, v[0], v[1] ^ subtracts).union(&sum(&env, format, a.times(b), c)))
+            })
+        })
+    }
+}

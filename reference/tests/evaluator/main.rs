@@ -1,0 +1,5 @@
+//! The evaluator's tests, in one binary so that they link once.
+
+mod integer;
+mod program;
+mod values;
