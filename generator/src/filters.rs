@@ -55,15 +55,17 @@ fn literal(number: &Value, arguments: Kwargs, _: &State) -> TeraResult<String> {
     Ok(crate::link::literal(scalar, scalar.parse(&number.to_string()).map_err(Error::message)?))
 }
 
-/// Assembly in which each id that it defines ends in `suffix`, and each key of `ids` is replaced by its value.
+/// Assembly in which each id that it defines ends in `suffix`, and each id of `from` is replaced by that of `to`.
 fn copy(text: &str, arguments: Kwargs, _: &State) -> TeraResult<String> {
-    let (suffix, ids) = (arguments.must_get::<&str>("suffix")?, arguments.get::<&Value>("ids")?);
+    let suffix = arguments.must_get::<&str>("suffix")?;
+    let ids = |name| arguments.get::<Vec<String>>(name).map(Option::unwrap_or_default);
+    let (from, to) = (ids("from")?, ids("to")?);
     let words: Vec<&str> = tokens::tokens(text).map(|range| &text[range]).collect();
     let defined: HashSet<&str> = words.windows(2).filter(|pair| pair[1] == "=").map(|pair| pair[0]).collect();
     let mut copied = String::new();
     for word in words {
-        match word.strip_prefix('%').and_then(|name| ids?.get_from_path(name)?.as_str()) {
-            Some(replacement) => copied.extend(["%", replacement, " "]),
+        match from.iter().zip(&to).find(|(id, _)| *id == word) {
+            Some((_, replacement)) => copied.extend([replacement, " "]),
             None => copied.extend([word, if defined.contains(word) { suffix } else { "" }, " "]),
         }
     }
@@ -93,5 +95,7 @@ fn decorate(text: &str, arguments: Kwargs, _: &State) -> TeraResult<String> {
 }
 
 fn computes(instruction: &Instruction) -> bool {
-    instruction.result.is_some() && !instruction.operands.is_empty() && !crate::link::is_declaration(&instruction.opcode)
+    instruction.result.is_some()
+        && !instruction.operands.is_empty()
+        && !crate::link::is_declaration(&instruction.opcode)
 }

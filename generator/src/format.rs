@@ -42,10 +42,20 @@ pub struct FileSpec {
 
 impl Keys {
     fn of(node: &Node, known: &[&str]) -> Result<Self> {
-        let entries = node.entries()?.to_vec();
-        match entries.iter().find(|entry| !known.contains(&&*entry.key)) {
-            Some(entry) => Err(entry.place.error(format!("unknown key `{}`", entry.key)).suggest(&entry.key, known)),
-            None => Ok(Self { entries, place: node.place.clone() }),
+        let keys = Self { entries: node.entries()?.to_vec(), place: node.place.clone() };
+        match keys.entries.iter().find(|entry| !known.contains(&&*entry.key)) {
+            Some(entry) => {
+                Err(keys.blame(entry.place.error(format!("unknown key `{}`", entry.key)).suggest(&entry.key, known)))
+            }
+            None => Ok(keys),
+        }
+    }
+
+    /// Names the case as it is written, for errors that come before its full names are known.
+    pub fn blame(&self, error: Error) -> Error {
+        match self.get("name").and_then(|name| name.text().ok()) {
+            Some(name) => error.in_case(name),
+            None => error,
         }
     }
 
@@ -103,7 +113,7 @@ impl FileSpec {
         }
         let defaults = keys.get("defaults").map(|node| Keys::of(node, &CASE_KEYS)).transpose()?;
         let case = |node: &Node| {
-            let own = Keys::of(node, &CASE_KEYS).map_err(|error| named(error, node))?;
+            let own = Keys::of(node, &CASE_KEYS)?;
             Ok(match &defaults {
                 Some(defaults) => own.over(defaults),
                 None => own,
@@ -111,14 +121,5 @@ impl FileSpec {
         };
         let cases = keys.items("cases").iter().map(case).collect();
         Ok(Self { keys, cases })
-    }
-}
-
-/// Names the case as it is written, for errors that come before its names are known.
-fn named(error: Error, case: &Node) -> Error {
-    let name = case.entries().ok().and_then(|entries| entries.iter().find(|entry| &*entry.key == "name"));
-    match name.and_then(|entry| entry.value.text().ok()) {
-        Some(name) => error.in_case(name),
-        None => error,
     }
 }

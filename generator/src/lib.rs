@@ -1,1 +1,37 @@
+//! Turns case files into cases, in three lazy stages:
+//!
+//! 1. [`Suite::sources`] gives the names.
+//! 2. [`Suite::plan`] renders, assembles and validates a case's modules, and derives their requirements.
+//! 3. [`Planned::case`] makes the inputs and the allowed results.
 
+mod baked;
+mod companions;
+mod compile;
+mod cross;
+mod data;
+pub mod emit;
+mod error;
+mod files;
+mod filters;
+mod format;
+mod limits;
+mod link;
+mod matrix;
+mod plan;
+mod recipe;
+mod render;
+mod requirements;
+mod rows;
+mod slots;
+mod suite;
+mod templates;
+mod tokens;
+mod tools;
+mod type_name;
+mod values;
+mod yaml;
+
+pub use error::{Error, nearest};
+pub use files::{CaseFile, Library, read_text};
+pub use plan::Planned;
+pub use suite::{Source, Suite};

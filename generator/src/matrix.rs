@@ -34,9 +34,9 @@ struct AxisValue {
 }
 
 impl Axis {
-    fn read(entry: &Entry, file: &Keys) -> Result<Self> {
+    fn read(entry: &Entry, named: &[Entry]) -> Result<Self> {
         let mut values = Vec::new();
-        Self::add_values(&entry.value, Some(file.entries("axes")?), &mut values)?;
+        Self::add_values(&entry.value, Some(named), &mut values)?;
         if values.is_empty() {
             return Err(entry.place.error(format!("the axis `{}` has no values", entry.key)));
         }
@@ -44,12 +44,14 @@ impl Axis {
     }
 
     fn add_values(node: &Node, named: Option<&[Entry]>, values: &mut Vec<AxisValue>) -> Result<()> {
-        let plain = |label: &str, text: &str| AxisValue { label: label.to_lowercase(), value: typed(text), vars: vec![] };
+        let plain =
+            |label: &str, text: &str| AxisValue { label: label.to_lowercase(), value: typed(text), vars: vec![] };
         match (&node.kind, named) {
             (Kind::Text(name), Some(named)) => match named.iter().find(|axis| axis.key == *name) {
                 Some(axis) => Self::add_values(&axis.value, None, values)?,
                 None => {
-                    let error = node.place.error(format!("`axes` has no `{name}`; a single value is written `[{name}]`"));
+                    let error =
+                        node.place.error(format!("`axes` has no `{name}`; a single value is written `[{name}]`"));
                     return Err(error.suggest(name, named.iter().map(|axis| &axis.key)));
                 }
             },
@@ -81,16 +83,22 @@ struct Condition<'a> {
 }
 
 impl Family {
-    pub fn new(keys: Keys, file: &Keys) -> Result<Self> {
+    /// `named` holds the axes that the case can refer to by name.
+    pub fn new(keys: Keys, file: &Keys, named: &[Entry]) -> Result<Self> {
         let prefix = file.get("suite").map_or(Ok(""), Node::text)?.to_owned();
         let crossed = keys.entries("matrix")?;
         let spread = keys.entries("spread")?.iter().filter(|axis| crossed.iter().all(|other| other.key != axis.key));
-        let axes = crossed.iter().chain(spread).map(|entry| Axis::read(entry, file)).collect::<Result<_>>()?;
+        let axes = crossed.iter().chain(spread).map(|entry| Axis::read(entry, named)).collect::<Result<_>>();
+        let axes = axes.map_err(|error| keys.blame(error))?;
         Ok(Self { crossed: crossed.len(), prefix, axes, keys })
     }
 
     pub fn place(&self) -> &Place {
         self.keys.get("name").map_or(&self.keys.place, |name| &name.place)
+    }
+
+    pub fn blame(&self, error: crate::Error) -> crate::Error {
+        self.keys.blame(error)
     }
 
     fn values<'a>(&'a self, point: &'a [u32]) -> impl Iterator<Item = (&'a Axis, &'a AxisValue)> {
@@ -123,7 +131,8 @@ impl Family {
 
     /// The labels of a point that are types, which mostly decide the features that it needs.
     pub fn type_labels<'a>(&'a self, point: &'a [u32]) -> impl Iterator<Item = &'a str> {
-        let is_telling = |axis: &Axis, label: &str| &*axis.name == "stage" || label.parse::<cts_gen_model::Scalar>().is_ok();
+        let is_telling =
+            |axis: &Axis, label: &str| &*axis.name == "stage" || label.parse::<cts_gen_model::Scalar>().is_ok();
         self.values(point).filter(move |(axis, value)| is_telling(axis, &value.label)).map(|(_, value)| &*value.label)
     }
 
@@ -167,7 +176,11 @@ impl Family {
             }
         }
         if cases.is_empty() {
-            return Err(self.keys.get("when").map_or(self.place(), |when| &when.place).error("`when` holds for no point"));
+            return Err(self
+                .keys
+                .get("when")
+                .map_or(self.place(), |when| &when.place)
+                .error("`when` holds for no point"));
         }
         Ok(cases)
     }
@@ -202,7 +215,8 @@ impl Family {
     fn stem(&self, tera: &Tera, point: &[u32]) -> Result<String> {
         let own = self.keys.get("name");
         let text = own.map_or(Ok(""), Node::text)?;
-        let rendered = own.filter(|_| has_tera(text)).map(|own| self.plain_scope(tera, point)?.text(own)).transpose()?;
+        let rendered =
+            own.filter(|_| has_tera(text)).map(|own| self.plain_scope(tera, point)?.text(own)).transpose()?;
         let mut parts = vec![self.prefix.as_str(), rendered.as_deref().unwrap_or(text)];
         if rendered.is_none() {
             parts.extend(self.values(&point[..self.crossed]).map(|(_, value)| value.label.as_str()));
@@ -234,7 +248,8 @@ fn advance(point: &mut [u32], sizes: &[usize]) {
 
 /// Names become file names, so they hold nothing that could lead out of a folder.
 pub fn check_name(name: &str) -> Result<()> {
-    let is_word = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+    let is_word =
+        |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
     if name.len() > limits::NAME_BYTES {
         Err(crate::Error::new(format!("the name is past the limit of {} bytes", limits::NAME_BYTES)))
     } else if name.split('.').all(is_word) {

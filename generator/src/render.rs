@@ -38,7 +38,8 @@ impl<'t> Scope<'t> {
     /// Defines each variable after the others that it mentions.
     pub fn define(&mut self, mut vars: Vec<&Entry>) -> Result<()> {
         while !vars.is_empty() {
-            let is_ready = |var: &&Entry| vars.iter().all(|other| other.key == var.key || !mentions(&var.value, &other.key));
+            let is_ready =
+                |var: &&Entry| vars.iter().all(|other| other.key == var.key || !mentions(&var.value, &other.key));
             let var = vars.remove(vars.iter().position(is_ready).unwrap_or(0));
             let value = self.value(&var.value)?;
             self.set(&var.key, value);
@@ -106,7 +107,13 @@ impl<'t> Scope<'t> {
     }
 
     /// Renders a template that is loaded. `source` gives the text of one by name.
-    pub fn render_template(&self, tera: &Tera, name: &str, source: impl Fn(&str) -> Option<String>, place: &Place) -> Result<String> {
+    pub fn render_template(
+        &self,
+        tera: &Tera,
+        name: &str,
+        source: impl Fn(&str) -> Option<String>,
+        place: &Place,
+    ) -> Result<String> {
         let mut output = Limited::default();
         let rendered = tera.render_to(name, &self.context, &mut output);
         output.finish(rendered).map_err(|error| explain(&error, source, "", place))
@@ -117,7 +124,9 @@ impl<'t> Scope<'t> {
 fn mentions(node: &Node, name: &str) -> bool {
     let is_name = |letter: char| letter.is_alphanumeric() || letter == '_';
     match &node.kind {
-        Kind::Text(text) => has_tera(text) && (name.is_empty() || text.split(|letter| !is_name(letter)).any(|word| word == name)),
+        Kind::Text(text) => {
+            has_tera(text) && (name.is_empty() || text.split(|letter| !is_name(letter)).any(|word| word == name))
+        }
         Kind::List(items) => items.iter().any(|item| mentions(item, name)),
         Kind::Map(entries) => entries.iter().any(|entry| mentions(&entry.value, name)),
     }

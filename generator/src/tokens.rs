@@ -86,7 +86,12 @@ pub fn parse(text: &str) -> Vec<Instruction<'_>> {
         if tokens.next_if(|next| &text[next.clone()] == "=").is_some() {
             let opcode = tokens.next().unwrap_or(range.end..range.end);
             let range = range.start..opcode.end;
-            instructions.push(Instruction { result: Some(token.into()), opcode: text[opcode].into(), operands: vec![], range });
+            instructions.push(Instruction {
+                result: Some(token.into()),
+                opcode: text[opcode].into(),
+                operands: vec![],
+                range,
+            });
         } else if let Some(last) = instructions.last_mut().filter(|_| !is_opcode(token)) {
             last.operands.push(token.into());
             last.range.end = range.end;

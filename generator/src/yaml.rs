@@ -74,7 +74,8 @@ pub fn parse(name: &str, text: &str) -> Result<Node> {
     // The parser counts characters, and places count bytes.
     let offsets: Vec<usize> =
         if text.is_ascii() { Vec::new() } else { text.char_indices().map(|(offset, _)| offset).collect() };
-    let byte = |index: usize| if offsets.is_empty() { index } else { offsets.get(index).copied().unwrap_or(text.len()) };
+    let byte =
+        |index: usize| if offsets.is_empty() { index } else { offsets.get(index).copied().unwrap_or(text.len()) };
     let place = |start: Span, end: Span| origin.at(byte(start.start.index())..byte(end.end.index()));
     let mut open: Vec<(Span, usize, Vec<Node>)> = Vec::new();
     let (mut anchors, mut root) = (HashMap::<usize, Node>::new(), None);
@@ -127,7 +128,9 @@ fn collection(children: Vec<Node>, is_map: bool, place: Place) -> Result<Node> {
     let size = 1 + children.iter().map(|child| child.size).sum::<usize>();
     let height = 1 + children.iter().map(|child| child.height).max().unwrap_or(0);
     if size > limits::YAML_NODES {
-        return Err(place.error(format!("with its aliases expanded, this is past the limit of {} nodes", limits::YAML_NODES)));
+        return Err(
+            place.error(format!("with its aliases expanded, this is past the limit of {} nodes", limits::YAML_NODES))
+        );
     }
     if height > limits::YAML_DEPTH {
         return Err(too_deep(&place));

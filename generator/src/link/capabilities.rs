@@ -25,7 +25,9 @@ pub fn needed(sections: &Sections, version: Version) -> String {
                 extensions.insert(("SPV_KHR_float_controls2", Version(u8::MAX, 0)));
                 "FloatControls2"
             }
-            ("OpExecutionMode", _, mode) if ["Denorm", "SignedZero", "Rounding"].iter().any(|start| mode.starts_with(start)) => {
+            ("OpExecutionMode", _, mode)
+                if ["Denorm", "SignedZero", "Rounding"].iter().any(|start| mode.starts_with(start)) =>
+            {
                 extensions.insert(("SPV_KHR_float_controls", Version(1, 4)));
                 mode
             }
@@ -39,7 +41,8 @@ pub fn needed(sections: &Sections, version: Version) -> String {
     }
     let usage = NarrowUsage::of(sections);
     for (bit, width, arithmetic) in NARROW {
-        let stored: Vec<&str> = usage.stored.iter().filter(|(_, types)| types & bit != 0).map(|(class, _)| *class).collect();
+        let stored: Vec<&str> =
+            usage.stored.iter().filter(|(_, types)| types & bit != 0).map(|(class, _)| *class).collect();
         if usage.computed & bit != 0 || (usage.declared & bit != 0 && stored.is_empty()) {
             capabilities.insert(arithmetic.to_owned());
         }
@@ -56,7 +59,8 @@ pub fn needed(sections: &Sections, version: Version) -> String {
             });
         }
     }
-    let extensions = extensions.into_iter().filter(|(_, core)| version < *core).map(|(name, _)| format!("OpExtension \"{name}\"\n"));
+    let extensions =
+        extensions.into_iter().filter(|(_, core)| version < *core).map(|(name, _)| format!("OpExtension \"{name}\"\n"));
     capabilities.into_iter().map(|name| format!("OpCapability {name}\n")).chain(extensions).collect()
 }
 
@@ -96,7 +100,11 @@ impl<'s> NarrowUsage<'s> {
                 0
             }
             _ if opcode.starts_with("OpType") => touched,
-            "OpLoad" | "OpStore" | "OpCopyObject" | "OpSConvert" | "OpUConvert" | "OpFConvert" if touched & AGGREGATE == 0 => within(first),
+            "OpLoad" | "OpStore" | "OpCopyObject" | "OpSConvert" | "OpUConvert" | "OpFConvert"
+                if touched & AGGREGATE == 0 =>
+            {
+                within(first)
+            }
             _ => {
                 let own = within(first);
                 self.computed |= touched;

@@ -33,7 +33,13 @@ impl<'a> BakedUse<'a> {
 
     /// The id of one of its scalars.
     pub fn leaf(&self, leaf: usize) -> String {
-        let id = format!("{}_{}_{}_{}", if self.specialized { "spec" } else { "baked" }, self.name, self.index, self.type_name);
+        let id = format!(
+            "{}_{}_{}_{}",
+            if self.specialized { "spec" } else { "baked" },
+            self.name,
+            self.index,
+            self.type_name
+        );
         if self.type_name.leaves() == 1 { id } else { format!("{id}_{leaf}") }
     }
 
@@ -74,7 +80,9 @@ pub fn declare(id: &str, baked: &Baked) -> Result<Option<String>, String> {
     for (class, built_ins) in [("Input", &INPUTS[..]), ("Output", &OUTPUTS[..])] {
         if let Some((_, pointee)) = built_ins.iter().find(|(name, _)| *name == id) {
             let patch = if id.starts_with("TessLevel") { format!("OpDecorate %{id} Patch") } else { String::new() };
-            return Ok(Some(format!("%{id} = OpVariable %ptr_{class}_{pointee} {class} OpDecorate %{id} BuiltIn {id} {patch}")));
+            return Ok(Some(format!(
+                "%{id} = OpVariable %ptr_{class}_{pointee} {class} OpDecorate %{id} BuiltIn {id} {patch}"
+            )));
         }
     }
     let ids = |names: &str| names.split('_').map(|name| format!(" %{name}")).collect::<String>();
@@ -115,7 +123,11 @@ fn numeric_type(name: TypeName) -> String {
 fn constant(id: &str, name: TypeName, numbers: &str) -> Result<String, String> {
     let scalar = name.scalar;
     if name.leaves() == 1 {
-        let text = if numbers.starts_with("0x") { format!("bits({numbers})") } else { numbers.replace('m', "-").replace('p', ".") };
+        let text = if numbers.starts_with("0x") {
+            format!("bits({numbers})")
+        } else {
+            numbers.replace('m', "-").replace('p', ".")
+        };
         return Ok(scalar_constant(id, "OpConstant", scalar, scalar.parse(&text).map_err(|error| error.to_string())?));
     }
     let mut leaves: Vec<String> = numbers.split('_').map(|number| format!("{scalar}_{number}")).collect();
@@ -140,7 +152,9 @@ fn composite(id: &str, kind: &str, name: TypeName, leaves: &[String]) -> String 
     let (mut text, mut parts) = (String::new(), leaves.to_vec());
     if name.columns > 1 {
         parts = (0..name.columns).map(|column| format!("{id}_column{column}")).collect();
-        text.extend(parts.iter().zip(leaves.chunks(name.components)).map(|(id, leaves)| composite(id, kind, part, leaves)));
+        text.extend(
+            parts.iter().zip(leaves.chunks(name.components)).map(|(id, leaves)| composite(id, kind, part, leaves)),
+        );
     }
     text + &format!("%{id} = {kind}Composite %{name} %{}\n", parts.join(" %"))
 }

@@ -88,7 +88,8 @@ fn order_globals(sections: &mut Sections) {
         if let Some(id) = &global.result
             && global.opcode.strip_prefix("OpType").is_some_and(|kind| unique.contains(&kind))
         {
-            let first = types.entry(format!("{} {}", global.opcode, global.operands.join(" "))).or_insert(id.to_string());
+            let first =
+                types.entry(format!("{} {}", global.opcode, global.operands.join(" "))).or_insert(id.to_string());
             if first != id {
                 aliases.insert(id.to_string(), first.clone());
                 continue;
@@ -123,7 +124,8 @@ fn bind_buffers(sections: &mut Sections) {
 
 /// From SPIR-V 1.4 an entry point lists every global variable, and before that its inputs and outputs.
 fn list_interface(sections: &mut Sections, version: Version) {
-    let listed = variables(sections).filter(|(_, class)| version >= Version(1, 4) || matches!(*class, "Input" | "Output"));
+    let listed =
+        variables(sections).filter(|(_, class)| version >= Version(1, 4) || matches!(*class, "Input" | "Output"));
     let interface: Vec<String> = listed.map(|(id, _)| id.to_owned()).collect();
     for entry in sections.entry_points.iter_mut().filter(|entry| entry.operands.len() == 3) {
         entry.operands.extend(interface.iter().map(|id| id.clone().into()));

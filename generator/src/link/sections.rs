@@ -27,7 +27,7 @@ pub fn is_declaration(opcode: &str) -> bool {
 
 impl<'a> Sections<'a> {
     pub fn add_text(&mut self, text: &str) {
-        self.add_all(tokens::parse(text).into_iter().map(Instruction::into_owned));
+        self.add_all(tokens::parse(text).into_iter().map(|instruction| -> Instruction<'a> { instruction.into_owned() }));
     }
 
     pub fn add_all(&mut self, instructions: impl IntoIterator<Item = Instruction<'a>>) {
@@ -67,7 +67,8 @@ impl<'a> Sections<'a> {
             _ => return Some(instruction),
         };
         let may_repeat = opcode.starts_with("OpSource") || opcode.ends_with("Line");
-        let line = format!("{} {opcode} {}", instruction.result.as_deref().unwrap_or(""), instruction.operands.join(" "));
+        let line =
+            format!("{} {opcode} {}", instruction.result.as_deref().unwrap_or(""), instruction.operands.join(" "));
         if may_repeat || self.seen.insert(line) {
             section.push(instruction);
         }

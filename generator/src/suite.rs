@@ -1,0 +1,200 @@
+//! A set of case files, and the first stage of a case: its name and source.
+
+use crate::companions::Companions;
+use crate::error::{Error, Result};
+use crate::files::{CaseFile, Library};
+use crate::format::FileSpec;
+use crate::matrix::{Family, Point};
+use crate::plan::{Planned, Planner};
+use crate::render::Scope;
+use crate::templates::{Finder, Request, Template};
+use crate::values::Sets;
+use crate::yaml::Entry;
+use crate::{limits, slots};
+use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use tera::Tera;
+
+/// The built-in file whose value sets and axes every case file can use.
+const COMMON: &str = "cases/common.yaml";
+
+/// Names one case of a [`Suite`], or of another that was made from the same files.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Source {
+    pub name: String,
+    file: usize,
+    family: usize,
+    point: Point,
+}
+
+pub struct Suite {
+    library: Library,
+    files: Vec<(CaseFile, OnceLock<Result<Parsed>>)>,
+    tera: OnceLock<Tera>,
+    common: OnceLock<Result<Common>>,
+    companions: Companions,
+}
+
+#[derive(Default)]
+struct Common {
+    values: Vec<Entry>,
+    axes: Vec<Entry>,
+}
+
+struct Parsed {
+    families: Vec<Result<Family>>,
+    sets: Sets,
+    templates: Mutex<HashMap<String, Result<Arc<Template>>>>,
+}
+
+impl Suite {
+    /// Reads nothing yet.
+    pub fn new(library: Library, files: Vec<CaseFile>) -> Self {
+        let files = files.into_iter().map(|file| (file, OnceLock::new())).collect();
+        Self { library, files, tera: OnceLock::new(), common: OnceLock::new(), companions: Companions::default() }
+    }
+
+    /// Every case in the order of the files, and what is wrong with those that have no valid name.
+    pub fn sources(&self) -> (Vec<Source>, Vec<Error>) {
+        let (mut sources, mut errors) = (Vec::<Source>::new(), Vec::new());
+        // Names become file names, and some file systems ignore letter case.
+        let mut seen = HashMap::<String, usize>::new();
+        for file in 0..self.files.len() {
+            let Ok(parsed) = self.parsed(file).map_err(|error| errors.push(error)) else { continue };
+            for (index, family) in parsed.families.iter().enumerate() {
+                let expanded = family
+                    .as_ref()
+                    .map_err(Error::clone)
+                    .and_then(|family| Ok((family, family.expand(self.tera()).map_err(|error| family.blame(error))?)));
+                let Ok((family, points)) = expanded.map_err(|error| errors.push(error)) else { continue };
+                for (name, point) in points {
+                    if let Some(first) = seen.get(&name.to_ascii_lowercase()).map(|&first| &sources[first]) {
+                        let error =
+                            family.place().error(format!("the name is already taken at {}", self.location(first)));
+                        errors
+                            .push(error.in_case(&name).help("a name with tera in it must use each axis of the matrix"));
+                        break;
+                    }
+                    seen.insert(name.to_ascii_lowercase(), sources.len());
+                    sources.push(Source { name, file, family: index, point });
+                }
+                if sources.len() > limits::MATRIX_POINTS {
+                    errors.push(
+                        family
+                            .place()
+                            .error(format!("the files are past the limit of {} cases", limits::MATRIX_POINTS)),
+                    );
+                    return (sources, errors);
+                }
+            }
+        }
+        (sources, errors)
+    }
+
+    /// `file:line`.
+    pub fn location(&self, source: &Source) -> String {
+        self.family(source).map_or_else(|_| String::new(), |(_, family)| family.place().to_string())
+    }
+
+    /// Cases with equal keys mostly need the same features, so running them together reuses logical devices.
+    pub fn affinity(&self, source: &Source) -> String {
+        let labels = self.family(source).map(|(_, family)| family.type_labels(&source.point).collect::<Vec<_>>());
+        // Signedness and the 32-bit types need no feature.
+        let mut labels: Vec<String> = labels
+            .into_iter()
+            .flatten()
+            .filter(|label| !label.ends_with("32"))
+            .map(|label| label.replace('u', "i"))
+            .collect();
+        labels.sort();
+        labels.dedup();
+        labels.join(" ")
+    }
+
+    pub fn plan(&self, source: &Source) -> Result<Planned> {
+        let (parsed, family) = self.family(source)?;
+        let plan = || {
+            let scope = family.scope(self.tera(), &source.point)?;
+            let text = self.render(source, parsed, family, &scope)?;
+            let companions = |stage| self.companions.around(stage, &self.library, self.tera());
+            Planner { keys: &family.keys, scope: &scope, sets: &parsed.sets, companions: &companions }.plan(
+                &source.name,
+                &text,
+                family.place(),
+            )
+        };
+        plan().map_err(|error| error.at(family.place()).in_case(&source.name))
+    }
+
+    /// The case's template with its variables and slots filled in.
+    fn render(&self, source: &Source, parsed: &Parsed, family: &Family, scope: &Scope) -> Result<String> {
+        let request = Request::of(&family.keys, scope)?;
+        let load = || {
+            Finder { library: &self.library, folders: &self.files[source.file].0.template_folders() }
+                .load(self.tera(), &request)
+        };
+        let template = parsed
+            .templates
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(request.key()?)
+            .or_insert_with(load)
+            .clone()?;
+        let text = template.render(scope, request.place())?;
+        let mut fillings = Vec::new();
+        for entry in family.keys.entries("slots")? {
+            // A slot counts even where tera leaves it out at this point of the matrix.
+            let known = || template.sources().chain([text.as_str()]).flat_map(slots::names);
+            if known().all(|name| name != &*entry.key) {
+                let error = entry.place.error(format!("the template has no slot `$<{}>`", entry.key));
+                return Err(error.suggest(&entry.key, known().collect::<std::collections::BTreeSet<_>>()));
+            }
+            fillings.push((entry.key.to_string(), scope.text(&entry.value)?));
+        }
+        if slots::filled_bytes(&text, &fillings) > limits::RENDERED_BYTES {
+            return Err(Error::new(format!(
+                "the rendered text is past the limit of {} MiB",
+                limits::RENDERED_BYTES >> 20
+            )));
+        }
+        Ok(slots::fill(&text, &fillings).into_owned())
+    }
+
+    fn tera(&self) -> &Tera {
+        self.tera.get_or_init(|| Finder::tera(&self.library))
+    }
+
+    fn common(&self) -> Result<&Common> {
+        let parse = |text| {
+            let keys = FileSpec::parse(COMMON, text)?.keys;
+            Ok(Common { values: keys.entries("values")?.to_vec(), axes: keys.entries("axes")?.to_vec() })
+        };
+        self.common
+            .get_or_init(|| self.library.get(COMMON).map_or(Ok(Common::default()), parse))
+            .as_ref()
+            .map_err(Error::clone)
+    }
+
+    fn parsed(&self, index: usize) -> Result<&Parsed> {
+        let (file, parsed) = self.files.get(index).ok_or_else(|| Error::new("the case is from other files"))?;
+        let parse = || {
+            let (FileSpec { keys, cases }, common) =
+                (FileSpec::parse(&file.path.to_string_lossy(), &file.text)?, self.common()?);
+            let axes = [keys.entries("axes")?, &common.axes].concat();
+            let families = cases.into_iter().map(|case| Family::new(case?, &keys, &axes)).collect();
+            Ok(Parsed {
+                families,
+                sets: Sets::new(keys.entries("values")?, &common.values),
+                templates: Mutex::default(),
+            })
+        };
+        parsed.get_or_init(parse).as_ref().map_err(Error::clone)
+    }
+
+    fn family(&self, source: &Source) -> Result<(&Parsed, &Family)> {
+        let parsed = self.parsed(source.file)?;
+        let family = parsed.families.get(source.family).ok_or_else(|| Error::new("the case is from other files"))?;
+        Ok((parsed, family.as_ref().map_err(Error::clone)?))
+    }
+}

@@ -1,0 +1,117 @@
+//! Khronos' assembler and validator, through their C interface: the `spirv-tools` crate binds neither the
+//! option for `LocalSizeId` nor the one for maintenance9. All of this crate's `unsafe` is here.
+
+use spirv_tools_sys::assembler;
+use spirv_tools_sys::diagnostics::{Diagnostic, diagnostic_destroy};
+use spirv_tools_sys::shared::{self, Binary, SpirvResult, TargetEnv, ToolContext};
+use spirv_tools_sys::val::{self, ValidatorOptions};
+use std::ffi::{CStr, CString};
+use std::ptr::null_mut;
+
+unsafe extern "C" {
+    fn spvValidatorOptionsSetAllowLocalSizeId(options: *mut ValidatorOptions, allow: bool);
+    fn spvValidatorOptionsSetAllowVulkan32BitBitwise(options: *mut ValidatorOptions, allow: bool);
+    fn spvValidatorOptionsSetFriendlyNames(options: *mut ValidatorOptions, friendly: bool);
+}
+
+/// A rule of the validator that a Vulkan feature lifts.
+#[derive(Clone, Copy, Debug)]
+pub struct Relaxation {
+    /// The option of `spirv-val`.
+    pub flag: &'static str,
+    pub feature: &'static str,
+    set: unsafe extern "C" fn(*mut ValidatorOptions, bool),
+}
+
+/// Where either of two would do, the earlier is the one to do without.
+pub const RELAXATIONS: [Relaxation; 4] = [
+    Relaxation {
+        flag: "--scalar-block-layout",
+        feature: "scalarBlockLayout",
+        set: val::validator_options_set_scalar_block_layout,
+    },
+    Relaxation {
+        flag: "--uniform-buffer-standard-layout",
+        feature: "uniformBufferStandardLayout",
+        set: val::validator_options_set_uniform_buffer_standard_layout,
+    },
+    Relaxation { flag: "--allow-localsizeid", feature: "maintenance4", set: spvValidatorOptionsSetAllowLocalSizeId },
+    Relaxation {
+        flag: "--allow-vulkan-32-bit-bitwise",
+        feature: "maintenance9",
+        set: spvValidatorOptionsSetAllowVulkan32BitBitwise,
+    },
+];
+
+#[derive(Debug)]
+pub struct Refusal {
+    pub message: String,
+    /// The assembler's byte offset, or the validator's instruction, counted from 1.
+    pub index: usize,
+}
+
+struct Context(*mut ToolContext);
+
+impl Context {
+    fn new(environment: &str) -> Result<Self, Refusal> {
+        let unknown = |_| Refusal { message: format!("there is no target environment `{environment}`"), index: 0 };
+        let environment: TargetEnv = environment.parse().map_err(unknown)?;
+        // SAFETY: each `TargetEnv` is one that the linked library knows.
+        Ok(Self(unsafe { shared::context_create(environment) }))
+    }
+
+    /// Makes a call that may leave a diagnostic.
+    fn call(&self, call: impl FnOnce(*const ToolContext, *mut *mut Diagnostic) -> SpirvResult) -> Result<(), Refusal> {
+        let mut diagnostic = null_mut();
+        let result = call(self.0, &mut diagnostic);
+        // SAFETY: the library left either null, or a diagnostic with a C string that is ours to free.
+        let refusal = unsafe {
+            let read =
+                |found: &Diagnostic| (CStr::from_ptr(found.error).to_string_lossy().into_owned(), found.position.index);
+            let refusal = diagnostic.as_ref().map(read);
+            diagnostic_destroy(diagnostic);
+            refusal
+        };
+        let (message, index) = refusal.unwrap_or_else(|| (result.to_string(), 0));
+        if result == SpirvResult::Success { Ok(()) } else { Err(Refusal { message, index }) }
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        // SAFETY: the context was created in `new`, and is destroyed only here.
+        unsafe { shared::context_destroy(self.0) }
+    }
+}
+
+pub fn assemble(text: &str, environment: &str) -> Result<Vec<u32>, Refusal> {
+    // The assembler would stop at a NUL and drop the rest in silence.
+    let text = CString::new(text)
+        .map_err(|nul| Refusal { message: "the text holds a NUL".into(), index: nul.nul_position() })?;
+    let (mut binary, options) = (null_mut::<Binary>(), assembler::BinaryOptions::None as u32);
+    Context::new(environment)?.call(|context, diagnostic| {
+        // SAFETY: `text` outlives the call, and the length is its own.
+        unsafe { assembler::assemble(context, text.as_ptr(), text.count_bytes(), options, &mut binary, diagnostic) }
+    })?;
+    // SAFETY: on success `binary` holds `size` words, and is ours to free.
+    unsafe {
+        let words = std::slice::from_raw_parts((*binary).code, (*binary).size).to_vec();
+        shared::binary_destroy(binary);
+        Ok(words)
+    }
+}
+
+pub fn validate(words: &[u32], environment: &str, relaxations: &[Relaxation]) -> Result<(), Refusal> {
+    let binary = Binary { code: words.as_ptr(), size: words.len() };
+    Context::new(environment)?.call(|context, diagnostic| {
+        // SAFETY: the options live from their creation to the end of this block, and `words` outlives the call.
+        unsafe {
+            let options = val::validator_options_create();
+            spvValidatorOptionsSetFriendlyNames(options, false);
+            relaxations.iter().for_each(|relaxation| (relaxation.set)(options, true));
+            let result = val::validate_with_options(context, options, &binary, diagnostic);
+            val::validator_options_destroy(options);
+            result
+        }
+    })
+}

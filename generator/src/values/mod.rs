@@ -1,0 +1,10 @@
+//! The little language of values: numbers, named sets, and functions of them.
+
+mod expression;
+mod functions;
+mod literal;
+mod sets;
+
+pub use expression::Expression;
+pub use literal::Spelt;
+pub use sets::Sets;
