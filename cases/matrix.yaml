@@ -1,0 +1,42 @@
+# Dot, vector and matrix products.
+format: 1
+suite: spirv.matrix
+
+defaults:
+  template: instruction.spvasm
+  spread: {stage: stages}
+  vars: {count: 4}
+  max_rows: 512
+  buffers: {a: moderate}
+
+cases:
+  - name: "{{ op | lower }}.{{ type }}.{{ size }}.{{ source }}"
+    matrix:
+      op:
+        Dot: {signature: "v{{ size }}{{ type }} v{{ size }}{{ type }} -> {{ type }}"}
+        VectorTimesScalar: {signature: "v{{ size }}{{ type }} {{ type }} -> v{{ size }}{{ type }}"}
+      type: floats
+      size: [2, 3, 4]
+      source: [buffer, constant, constant_a, constant_b]
+    buffers: {b: moderate}
+
+  - name: "{{ op | lower }}.{{ type }}.{{ c }}x{{ r }}.{{ source }}"
+    matrix:
+      op:
+        MatrixTimesScalar: {signature: "{{ m }} {{ type }} -> {{ m }}"}
+        MatrixTimesVector: {signature: "{{ m }} v{{ c }}{{ type }} -> v{{ r }}{{ type }}"}
+        VectorTimesMatrix: {signature: "v{{ r }}{{ type }} {{ m }} -> v{{ c }}{{ type }}"}
+        MatrixTimesMatrix: {signature: "{{ m }} m3v{{ c }}{{ type }} -> m3v{{ r }}{{ type }}"}
+        OuterProduct: {signature: "v{{ r }}{{ type }} v{{ c }}{{ type }} -> {{ m }}"}
+      type: floats
+      c: [2, 3, 4]
+      r: [2, 3, 4]
+      source: [buffer, constant, constant_b]
+    when: source == "buffer" or (c == 3 and r == 2)
+    vars: {m: "m{{ c }}v{{ r }}{{ type }}"}
+    buffers: {b: moderate}
+
+  - name: "transpose.{{ type }}.{{ c }}x{{ r }}.{{ source }}"
+    matrix: {type: floats, c: [2, 3, 4], r: [2, 3, 4], source: [buffer, constant]}
+    when: source == "buffer" or (c == 3 and r == 2)
+    vars: {op: Transpose, signature: "m{{ c }}v{{ r }}{{ type }} -> m{{ r }}v{{ c }}{{ type }}"}
