@@ -1,1 +1,11 @@
+//! Runs cases on a Vulkan device, in worker processes that a broken driver is free to take down.
+//! It holds cts-gen's `unsafe` code, and never prints.
 
+mod execution;
+mod pool;
+mod vulkan;
+pub mod watchdog;
+
+pub use execution::{Finished, Readback};
+pub use pool::{Event, Pool, PoolOptions, Starting, Workload, serve};
+pub use vulkan::{DeviceOptions, Unusable};

@@ -1,0 +1,220 @@
+//! Where a case's buffers lie in memory, and the judging of that memory afterwards. No Vulkan here.
+
+use cts_gen_model::{Case, FILL_BYTE, Mismatch, Outcome, Scalar, Status, Step, WrongValue};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+/// Also the largest offset alignment that a device may ask of a descriptor.
+const GUARD_BYTES: usize = 256;
+/// How many wrongly changed bytes of a region are kept for reports.
+const BYTES_SHOWN: usize = 4;
+
+/// A case's result.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Finished {
+    pub outcome: Outcome,
+    /// What the device left in the checked buffers. Empty unless the case failed.
+    pub actual: Vec<Readback>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Readback {
+    /// The place of the check among the plan's steps.
+    pub step: usize,
+    pub buffer: String,
+    pub bytes: Vec<u8>,
+}
+
+impl From<Outcome> for Finished {
+    fn from(outcome: Outcome) -> Self {
+        Self { outcome, actual: Vec::new() }
+    }
+}
+
+/// Storage holds the buffers with guards round each. Staging holds a copy of storage, then the snapshots.
+pub(crate) struct Placement {
+    pub(crate) buffers: Vec<Range<usize>>,
+    /// By step: where a check keeps its buffer when a later step may overwrite it.
+    pub(crate) snapshots: BTreeMap<usize, Range<usize>>,
+    pub(crate) storage_bytes: usize,
+    pub(crate) staging_bytes: usize,
+}
+
+impl Placement {
+    pub(crate) fn of(case: &Case) -> Self {
+        let mut end = GUARD_BYTES;
+        let mut place = |bytes: usize| {
+            let start = end;
+            end = (start + bytes).next_multiple_of(GUARD_BYTES) + GUARD_BYTES;
+            start..start + bytes
+        };
+        let buffers: Vec<_> = case.data.contents.iter().map(|bytes| place(bytes.len())).collect();
+        let storage_bytes = place(0).start;
+        let steps = &case.plan.steps;
+        let last_write = steps.iter().rposition(|step| !matches!(step, Step::Check { .. })).unwrap_or(0);
+        let snapshots = steps[..last_write].iter().enumerate().filter_map(|(number, step)| match step {
+            Step::Check { buffer, .. } => Some((number, place(buffers[*buffer].len()))),
+            _ => None,
+        });
+        Self { snapshots: snapshots.collect(), buffers, storage_bytes, staging_bytes: end }
+    }
+
+    pub(crate) fn fill(&self, staging: &mut [u8], case: &Case) {
+        let mut filled = 0;
+        for (place, contents) in self.buffers.iter().zip(&case.data.contents) {
+            staging[filled..place.start].fill(FILL_BYTE);
+            staging[place.clone()].copy_from_slice(contents);
+            filled = place.end;
+        }
+        staging[filled..self.staging_bytes].fill(FILL_BYTE);
+    }
+
+    /// The guards before and after a buffer. Neighbours halve the one between them.
+    fn guards(&self, buffer: usize) -> [(&'static str, Range<usize>); 2] {
+        let own = &self.buffers[buffer];
+        let start = if buffer == 0 { 0 } else { own.start - GUARD_BYTES / 2 };
+        let end = self.buffers.get(buffer + 1).map_or(self.storage_bytes, |next| next.start - GUARD_BYTES / 2);
+        [("before", start..own.start), ("after", own.end..end)]
+    }
+}
+
+/// What the driver did with a case. Judging it needs no driver, so it can overlap the next case.
+pub(crate) struct Execution {
+    pub(crate) outcome: Outcome,
+    completed: Option<(Case, Placement, Vec<u8>)>,
+}
+
+impl Execution {
+    /// A case that left no memory to judge.
+    pub(crate) fn ended(outcome: Outcome) -> Self {
+        Self { outcome, completed: None }
+    }
+
+    pub(crate) fn completed(outcome: Outcome, case: Case, placement: Placement, staging: Vec<u8>) -> Self {
+        Self { outcome, completed: Some((case, placement, staging)) }
+    }
+
+    pub(crate) fn judge(self) -> Finished {
+        let mut outcome = self.outcome;
+        let Some((case, placement, staging)) = self.completed else { return outcome.into() };
+        let mut checked = Vec::new();
+        for (number, step) in case.plan.steps.iter().enumerate() {
+            if let Step::Check { buffer, expected } = *step {
+                let bytes = &staging[placement.snapshots.get(&number).unwrap_or(&placement.buffers[buffer]).clone()];
+                outcome.verdict.check(&case, buffer, &case.data.expected[expected], bytes);
+                checked.push((number, buffer, bytes));
+            }
+        }
+        outcome.verdict.mismatches.extend(stray_writes(&case, &placement, &staging));
+        outcome.rows_left_out = case.data.rows_left_out;
+        if let (Status::Pass, Some(first)) = (outcome.status, outcome.verdict.mismatches.first()) {
+            outcome.status = Status::Fail;
+            outcome.reason = format!("{} of {} values wrong in {}", first.wrong, first.total, first.buffer);
+        }
+        if outcome.status == Status::Pass {
+            return outcome.into();
+        }
+        let readback = |(step, buffer, bytes): (usize, usize, &[u8])| Readback {
+            step,
+            buffer: case.plan.buffers[buffer].name.clone(),
+            bytes: bytes.to_vec(),
+        };
+        Finished { outcome, actual: checked.into_iter().map(readback).collect() }
+    }
+}
+
+/// Changes to guards and to read-only buffers.
+fn stray_writes(case: &Case, placement: &Placement, staging: &[u8]) -> Vec<Mismatch> {
+    let mut mismatches = Vec::new();
+    for (index, buffer) in case.plan.buffers.iter().enumerate() {
+        let (name, own) = (&buffer.name, &placement.buffers[index]);
+        let mut compare = |region: &str, place: Range<usize>, before: &[u8]| {
+            let after = &staging[place.clone()];
+            if after == before {
+                return;
+            }
+            let byte = Scalar::Int { width: 8, signed: false };
+            let changed = (0..after.len()).filter(|&at| after[at] != before[at]);
+            let first = changed.clone().take(BYTES_SHOWN).map(|at| WrongValue {
+                index: at,
+                place: format!("byte {} of {name}", (place.start + at) as isize - own.start as isize),
+                inputs: Vec::new(),
+                actual: byte.show(after[at].into()),
+                allowed: byte.show(before[at].into()),
+            });
+            let (wrong, total) = (changed.count() as u64, after.len() as u64);
+            mismatches.push(Mismatch { buffer: format!("{region} {name}"), wrong, total, first: first.collect() });
+        };
+        if buffer.read_only {
+            compare("the read-only bytes of", own.clone(), &case.data.contents[index]);
+        }
+        for (side, guard) in placement.guards(index) {
+            compare(&format!("the guard bytes {side}"), guard.clone(), &[FILL_BYTE; 2 * GUARD_BYTES][..guard.len()]);
+        }
+    }
+    mismatches
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use cts_gen_model::{Buffer, Column, Data, Expected, Extent, Layout, Plan};
+
+    /// Two dispatches. `output` must hold 7 after the first and 9 after the second.
+    fn case() -> Case {
+        let layout = Layout::packed(Scalar::U32, 0);
+        let buffer =
+            |name: &str, read_only| Buffer { name: name.into(), layout: layout.clone(), read_only, row_input: false };
+        let expected = |value| Expected {
+            layout: layout.clone(),
+            values: Column::Exact(vec![value]),
+            untouched: 0,
+            any_order: false,
+        };
+        let dispatch = Step::Dispatch { pipeline: 0, groups: Extent::Fixed([1; 3]) };
+        let check = |expected| Step::Check { buffer: 1, expected };
+        let plan = Plan {
+            buffers: vec![buffer("input", true), buffer("output", false)],
+            steps: vec![dispatch.clone(), check(0), dispatch, check(1)],
+            ..Plan::default()
+        };
+        let contents = vec![vec![1; 5], vec![0; 4]];
+        Case { plan, data: Data { contents, expected: vec![expected(7), expected(9)], ..Data::default() } }
+    }
+
+    /// Judges the right results, after `spoil` has had its way with them.
+    fn judged(spoil: impl FnOnce(&Placement, &mut [u8])) -> Finished {
+        let case = case();
+        let placement = Placement::of(&case);
+        let mut staging = vec![0; placement.staging_bytes];
+        placement.fill(&mut staging, &case);
+        staging[placement.snapshots[&1].clone()].copy_from_slice(&[7, 0, 0, 0]);
+        staging[placement.buffers[1].start] = 9;
+        spoil(&placement, &mut staging);
+        Execution::completed(Outcome::new("case", Status::Pass, ""), case, placement, staging).judge()
+    }
+
+    #[test]
+    fn an_early_check_reads_its_snapshot() {
+        let right = judged(|_, _| ()).outcome;
+        assert_eq!((right.status, right.verdict.values_checked), (Status::Pass, 2));
+        let wrong = judged(|placement, staging| staging[placement.snapshots[&1].start] = 9);
+        assert_eq!(wrong.outcome.reason, "1 of 1 values wrong in output");
+        assert_eq!((wrong.actual[0].step, &wrong.actual[0].bytes[..]), (1, &[9, 0, 0, 0][..]));
+    }
+
+    #[test]
+    fn a_change_to_any_byte_of_storage_fails_the_case() {
+        for at in 0..Placement::of(&case()).storage_bytes {
+            assert_eq!(judged(|_, staging| staging[at] ^= 1).outcome.status, Status::Fail, "byte {at}");
+        }
+    }
+
+    #[test]
+    fn a_stray_write_is_placed_by_its_nearest_buffer() {
+        let outcome = judged(|placement, staging| staging[placement.buffers[1].start - 4] = 0).outcome;
+        assert_eq!(outcome.reason, "1 of 128 values wrong in the guard bytes before output");
+        assert_eq!(outcome.verdict.mismatches[0].first[0].place, "byte -4 of output");
+    }
+}

@@ -1,0 +1,158 @@
+//! Feeds one worker, replaces it when it dies or hangs, and gives its jobs' results in order.
+
+use super::protocol::Reply;
+use super::worker::{Silence, Worker};
+use super::{Launcher, Workload, bad_case};
+use crate::{Finished, Unusable};
+use cts_gen_model::{Outcome, Phase, Status};
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+/// Enough to keep each of a worker's threads busy.
+const JOBS_IN_FLIGHT: usize = 4;
+/// How long a worker may be silent outside the driver. Its own watchdog should speak well before.
+const PATIENCE: Duration = Duration::from_secs(600);
+
+struct Slot {
+    job: usize,
+    /// The part of the worker's output that was printed while the driver had the job.
+    printed: Option<Range<u64>>,
+    finished: Option<Finished>,
+}
+
+/// The job that the driver is working on.
+#[derive(Clone, Copy)]
+struct InDriver {
+    job: usize,
+    phase: Phase,
+    since: Instant,
+}
+
+pub(super) struct Lane<'a, W: Workload> {
+    launcher: &'a Launcher,
+    jobs: &'a [W::Job],
+    worker: Option<Worker>,
+    slots: VecDeque<Slot>,
+    in_driver: Option<InDriver>,
+}
+
+impl<'a, W: Workload> Lane<'a, W> {
+    pub(super) fn new(launcher: &'a Launcher, jobs: &'a [W::Job], worker: Option<Worker>) -> Self {
+        Self { launcher, jobs, worker, slots: VecDeque::new(), in_driver: None }
+    }
+
+    /// Takes jobs until the worker has enough. Gives the oldest, whose result comes next.
+    pub(super) fn top_up(&mut self, more: impl Iterator<Item = usize>) -> Option<usize> {
+        for job in more.take(JOBS_IN_FLIGHT - self.slots.len()) {
+            self.slots.push_back(Slot { job, printed: None, finished: None });
+            if let Some(worker) = &mut self.worker {
+                worker.send(job, &self.jobs[job]);
+            }
+        }
+        self.slots.front().map(|slot| slot.job)
+    }
+
+    /// The result of the oldest job, or `None` once `stopped`.
+    pub(super) fn finish(&mut self, stopped: impl Fn() -> bool) -> Result<Option<Finished>, Unusable> {
+        while self.slots.front().is_some_and(|slot| slot.finished.is_none()) {
+            let mut worker = match self.worker.take() {
+                Some(worker) => worker,
+                None => self.restart()?,
+            };
+            let deadline = match self.in_driver {
+                Some(InDriver { since, .. }) => since + self.launcher.timeout,
+                None => Instant::now() + PATIENCE,
+            };
+            match worker.receive(deadline, &stopped) {
+                Ok(reply) => self.worker = self.note(reply, &worker).then_some(worker),
+                Err(Silence::Stopped) => return Ok(None),
+                Err(silence) => self.blame(&silence, worker),
+            }
+        }
+        Ok(self.slots.pop_front().and_then(|slot| slot.finished))
+    }
+
+    /// The worker, if it is free for other jobs.
+    pub(super) fn into_idle_worker(self) -> Option<Worker> {
+        self.worker.filter(|_| self.slots.is_empty())
+    }
+
+    fn restart(&mut self) -> Result<Worker, Unusable> {
+        self.in_driver = None;
+        let mut worker = self.launcher.spawn()?;
+        for slot in self.slots.iter_mut().filter(|slot| slot.finished.is_none()) {
+            slot.printed = None;
+            worker.send(slot.job, &self.jobs[slot.job]);
+        }
+        worker.ready(self.launcher.start_up_limit())?;
+        Ok(worker)
+    }
+
+    fn slot(&mut self, job: usize) -> &mut Slot {
+        self.slots.iter_mut().find(|slot| slot.job == job).expect("a worker speaks only of the jobs that it was sent")
+    }
+
+    /// Returns whether the worker is still fit for use.
+    fn note(&mut self, reply: Reply, worker: &Worker) -> bool {
+        match reply {
+            Reply::Ready(_) => {}
+            Reply::Entered { job, phase, printed } => {
+                if self.in_driver.is_none() {
+                    self.slot(job).printed = Some(printed..u64::MAX);
+                }
+                let since = self.in_driver.map_or_else(Instant::now, |earlier| earlier.since);
+                self.in_driver = Some(InDriver { job, phase, since });
+            }
+            Reply::Left { printed } => {
+                if let Some(InDriver { job, .. }) = self.in_driver.take()
+                    && let Some(range) = &mut self.slot(job).printed
+                {
+                    range.end = printed;
+                }
+            }
+            Reply::Done { job, mut finished } => {
+                let (slot, status) = (self.slot(job), finished.outcome.status);
+                if let Some(range) = slot.printed.clone().filter(|_| status.is_failure()) {
+                    finished.outcome.log += &worker.printed(range);
+                }
+                slot.finished = Some(*finished);
+                return status != Status::Crash;
+            }
+            Reply::GaveUp { job, outcome } => {
+                self.slot(job).finished = Some((*outcome).into());
+                return false;
+            }
+        }
+        true
+    }
+
+    /// Records the end of a worker against the job that it was on. Its other jobs go to the next worker.
+    fn blame(&mut self, silence: &Silence, mut worker: Worker) {
+        let (status, cause, signal) = match silence {
+            Silence::Died => {
+                let death = worker.death();
+                (Status::Crash, death.cause, death.signal)
+            }
+            _ => {
+                let limit = if self.in_driver.is_some() { self.launcher.timeout } else { PATIENCE };
+                (Status::Timeout, format!("no result after {} s", limit.as_secs_f64()), None)
+            }
+        };
+        let job = self.in_driver.map_or(self.slots[0].job, |in_driver| in_driver.job);
+        let name = W::name(&self.jobs[job]);
+        let printed = self.slot(job).printed.clone();
+        let outcome = match self.in_driver {
+            Some(InDriver { phase, since, .. }) => Outcome {
+                phase: Some(phase),
+                seconds: since.elapsed().as_secs_f64(),
+                ..Outcome::new(&name, status, format!("{cause} in the {phase} phase"))
+            },
+            // The driver has had the case, and may have damaged the process.
+            None if printed.is_some() => Outcome::new(&name, status, format!("{cause} after the execute phase")),
+            None => Outcome { status, ..bad_case(&name, format!("{cause} while the case was being generated")) },
+        };
+        let log = worker.printed(printed.map_or(0, |range| range.start)..u64::MAX);
+        self.slot(job).finished = Some(Outcome { signal, log, ..outcome }.into());
+    }
+}

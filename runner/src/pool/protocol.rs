@@ -1,0 +1,49 @@
+//! What a parent and its worker say to each other: one JSON value a line.
+//! The parent sends a [`Setup`], and then pairs of a number and a job.
+
+use crate::{DeviceOptions, Finished, Unusable};
+use cts_gen_model::{DeviceInfo, Outcome, Phase};
+use serde::{Deserialize, Serialize};
+use std::io::{self, Write};
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Setup<W> {
+    pub(super) device: DeviceOptions,
+    pub(super) workload: W,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Devices {
+    pub(super) all: Vec<DeviceInfo>,
+    pub(super) chosen: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Reply {
+    Ready(Result<Devices, Unusable>),
+    /// `printed` is how many bytes of output the worker has written so far.
+    Entered {
+        job: usize,
+        phase: Phase,
+        printed: u64,
+    },
+    /// The driver is done with the job that it entered last.
+    Left {
+        printed: u64,
+    },
+    Done {
+        job: usize,
+        finished: Box<Finished>,
+    },
+    /// Preparing the job ran away, so the worker exits with its other jobs undone.
+    GaveUp {
+        job: usize,
+        outcome: Box<Outcome>,
+    },
+}
+
+pub(super) fn line(message: &impl Serialize) -> io::Result<Vec<u8>> {
+    let mut line = serde_json::to_vec(message)?;
+    line.write_all(b"\n")?;
+    Ok(line)
+}

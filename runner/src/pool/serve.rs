@@ -1,0 +1,114 @@
+//! The inside of a worker. A job passes through four threads: read, prepare, execute, judge.
+//! So the one that calls the driver does nothing else.
+
+use super::protocol::{self, Devices, Reply, Setup};
+use super::unix::{self, Channel};
+use super::{Workload, bad_case};
+use crate::execution::Execution;
+use crate::vulkan::Driver;
+use crate::watchdog;
+use cts_gen_model::{Case, DeviceInfo, Outcome, Status};
+use serde::de::DeserializeOwned;
+use std::convert::Infallible;
+use std::io::{self, BufRead, BufReader, Write};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::thread;
+use std::time::Instant;
+
+#[derive(Clone)]
+struct Parent(Arc<Mutex<Channel>>);
+
+impl Parent {
+    fn tell(&self, reply: &Reply) {
+        let sent = protocol::line(reply)
+            .and_then(|line| self.0.lock().unwrap_or_else(PoisonError::into_inner).write_all(&line));
+        if sent.is_err() {
+            unix::exit_now();
+        }
+    }
+}
+
+/// The body of a worker process. It returns only if the process was not started by a [`Pool`](super::Pool).
+pub fn serve<W: Workload>() -> io::Result<Infallible> {
+    let (channel, output) = unix::become_worker()?;
+    let mut requests = BufReader::new(channel.try_clone()?);
+    let parent = &Parent(Arc::new(Mutex::new(channel)));
+    let setup: Setup<W> = receive(&mut requests);
+    let printed = || output.metadata().map_or(0, |metadata| metadata.len());
+
+    thread::scope(|scope| {
+        let (to_prepare, jobs) = mpsc::channel::<(usize, W::Job)>();
+        // Bounded, because these carry whole buffers.
+        let (to_execute, prepared) = mpsc::sync_channel(1);
+        let (to_judge, executed) = mpsc::sync_channel::<(usize, Execution)>(1);
+
+        scope.spawn(move || while to_prepare.send(receive(&mut requests)).is_ok() {});
+        let mut driver = Driver::open(&setup.device).unwrap_or_else(|unusable| {
+            parent.tell(&Reply::Ready(Err(unusable)));
+            unix::exit_now()
+        });
+        parent.tell(&Reply::Ready(Ok(Devices { all: driver.devices.clone(), chosen: driver.chosen })));
+
+        let (workload, device) = (&setup.workload, driver.info().clone());
+        scope.spawn(move || {
+            for (number, job) in jobs {
+                give_up_on_runaway(parent.clone(), number, W::name(&job));
+                drop(to_execute.send((number, prepare(workload, &job, &device))));
+            }
+        });
+        scope.spawn(move || {
+            for (job, execution) in executed {
+                parent.tell(&Reply::Done { job, finished: Box::new(or_abort(|| execution.judge())) });
+            }
+        });
+        for (job, case) in prepared {
+            let execution = match case {
+                Ok(case) => {
+                    let enter = |phase| parent.tell(&Reply::Entered { job, phase, printed: printed() });
+                    let execution = or_abort(|| driver.execute(case, enter));
+                    parent.tell(&Reply::Left { printed: printed() });
+                    execution
+                }
+                Err(outcome) => Execution::ended(*outcome),
+            };
+            let device_lost = execution.outcome.status == Status::Crash;
+            drop(to_judge.send((job, execution)));
+            // The parent replaces a worker whose device was lost. No other case may meet that driver.
+            if device_lost {
+                loop {
+                    thread::park();
+                }
+            }
+        }
+        unix::exit_now()
+    })
+}
+
+/// The parent's next message. A worker ends with its channel, whatever the driver is doing.
+fn receive<T: DeserializeOwned>(requests: &mut impl BufRead) -> T {
+    let mut line = Vec::new();
+    let message = requests.read_until(b'\n', &mut line).ok().and_then(|_| serde_json::from_slice(&line).ok());
+    message.unwrap_or_else(|| unix::exit_now())
+}
+
+/// A panic in one thread would leave the others waiting for it.
+fn or_abort<T>(work: impl FnOnce() -> T) -> T {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| std::process::abort())
+}
+
+fn give_up_on_runaway(parent: Parent, job: usize, name: String) {
+    watchdog::on_runaway(move |complaint| {
+        parent.tell(&Reply::GaveUp { job, outcome: Box::new(bad_case(&name, complaint)) });
+        unix::exit_now();
+    });
+}
+
+pub(super) fn prepare<W: Workload>(workload: &W, job: &W::Job, device: &DeviceInfo) -> Result<Case, Box<Outcome>> {
+    let started = Instant::now();
+    let prepared = panic::catch_unwind(AssertUnwindSafe(|| workload.prepare(job, device))).unwrap_or_else(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Box::new(bad_case(&W::name(job), format!("cts-gen panicked: {}", message.unwrap_or("no message")))))
+    });
+    prepared.map_err(|outcome| Box::new(Outcome { seconds: started.elapsed().as_secs_f64(), ..*outcome }))
+}

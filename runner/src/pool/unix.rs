@@ -1,0 +1,73 @@
+//! All of cts-gen's Unix-only code.
+
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::fs::FileExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, ExitStatus};
+use std::sync::{LazyLock, mpsc};
+use std::thread;
+
+pub(super) use std::os::unix::net::UnixStream as Channel;
+
+/// Starts a worker with a socket as its standard input, where no driver's printing can reach.
+pub(super) fn spawn(mut command: Command, output: &File) -> io::Result<(Child, Channel)> {
+    type Request = (Command, mpsc::Sender<io::Result<Child>>);
+    // The parent-death signal comes when the spawning *thread* ends, so one thread that never ends spawns them all.
+    static SPAWNER: LazyLock<mpsc::Sender<Request>> = LazyLock::new(|| {
+        let (sender, requests) = mpsc::channel::<Request>();
+        thread::spawn(|| requests.into_iter().for_each(|(mut command, answer)| drop(answer.send(command.spawn()))));
+        sender
+    });
+    let (ours, theirs) = Channel::pair()?;
+    // In a group of its own, a worker does not get the terminal's Ctrl-C, which would look like a crash.
+    command.stdin(OwnedFd::from(theirs)).stdout(output.try_clone()?).stderr(output.try_clone()?).process_group(0);
+    let (answer, child) = mpsc::channel();
+    SPAWNER.send((command, answer)).map_err(|_| io::ErrorKind::BrokenPipe)?;
+    Ok((child.recv().map_err(io::Error::other)??, ours))
+}
+
+/// Makes this process a worker. Gives its channel and the file that its output goes to.
+pub(super) fn become_worker() -> io::Result<(Channel, File)> {
+    unsafe extern "C" {
+        #[cfg_attr(target_vendor = "apple", link_name = "__stdoutp")]
+        static stdout: *mut libc::FILE;
+    }
+    // SAFETY: nothing has used C's `stdout` yet. Unbuffered, a driver's last words survive its crash.
+    unsafe { libc::setvbuf(stdout, std::ptr::null_mut(), libc::_IONBF, 0) };
+    #[cfg(target_os = "linux")]
+    // SAFETY: this only sets a signal number on the process.
+    unsafe {
+        libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong);
+    }
+    let channel = Channel::from(io::stdin().as_fd().try_clone_to_owned()?);
+    channel.local_addr()?;
+    Ok((channel, io::stdout().as_fd().try_clone_to_owned()?.into()))
+}
+
+/// Ends the process without running the exit handlers of a driver that may be stuck.
+pub(super) fn exit_now() -> ! {
+    // SAFETY: `_exit` may be called at any time.
+    unsafe { libc::_exit(0) }
+}
+
+/// Reads without moving the offset, which the worker shares.
+pub(super) fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
+    file.read_exact_at(bytes, offset)
+}
+
+pub(super) fn signal_name(status: ExitStatus) -> Option<String> {
+    let name = match status.signal()? {
+        libc::SIGABRT => "SIGABRT",
+        libc::SIGBUS => "SIGBUS",
+        libc::SIGFPE => "SIGFPE",
+        libc::SIGILL => "SIGILL",
+        libc::SIGKILL => "SIGKILL",
+        libc::SIGSEGV => "SIGSEGV",
+        libc::SIGTERM => "SIGTERM",
+        libc::SIGTRAP => "SIGTRAP",
+        other => return Some(format!("signal {other}")),
+    };
+    Some(name.to_owned())
+}

@@ -1,0 +1,130 @@
+//! A worker process, as its parent sees it.
+
+use super::protocol::{self, Devices, Reply};
+use super::unix::{self, Channel};
+use crate::Unusable;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, ErrorKind, Write};
+use std::ops::Range;
+use std::process::{Child, Command};
+use std::time::{Duration, Instant};
+
+/// How soon a waiting parent notices a deadline or a request to stop.
+const POLL: Duration = Duration::from_millis(50);
+/// How long a worker that has closed its channel may take to die, or one that is alive to take a job.
+const GRACE: Duration = Duration::from_secs(10);
+/// Only the end of a case's output is kept.
+const LOG_BYTES: u64 = 16 << 10;
+
+pub(super) struct Worker {
+    child: Child,
+    channel: BufReader<Channel>,
+    /// The part of a reply that has come so far.
+    line: Vec<u8>,
+    output: File,
+}
+
+/// Why no reply came.
+pub(super) enum Silence {
+    Died,
+    Late,
+    Stopped,
+}
+
+pub(super) struct Death {
+    /// Such as `SIGSEGV` or `exit status: 1`.
+    pub(super) cause: String,
+    pub(super) signal: Option<String>,
+}
+
+impl Worker {
+    pub(super) fn spawn(arguments: &[String], setup: &[u8]) -> Result<Self, Unusable> {
+        let spawn = || {
+            let mut command = Command::new(std::env::current_exe()?);
+            command.args(arguments);
+            let output = tempfile::tempfile()?;
+            let (child, channel) = unix::spawn(command, &output)?;
+            channel.set_read_timeout(Some(POLL))?;
+            channel.set_write_timeout(Some(GRACE))?;
+            io::Result::Ok(Self { child, channel: BufReader::new(channel), line: Vec::new(), output })
+        };
+        let mut worker = spawn().map_err(|error| {
+            let help = "workers need a writable temporary folder (TMPDIR); --in-process does without them";
+            Unusable::new(format!("cannot start a worker process: {error}"), help)
+        })?;
+        worker.write(setup);
+        Ok(worker)
+    }
+
+    /// Waits until the worker has opened its driver.
+    pub(super) fn ready(&mut self, limit: Duration) -> Result<Devices, Unusable> {
+        let problem = match self.receive(Instant::now() + limit, || false) {
+            Ok(Reply::Ready(devices)) => return devices,
+            Err(Silence::Died) => format!("the Vulkan driver crashed at start-up ({})", self.death().cause),
+            _ => format!("the Vulkan driver did not start within {} s", limit.as_secs()),
+        };
+        let help = match self.printed(0..u64::MAX).trim() {
+            "" => "it printed nothing; VK_LOADER_DEBUG=all makes the loader say what it loads".to_owned(),
+            printed => format!("it printed:\n{printed}"),
+        };
+        Err(Unusable::new(problem, help))
+    }
+
+    pub(super) fn send(&mut self, number: usize, job: &impl serde::Serialize) {
+        self.write(&protocol::line(&(number, job)).expect("a job can be written as JSON"));
+    }
+
+    fn write(&mut self, line: &[u8]) {
+        // A worker that cannot be written to is dead or stuck, which the next `receive` finds out.
+        drop(self.channel.get_mut().write_all(line));
+    }
+
+    pub(super) fn receive(&mut self, deadline: Instant, stopped: impl Fn() -> bool) -> Result<Reply, Silence> {
+        while !stopped() {
+            match self.channel.read_until(b'\n', &mut self.line) {
+                Ok(_) => return serde_json::from_slice(&std::mem::take(&mut self.line)).map_err(|_| Silence::Died),
+                Err(error) if !matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {
+                    return Err(Silence::Died);
+                }
+                Err(_) if Instant::now() >= deadline => return Err(Silence::Late),
+                Err(_) => {}
+            }
+        }
+        Err(Silence::Stopped)
+    }
+
+    /// How a worker ended that has closed its channel.
+    pub(super) fn death(&mut self) -> Death {
+        let deadline = Instant::now() + GRACE;
+        while Instant::now() < deadline {
+            if let Ok(Some(status)) = self.child.try_wait() {
+                let signal = unix::signal_name(status);
+                return Death { cause: signal.clone().unwrap_or_else(|| status.to_string()), signal };
+            }
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        Death { cause: "a broken channel".to_owned(), signal: None }
+    }
+
+    /// That range of what the worker, its driver and its layers have printed.
+    pub(super) fn printed(&self, range: Range<u64>) -> String {
+        let end = range.end.min(self.output.metadata().map_or(0, |metadata| metadata.len()));
+        let start = range.start.max(end.saturating_sub(LOG_BYTES)).min(end);
+        let mut bytes = vec![0; (end - start) as usize];
+        if let Err(error) = unix::read_at(&self.output, &mut bytes, start) {
+            return format!("[cannot read the driver's output: {error}]\n");
+        }
+        match start.saturating_sub(range.start) {
+            0 => String::from_utf8_lossy(&bytes).into_owned(),
+            cut => format!("[{cut} bytes left out]\n{}", String::from_utf8_lossy(&bytes)),
+        }
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        drop(self.child.kill());
+        // Not `wait`: a process that is stuck in a kernel driver may never go.
+        self.death();
+    }
+}

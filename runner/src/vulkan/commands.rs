@@ -1,0 +1,133 @@
+//! Records a case's steps in one command buffer, submits it and waits.
+
+use super::device::Device;
+use super::pipeline::{Pipeline, RENDER_AREA};
+use super::{CallError, failed};
+use crate::execution::Placement;
+use ash::vk;
+use cts_gen_model::{Case, Step};
+
+pub(super) fn submit(
+    device: &Device,
+    case: &Case,
+    pipelines: &[Pipeline],
+    placement: &Placement,
+) -> Result<(), CallError> {
+    let recorder = Recorder::begin(device)?;
+    let (staging, storage) = (device.staging.buffer, device.storage.buffer);
+    recorder.copy((staging, 0), (storage, 0), placement.storage_bytes);
+    for (number, step) in case.plan.steps.iter().enumerate() {
+        match *step {
+            Step::Dispatch { pipeline, groups } => {
+                recorder.dispatch(&pipelines[pipeline], groups.groups(case.data.rows))
+            }
+            Step::Draw { pipeline } => recorder.draw(&pipelines[pipeline], case.data.rows),
+            Step::Check { buffer, .. } => {
+                if let Some(snapshot) = placement.snapshots.get(&number) {
+                    recorder.copy(
+                        (storage, placement.buffers[buffer].start),
+                        (staging, snapshot.start),
+                        snapshot.len(),
+                    );
+                }
+            }
+        }
+    }
+    recorder.copy((storage, 0), (staging, 0), placement.storage_bytes);
+    recorder.submit()
+}
+
+/// The device's command buffer, in the recording state. Each command is followed by a barrier.
+struct Recorder<'a> {
+    device: &'a Device,
+}
+
+impl<'a> Recorder<'a> {
+    fn begin(device: &'a Device) -> Result<Self, CallError> {
+        // SAFETY: the last submission was waited for.
+        unsafe { device.raw.reset_command_pool(device.command_pool, vk::CommandPoolResetFlags::empty()) }
+            .map_err(failed("vkResetCommandPool"))?;
+        let info = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+        // SAFETY: the buffer was just reset.
+        unsafe { device.raw.begin_command_buffer(device.commands, &info) }.map_err(failed("vkBeginCommandBuffer"))?;
+        Ok(Self { device })
+    }
+
+    fn copy(&self, from: (vk::Buffer, usize), to: (vk::Buffer, usize), bytes: usize) {
+        // VUID-VkBufferCopy-size-01988
+        if bytes == 0 {
+            return;
+        }
+        let region = vk::BufferCopy { src_offset: from.1 as u64, dst_offset: to.1 as u64, size: bytes as u64 };
+        // SAFETY: both buffers were reserved for the placement that the region comes from.
+        unsafe { self.device.raw.cmd_copy_buffer(self.device.commands, from.0, to.0, &[region]) };
+        self.order_commands();
+    }
+
+    fn dispatch(&self, pipeline: &Pipeline, [x, y, z]: [u32; 3]) {
+        self.bind(pipeline, vk::PipelineBindPoint::COMPUTE);
+        // SAFETY: a compute pipeline is bound, and the gate has checked the counts.
+        unsafe { self.device.raw.cmd_dispatch(self.device.commands, x, y, z) };
+        self.order_commands();
+    }
+
+    fn draw(&self, pipeline: &Pipeline, vertices: u32) {
+        let Device { raw, commands, .. } = self.device;
+        let pass = vk::RenderPassBeginInfo::default()
+            .render_pass(pipeline.render_pass)
+            .framebuffer(pipeline.framebuffer)
+            .render_area(RENDER_AREA);
+        self.bind(pipeline, vk::PipelineBindPoint::GRAPHICS);
+        // SAFETY: the bound pipeline was made for this render pass, and has no vertex input.
+        unsafe {
+            raw.cmd_begin_render_pass(*commands, &pass, vk::SubpassContents::INLINE);
+            raw.cmd_draw(*commands, vertices, 1, 0, 0);
+            raw.cmd_end_render_pass(*commands);
+        }
+        self.order_commands();
+    }
+
+    fn bind(&self, pipeline: &Pipeline, point: vk::PipelineBindPoint) {
+        let Device { raw, commands, .. } = self.device;
+        // SAFETY: the sets and the push-constant range are those of the pipeline's own layout.
+        unsafe {
+            raw.cmd_bind_pipeline(*commands, point, pipeline.raw);
+            if !pipeline.sets.is_empty() {
+                raw.cmd_bind_descriptor_sets(*commands, point, pipeline.layout, 0, &pipeline.sets, &[]);
+            }
+            if !pipeline.push_constants.is_empty() {
+                raw.cmd_push_constants(*commands, pipeline.layout, pipeline.stage, 0, &pipeline.push_constants);
+            }
+        }
+    }
+
+    fn order_commands(&self) {
+        self.barrier(
+            vk::PipelineStageFlags::ALL_COMMANDS,
+            vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE,
+        );
+    }
+
+    /// Makes all earlier writes visible to `access` at `stage`.
+    fn barrier(&self, stage: vk::PipelineStageFlags, access: vk::AccessFlags) {
+        let Device { raw, commands, .. } = self.device;
+        let barrier =
+            vk::MemoryBarrier::default().src_access_mask(vk::AccessFlags::MEMORY_WRITE).dst_access_mask(access);
+        let (earlier, flags) = (vk::PipelineStageFlags::ALL_COMMANDS, vk::DependencyFlags::empty());
+        // SAFETY: no render pass is open.
+        unsafe { raw.cmd_pipeline_barrier(*commands, earlier, stage, flags, &[barrier], &[], &[]) };
+    }
+
+    fn submit(self) -> Result<(), CallError> {
+        let Device { raw, commands, queue, .. } = self.device;
+        // Waiting alone does not make writes visible to the host, even in coherent memory.
+        self.barrier(vk::PipelineStageFlags::HOST, vk::AccessFlags::HOST_READ);
+        let submission = vk::SubmitInfo::default().command_buffers(std::slice::from_ref(commands));
+        // SAFETY: only this thread uses the queue, and all that the commands name outlives the wait.
+        unsafe {
+            raw.end_command_buffer(*commands).map_err(failed("vkEndCommandBuffer"))?;
+            raw.queue_submit(*queue, &[submission], vk::Fence::null()).map_err(failed("vkQueueSubmit"))?;
+            raw.queue_wait_idle(*queue).map_err(failed("vkQueueWaitIdle"))
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! Turns a physical device into a [`DeviceInfo`], under the names that requirements use.
+
+use super::instance::{Instance, version_of};
+use super::{features, text};
+use ash::vk;
+use cts_gen_model::{DeviceInfo, Version};
+use std::collections::{BTreeMap, BTreeSet};
+
+pub(super) const OLDEST_VULKAN: Version = Version(1, 1);
+
+pub(super) fn describe(instance: &Instance, index: usize, physical: vk::PhysicalDevice) -> DeviceInfo {
+    // SAFETY: `physical` came from this instance.
+    let (core, extensions) = unsafe {
+        (
+            instance.raw.get_physical_device_properties(physical),
+            instance.raw.enumerate_device_extension_properties(physical).unwrap_or_default(),
+        )
+    };
+    let mut device = DeviceInfo {
+        index,
+        name: text(&core.device_name),
+        kind: kind(core.device_type).to_owned(),
+        driver: format!("version {:#x}", core.driver_version),
+        vulkan: version_of(core.api_version).min(instance.version),
+        extensions: extensions.iter().map(|extension| text(&extension.extension_name)).collect(),
+        ..DeviceInfo::default()
+    };
+    if device.vulkan < OLDEST_VULKAN {
+        return device;
+    }
+
+    let mut subgroup = vk::PhysicalDeviceSubgroupProperties::default();
+    let mut driver = vk::PhysicalDeviceDriverProperties::default();
+    let mut floats = vk::PhysicalDeviceFloatControlsProperties::default();
+    let has = |extension: &str| device.vulkan >= Version(1, 2) || device.extensions.contains(extension);
+    let (has_driver, has_floats) = (has("VK_KHR_driver_properties"), has("VK_KHR_shader_float_controls"));
+    let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut subgroup);
+    if has_driver {
+        all = all.push_next(&mut driver);
+    }
+    if has_floats {
+        all = all.push_next(&mut floats);
+    }
+    // SAFETY: the chain holds only structs that the device's version or extensions define.
+    unsafe { instance.raw.get_physical_device_properties2(physical, &mut all) };
+
+    if has_driver {
+        device.driver = format!("{} {}", text(&driver.driver_name), text(&driver.driver_info));
+    }
+    if has_floats {
+        device.properties.extend(float_properties(&floats));
+    }
+    device.properties.extend(subgroup_properties(&subgroup));
+    device.limits = limits(&core.limits, subgroup.subgroup_size);
+    device.features = features::supported(&instance.raw, physical, &device);
+    device
+}
+
+fn kind(device_type: vk::PhysicalDeviceType) -> &'static str {
+    match device_type {
+        vk::PhysicalDeviceType::DISCRETE_GPU => "discrete",
+        vk::PhysicalDeviceType::INTEGRATED_GPU => "integrated",
+        vk::PhysicalDeviceType::VIRTUAL_GPU => "virtual",
+        vk::PhysicalDeviceType::CPU => "cpu",
+        _ => "other",
+    }
+}
+
+fn float_properties(floats: &vk::PhysicalDeviceFloatControlsProperties) -> BTreeSet<String> {
+    let f = floats;
+    let modes = [
+        (
+            "SignedZeroInfNanPreserve",
+            [
+                f.shader_signed_zero_inf_nan_preserve_float16,
+                f.shader_signed_zero_inf_nan_preserve_float32,
+                f.shader_signed_zero_inf_nan_preserve_float64,
+            ],
+        ),
+        (
+            "DenormPreserve",
+            [f.shader_denorm_preserve_float16, f.shader_denorm_preserve_float32, f.shader_denorm_preserve_float64],
+        ),
+        (
+            "DenormFlushToZero",
+            [
+                f.shader_denorm_flush_to_zero_float16,
+                f.shader_denorm_flush_to_zero_float32,
+                f.shader_denorm_flush_to_zero_float64,
+            ],
+        ),
+        (
+            "RoundingModeRTE",
+            [
+                f.shader_rounding_mode_rte_float16,
+                f.shader_rounding_mode_rte_float32,
+                f.shader_rounding_mode_rte_float64,
+            ],
+        ),
+        (
+            "RoundingModeRTZ",
+            [
+                f.shader_rounding_mode_rtz_float16,
+                f.shader_rounding_mode_rtz_float32,
+                f.shader_rounding_mode_rtz_float64,
+            ],
+        ),
+    ];
+    let mut properties = BTreeSet::new();
+    for (mode, supported) in modes {
+        let widths = [16, 32, 64].into_iter().zip(supported).filter(|&(_, supported)| supported != vk::FALSE);
+        properties.extend(widths.map(|(width, _)| format!("shader{mode}Float{width}")));
+    }
+    for (member, independence) in [
+        ("denormBehaviorIndependence", f.denorm_behavior_independence),
+        ("roundingModeIndependence", f.rounding_mode_independence),
+    ] {
+        let value = match independence {
+            vk::ShaderFloatControlsIndependence::ALL => "ALL",
+            vk::ShaderFloatControlsIndependence::TYPE_32_ONLY => "32_BIT_ONLY",
+            _ => "NONE",
+        };
+        properties.insert(format!("{member}=VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_{value}"));
+    }
+    properties
+}
+
+fn subgroup_properties(subgroup: &vk::PhysicalDeviceSubgroupProperties) -> Vec<String> {
+    // Both lists are in the order of the flags' bits.
+    const OPERATIONS: [&str; 11] = [
+        "BASIC_BIT",
+        "VOTE_BIT",
+        "ARITHMETIC_BIT",
+        "BALLOT_BIT",
+        "SHUFFLE_BIT",
+        "SHUFFLE_RELATIVE_BIT",
+        "CLUSTERED_BIT",
+        "QUAD_BIT",
+        "PARTITIONED_BIT_NV",
+        "ROTATE_BIT",
+        "ROTATE_CLUSTERED_BIT",
+    ];
+    const STAGES: [&str; 6] =
+        ["VERTEX", "TESSELLATION_CONTROL", "TESSELLATION_EVALUATION", "GEOMETRY", "FRAGMENT", "COMPUTE"];
+    let set_in = |names: &'static [&str], flags: u32| {
+        names.iter().enumerate().filter(move |(bit, _)| flags >> bit & 1 == 1).map(|(_, name)| name)
+    };
+    let operations = set_in(&OPERATIONS, subgroup.supported_operations.as_raw())
+        .map(|name| format!("subgroupSupportedOperations=VK_SUBGROUP_FEATURE_{name}"));
+    let stages = set_in(&STAGES, subgroup.supported_stages.as_raw())
+        .map(|name| format!("subgroupSupportedStages=VK_SHADER_STAGE_{name}_BIT"));
+    let quads = (subgroup.quad_operations_in_all_stages != vk::FALSE).then_some("subgroupQuadOperationsInAllStages");
+    operations.chain(stages).chain(quads.map(str::to_owned)).collect()
+}
+
+fn limits(limits: &vk::PhysicalDeviceLimits, subgroup_size: u32) -> BTreeMap<String, u64> {
+    let (count, size) = (limits.max_compute_work_group_count, limits.max_compute_work_group_size);
+    let named = [
+        ("maxBoundDescriptorSets", limits.max_bound_descriptor_sets),
+        ("maxComputeSharedMemorySize", limits.max_compute_shared_memory_size),
+        ("maxComputeWorkGroupCount[0]", count[0]),
+        ("maxComputeWorkGroupCount[1]", count[1]),
+        ("maxComputeWorkGroupCount[2]", count[2]),
+        ("maxComputeWorkGroupInvocations", limits.max_compute_work_group_invocations),
+        ("maxComputeWorkGroupSize[0]", size[0]),
+        ("maxComputeWorkGroupSize[1]", size[1]),
+        ("maxComputeWorkGroupSize[2]", size[2]),
+        ("maxPerStageDescriptorStorageBuffers", limits.max_per_stage_descriptor_storage_buffers),
+        ("maxPerStageDescriptorUniformBuffers", limits.max_per_stage_descriptor_uniform_buffers),
+        ("maxPushConstantsSize", limits.max_push_constants_size),
+        ("maxStorageBufferRange", limits.max_storage_buffer_range),
+        ("maxUniformBufferRange", limits.max_uniform_buffer_range),
+        ("subgroupSize", subgroup_size),
+    ];
+    named.into_iter().map(|(name, value)| (name.to_owned(), value.into())).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use cts_gen_model::Requirement;
+    use cts_gen_model::registry::Registry;
+
+    #[test]
+    fn every_limit_that_a_case_can_need_is_reported() {
+        let reported = limits(&vk::PhysicalDeviceLimits::default(), 0);
+        assert_eq!(reported.keys().collect::<Vec<_>>(), Requirement::limit_names().collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn every_subgroup_operation_in_the_registry_is_reported() {
+        let all = vk::PhysicalDeviceSubgroupProperties::default()
+            .supported_operations(vk::SubgroupFeatureFlags::from_raw(u32::MAX));
+        let reported = subgroup_properties(&all);
+        let needs = Registry::get().capabilities.values().map(Requirement::to_string);
+        let needs: Vec<_> = needs.filter(|need| need.starts_with("subgroupSupportedOperations")).collect();
+        assert!(needs.len() >= 8);
+        for need in needs {
+            assert!(reported.iter().any(|property| need.contains(property)), "{need}");
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! A logical device with only the features that its cases need, and what those cases reuse.
+
+use super::features::FeatureChain;
+use super::memory::Memory;
+use super::{CallError, failed};
+use ash::vk;
+use cts_gen_model::{DeviceInfo, Enabled};
+use std::ffi::CString;
+
+/// Larger buffers are freed after their case, so that one big case does not swell a worker for good.
+const KEPT_BYTES: usize = 8 << 20;
+
+pub(super) struct Device {
+    pub(super) raw: ash::Device,
+    pub(super) enabled: Enabled,
+    pub(super) queue: vk::Queue,
+    pub(super) command_pool: vk::CommandPool,
+    pub(super) commands: vk::CommandBuffer,
+    /// What the host reads and writes.
+    pub(super) staging: Memory,
+    /// What shaders read and write.
+    pub(super) storage: Memory,
+    memory_types: vk::PhysicalDeviceMemoryProperties,
+}
+
+impl Device {
+    pub(super) fn new(
+        instance: &ash::Instance,
+        physical: vk::PhysicalDevice,
+        queue_family: u32,
+        info: &DeviceInfo,
+        enabled: Enabled,
+    ) -> Result<Self, CallError> {
+        let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(queue_family).queue_priorities(&[1.0])];
+        let names: Vec<_> = enabled.extensions.iter().filter_map(|name| CString::new(name.as_str()).ok()).collect();
+        let extensions: Vec<_> = names.iter().map(|name| name.as_ptr()).collect();
+        let mut features = FeatureChain::enabling(info, &enabled);
+        let create = vk::DeviceCreateInfo { p_next: features.head(), ..Default::default() }
+            .queue_create_infos(&queues)
+            .enabled_extension_names(&extensions);
+        // SAFETY: `physical` came from `instance`, and all that `create` points to outlives the call.
+        let raw = unsafe { instance.create_device(physical, &create, None) }.map_err(failed("vkCreateDevice"))?;
+        // SAFETY: the device was made with one queue of this family.
+        let (queue, memory_types) = unsafe {
+            (raw.get_device_queue(queue_family, 0), instance.get_physical_device_memory_properties(physical))
+        };
+        let mut device = Self {
+            raw,
+            enabled,
+            queue,
+            command_pool: vk::CommandPool::null(),
+            commands: vk::CommandBuffer::null(),
+            staging: Memory::default(),
+            storage: Memory::default(),
+            memory_types,
+        };
+
+        let pool = vk::CommandPoolCreateInfo::default().queue_family_index(queue_family);
+        // SAFETY: the device is alive, and `Drop` destroys the pool.
+        let pool = unsafe { device.raw.create_command_pool(&pool, None) };
+        device.command_pool = pool.map_err(failed("vkCreateCommandPool"))?;
+        let one = vk::CommandBufferAllocateInfo::default().command_pool(device.command_pool).command_buffer_count(1);
+        // SAFETY: the pool is this device's, and frees the buffer with itself.
+        let commands = unsafe { device.raw.allocate_command_buffers(&one) };
+        device.commands = commands.map_err(failed("vkAllocateCommandBuffers"))?[0];
+        Ok(device)
+    }
+
+    /// Makes room for a case.
+    pub(super) fn reserve(&mut self, staging_bytes: usize, storage_bytes: usize) -> Result<(), CallError> {
+        self.staging.reserve_staging(&self.raw, &self.memory_types, staging_bytes)?;
+        self.storage.reserve_storage(&self.raw, &self.memory_types, storage_bytes)
+    }
+
+    pub(super) fn trim(&mut self) {
+        for memory in [&mut self.staging, &mut self.storage] {
+            if memory.size() > KEPT_BYTES {
+                memory.free(&self.raw);
+            }
+        }
+    }
+}
+
+impl Drop for Device {
+    fn drop(&mut self) {
+        self.staging.free(&self.raw);
+        self.storage.free(&self.raw);
+        // SAFETY: every submission was waited for, and pipelines borrow the device, so they are gone.
+        unsafe {
+            self.raw.destroy_command_pool(self.command_pool, None);
+            self.raw.destroy_device(None);
+        }
+    }
+}

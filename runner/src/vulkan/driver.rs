@@ -1,0 +1,208 @@
+//! The chosen physical device: gates a case, finds it a logical device and executes it.
+
+use super::describe::{OLDEST_VULKAN, describe};
+use super::device::Device;
+use super::instance::Instance;
+use super::pipeline::Pipeline;
+use super::{CallError, DeviceOptions, Unusable, commands};
+use crate::execution::{Execution, Placement};
+use ash::vk;
+use cts_gen_model::{Case, DeviceInfo, Enabled, Outcome, Phase, Status, Step};
+use std::time::{Duration, Instant};
+
+/// A logical device takes up to 0.3 s to create, and tens of MiB to keep.
+const DEVICES_KEPT: usize = 4;
+
+pub(crate) struct Driver {
+    /// The most recently used comes last. They are dropped before `instance`.
+    logical: Vec<Device>,
+    instance: Instance,
+    physical: vk::PhysicalDevice,
+    queue_family: u32,
+    can_draw: bool,
+    pub(crate) devices: Vec<DeviceInfo>,
+    pub(crate) chosen: usize,
+}
+
+impl Driver {
+    pub(crate) fn open(options: &DeviceOptions) -> Result<Self, Unusable> {
+        let instance = Instance::new(options.validate)?;
+        let handles = instance.physical_devices()?;
+        let devices: Vec<_> = handles.iter().enumerate().map(|(index, &one)| describe(&instance, index, one)).collect();
+        let chosen = choose(&devices, options.device.as_deref())?;
+        let physical = handles[chosen];
+        // SAFETY: `physical` came from this instance.
+        let families = unsafe { instance.raw.get_physical_device_queue_family_properties(physical) };
+        let family_with = |flags| families.iter().position(|family| family.queue_flags.contains(flags));
+        let universal = family_with(vk::QueueFlags::COMPUTE | vk::QueueFlags::GRAPHICS);
+        let queue_family = universal
+            .or(family_with(vk::QueueFlags::COMPUTE))
+            .ok_or_else(|| Unusable::new(format!("{} has no compute queue", devices[chosen].name), listing(&devices)))?
+            as u32;
+        // What the layer made of the queries is no case's fault.
+        instance.take_validation_errors();
+        Ok(Self {
+            logical: Vec::new(),
+            instance,
+            physical,
+            queue_family,
+            can_draw: universal.is_some(),
+            devices,
+            chosen,
+        })
+    }
+
+    pub(crate) fn info(&self) -> &DeviceInfo {
+        &self.devices[self.chosen]
+    }
+
+    /// Calls `enter` before each phase, so that a crash can be placed.
+    pub(crate) fn execute(&mut self, case: Case, mut enter: impl FnMut(Phase)) -> Execution {
+        let name = &case.plan.name;
+        let enabled = match self.gate(&case) {
+            Ok(enabled) => enabled,
+            Err(missing) => return Execution::ended(Outcome::skip(name, missing)),
+        };
+        let placement = Placement::of(&case);
+        let (started, mut copying, mut phase) = (Instant::now(), Duration::ZERO, Phase::Setup);
+        let result = self.run(&case, enabled, &placement, &mut copying, |next| {
+            phase = next;
+            enter(next);
+        });
+        let mut outcome = Outcome::new(name, Status::Pass, "");
+        outcome.seconds = started.elapsed().as_secs_f64();
+        outcome.driver_seconds = outcome.seconds - copying.as_secs_f64();
+
+        let errors = self.instance.take_validation_errors();
+        if let Some((vuid, _)) = errors.first() {
+            (outcome.status, outcome.reason) = (Status::Fail, format!("validation error {vuid}"));
+            outcome.log = errors.iter().map(|(_, message)| format!("{message}\n")).collect();
+        }
+        match result {
+            Ok(memory) => Execution::completed(outcome, case, placement, memory),
+            Err(error) => {
+                let status = if error.is_device_lost() { Status::Crash } else { Status::Fail };
+                Execution::ended(Outcome { status, reason: error.to_string(), phase: Some(phase), ..outcome })
+            }
+        }
+    }
+
+    fn gate(&self, case: &Case) -> Result<Enabled, Vec<String>> {
+        if !self.can_draw && case.plan.steps.iter().any(|step| matches!(step, Step::Draw { .. })) {
+            return Err(vec!["VK_QUEUE_GRAPHICS_BIT".to_owned()]);
+        }
+        self.info().gate(&case.requirements())
+    }
+
+    /// Gives the staging memory as the case left it. After an error, the logical device is not used again.
+    fn run(
+        &mut self,
+        case: &Case,
+        enabled: Enabled,
+        placement: &Placement,
+        copying: &mut Duration,
+        mut enter: impl FnMut(Phase),
+    ) -> Result<Vec<u8>, CallError> {
+        enter(Phase::Setup);
+        let mut device = self.take_device(enabled)?;
+        device.reserve(placement.staging_bytes, placement.storage_bytes)?;
+        timed(copying, || placement.fill(device.staging.bytes(), case));
+
+        enter(Phase::Compile);
+        let pipelines = case.plan.pipelines.iter().map(|plan| Pipeline::new(&device, case, plan, placement));
+        let pipelines = pipelines.collect::<Result<Vec<_>, _>>()?;
+
+        enter(Phase::Execute);
+        commands::submit(&device, case, &pipelines, placement)?;
+        drop(pipelines);
+        let memory = timed(copying, || device.staging.bytes()[..placement.staging_bytes].to_vec());
+        device.trim();
+        self.logical.push(device);
+        Ok(memory)
+    }
+
+    fn take_device(&mut self, enabled: Enabled) -> Result<Device, CallError> {
+        if let Some(place) = self.logical.iter().position(|device| device.enabled == enabled) {
+            return Ok(self.logical.remove(place));
+        }
+        if self.logical.len() == DEVICES_KEPT {
+            self.logical.remove(0);
+        }
+        Device::new(&self.instance.raw, self.physical, self.queue_family, self.info(), enabled)
+    }
+}
+
+fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {
+    let started = Instant::now();
+    let result = work();
+    *total += started.elapsed();
+    result
+}
+
+/// The index of the device that `wanted` names, or of the best one.
+fn choose(devices: &[DeviceInfo], wanted: Option<&str>) -> Result<usize, Unusable> {
+    let wanted = wanted.unwrap_or_default().trim();
+    let part = wanted.to_lowercase();
+    // A number that is no index may be part of a name, such as 4090. One digit never is.
+    let index = wanted.parse().ok().filter(|&index: &usize| index < devices.len().max(10));
+    let matches = |device: &&DeviceInfo| match index {
+        Some(index) => device.index == index,
+        None => {
+            let names = format!("{}\n{}", device.name, device.driver).to_lowercase();
+            // Lavapipe calls itself llvmpipe.
+            names.contains(&part.replace("lavapipe", "llvmpipe"))
+        }
+    };
+    let rank = |device: &&DeviceInfo| {
+        let kinds = ["discrete", "integrated", "virtual", "other", "cpu"];
+        (device.vulkan < OLDEST_VULKAN, kinds.iter().position(|kind| *kind == device.kind))
+    };
+    let problem = match devices.iter().filter(matches).min_by_key(rank) {
+        Some(device) if device.vulkan >= OLDEST_VULKAN => return Ok(device.index),
+        Some(device) => format!("{} has Vulkan {}, and {OLDEST_VULKAN} is needed", device.name, device.vulkan),
+        None => format!("no device matches `{wanted}`"),
+    };
+    Err(Unusable::new(problem, listing(devices)))
+}
+
+fn listing(devices: &[DeviceInfo]) -> String {
+    devices.iter().fold("the devices are".to_owned(), |text, device| format!("{text}\n{}: {device}", device.index))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use cts_gen_model::Version;
+
+    fn devices() -> Vec<DeviceInfo> {
+        let listed =
+            [("llvmpipe (LLVM 15)", "cpu", 3), ("Old GPU", "discrete", 0), ("GeForce RTX 4090", "discrete", 3)];
+        let device = |(index, (name, kind, minor)): (usize, (&str, &str, u8))| DeviceInfo {
+            index,
+            name: name.into(),
+            kind: kind.into(),
+            vulkan: Version(1, minor),
+            ..DeviceInfo::default()
+        };
+        listed.into_iter().enumerate().map(device).collect()
+    }
+
+    #[test]
+    fn the_default_is_a_usable_gpu() {
+        assert_eq!(choose(&devices(), None).unwrap(), 2);
+    }
+
+    #[test]
+    fn a_device_is_chosen_by_index_or_part_of_its_name() {
+        for (wanted, index) in [("0", 0), ("LLVM", 0), ("lavapipe", 0), ("geforce", 2), ("4090", 2)] {
+            assert_eq!(choose(&devices(), Some(wanted)).unwrap(), index, "{wanted}");
+        }
+    }
+
+    #[test]
+    fn a_wrong_choice_says_why() {
+        let problem = |wanted| choose(&devices(), Some(wanted)).unwrap_err().problem;
+        assert_eq!(problem("4"), "no device matches `4`");
+        assert_eq!(problem("old"), "Old GPU has Vulkan 1.0, and 1.1 is needed");
+    }
+}

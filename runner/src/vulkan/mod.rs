@@ -1,0 +1,65 @@
+//! Everything that calls Vulkan, one kind of object a file.
+
+mod commands;
+mod describe;
+mod device;
+mod driver;
+mod features;
+mod instance;
+mod memory;
+mod pipeline;
+mod validation;
+
+pub(crate) use driver::Driver;
+
+use ash::vk;
+use serde::{Deserialize, Serialize};
+
+/// Which device to open, and how.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct DeviceOptions {
+    /// An index, or part of a name. With none, a real GPU is preferred.
+    pub device: Option<String>,
+    /// Turns on the Khronos validation layer, with its synchronization checks.
+    pub validate: bool,
+}
+
+/// Why no case can be run.
+#[derive(Clone, Debug, Serialize, Deserialize, thiserror::Error)]
+#[error("{problem}")]
+pub struct Unusable {
+    pub problem: String,
+    /// What to do about it, or what the driver printed.
+    pub help: String,
+}
+
+impl Unusable {
+    pub(crate) fn new(problem: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { problem: problem.into(), help: help.into() }
+    }
+}
+
+/// A Vulkan command that returned an error.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[error("{command} returned VK_{result:?}")]
+pub(crate) struct CallError {
+    command: &'static str,
+    result: vk::Result,
+}
+
+impl CallError {
+    pub(crate) fn is_device_lost(self) -> bool {
+        self.result == vk::Result::ERROR_DEVICE_LOST
+    }
+}
+
+/// For `map_err`: names the command that failed.
+fn failed(command: &'static str) -> impl Fn(vk::Result) -> CallError {
+    move |result| CallError { command, result }
+}
+
+/// The text of one of Vulkan's fixed-size strings.
+fn text(characters: &[std::ffi::c_char]) -> String {
+    let bytes: Vec<u8> = characters.iter().map(|&character| character as u8).take_while(|&byte| byte != 0).collect();
+    String::from_utf8_lossy(&bytes).into_owned()
+}

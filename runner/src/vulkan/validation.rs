@@ -1,0 +1,81 @@
+//! Collects the errors of the Khronos validation layer.
+
+use super::instance::version_of;
+use super::{CallError, Unusable, failed};
+use ash::{ext::debug_utils, vk};
+use cts_gen_model::Version;
+use std::ffi::{CStr, c_void};
+use std::sync::{Arc, Mutex, PoisonError};
+
+pub(super) const LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
+
+/// Each error's VUID and text.
+pub(super) type Messages = Vec<(String, String)>;
+
+pub(super) fn layer_version(entry: &ash::Entry) -> Result<Version, Unusable> {
+    // SAFETY: a global query, with no handle to be valid.
+    let layers = unsafe { entry.enumerate_instance_layer_properties() }.unwrap_or_default();
+    let layer = layers.iter().find(|layer| layer.layer_name_as_c_str() == Ok(LAYER));
+    layer.map(|layer| version_of(layer.spec_version)).ok_or_else(|| {
+        Unusable::new(
+            "--validate needs the layer VK_LAYER_KHRONOS_validation, which is not installed",
+            "install it (Debian and Ubuntu: `apt install vulkan-validationlayers`), or name its folder in VK_LAYER_PATH",
+        )
+    })
+}
+
+pub(super) fn settings() -> [vk::LayerSettingEXT<'static>; 2] {
+    let switch = |name, value: &'static vk::Bool32| vk::LayerSettingEXT {
+        value_count: 1,
+        p_values: std::ptr::from_ref(value).cast(),
+        ..vk::LayerSettingEXT::default().layer_name(LAYER).setting_name(name).ty(vk::LayerSettingTypeEXT::BOOL32)
+    };
+    // Under the message limit, the eleventh case with the same error would pass.
+    [switch(c"validate_sync", &vk::TRUE), switch(c"enable_message_limit", &vk::FALSE)]
+}
+
+pub(super) struct Messenger {
+    functions: debug_utils::Instance,
+    raw: vk::DebugUtilsMessengerEXT,
+    errors: Arc<Mutex<Messages>>,
+}
+
+impl Messenger {
+    pub(super) fn new(entry: &ash::Entry, instance: &ash::Instance) -> Result<Self, CallError> {
+        let errors = Arc::<Mutex<Messages>>::default();
+        let info = vk::DebugUtilsMessengerCreateInfoEXT::default()
+            .message_severity(vk::DebugUtilsMessageSeverityFlagsEXT::ERROR)
+            .message_type(vk::DebugUtilsMessageTypeFlagsEXT::VALIDATION)
+            .pfn_user_callback(Some(collect))
+            .user_data(Arc::as_ptr(&errors).cast_mut().cast());
+        let functions = debug_utils::Instance::new(entry, instance);
+        // SAFETY: the extension is enabled, and `errors` lives until the messenger is destroyed.
+        let raw = unsafe { functions.create_debug_utils_messenger(&info, None) };
+        Ok(Self { raw: raw.map_err(failed("vkCreateDebugUtilsMessengerEXT"))?, functions, errors })
+    }
+
+    pub(super) fn take(&self) -> Messages {
+        std::mem::take(&mut self.errors.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+impl Drop for Messenger {
+    fn drop(&mut self) {
+        // SAFETY: `Instance` drops its messenger before it is destroyed itself.
+        unsafe { self.functions.destroy_debug_utils_messenger(self.raw, None) };
+    }
+}
+
+unsafe extern "system" fn collect(
+    _: vk::DebugUtilsMessageSeverityFlagsEXT,
+    _: vk::DebugUtilsMessageTypeFlagsEXT,
+    data: *const vk::DebugUtilsMessengerCallbackDataEXT<'_>,
+    errors: *mut c_void,
+) -> vk::Bool32 {
+    // SAFETY: the layer passes valid data with null or terminated strings, and `errors` is the messenger's mutex.
+    let (id, message, errors) =
+        unsafe { ((*data).message_id_name_as_c_str(), (*data).message_as_c_str(), &*errors.cast::<Mutex<Messages>>()) };
+    let owned = |text: Option<&CStr>| text.unwrap_or_default().to_string_lossy().into_owned();
+    errors.lock().unwrap_or_else(PoisonError::into_inner).push((owned(id), owned(message)));
+    vk::FALSE
+}
