@@ -48,6 +48,12 @@ pub struct Accuracy {
     pub plot: Vec<(f32, f32)>,
 }
 
+impl std::fmt::Display for Mismatch {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} of {} values wrong in {}", self.wrong, self.total, self.buffer)
+    }
+}
+
 impl Expected {
     /// The indices of the values in `actual` that are not allowed.
     pub fn wrong<'a>(&'a self, actual: &'a [u64]) -> Vec<usize> {

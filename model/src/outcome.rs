@@ -27,6 +27,25 @@ pub enum Status {
 }
 
 impl Status {
+    pub const ALL: [Self; 13] = {
+        use Status::*;
+        [
+            Pass,
+            Fail,
+            Skip,
+            Crash,
+            Timeout,
+            Missing,
+            Warn,
+            Flake,
+            KnownFlake,
+            ExpectedFail,
+            UnexpectedPass,
+            UnexpectedFail,
+            UnexpectedSkip,
+        ]
+    };
+
     /// Whether the status makes a run exit 1.
     pub fn is_unexpected(self) -> bool {
         use Status::*;

@@ -110,7 +110,7 @@ impl Execution {
         outcome.rows_left_out = case.data.rows_left_out;
         if let (Status::Pass, Some(first)) = (outcome.status, outcome.verdict.mismatches.first()) {
             outcome.status = Status::Fail;
-            outcome.reason = format!("{} of {} values wrong in {}", first.wrong, first.total, first.buffer);
+            outcome.reason = first.to_string();
         }
         if outcome.status == Status::Pass {
             return outcome.into();

@@ -1,0 +1,139 @@
+//! The case files of one command. Every call into the generator goes through here, under the watchdog.
+
+use crate::{Result, exit};
+use cts_gen_generator::{CaseFile, Error, Library, Planned, Source, Suite};
+use cts_gen_model::{Case, DeviceInfo, Outcome, Phase, Status};
+use cts_gen_runner::Workload;
+use cts_gen_runner::watchdog::{Budget, watch};
+use include_dir::{Dir, DirEntry, include_dir};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+static CASES: Dir = include_dir!("$CARGO_MANIFEST_DIR/cases");
+static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
+
+/// tera has no limit on its work. A real template takes milliseconds.
+const TEMPLATE_BUDGET: Budget = Budget { seconds: 10, mebibytes: 512 };
+/// The evaluator limits its own steps, so this is only a backstop.
+const DATA_BUDGET: Budget = Budget { seconds: 300, mebibytes: 4096 };
+
+/// Workers get the files' texts, so that editing a file during a run changes nothing.
+#[derive(Serialize, Deserialize)]
+pub struct Catalog {
+    /// `None` is the built-in suite.
+    files: Option<Vec<CaseFile>>,
+    #[serde(skip)]
+    suite: OnceLock<Suite>,
+}
+
+/// What a worker can be asked to run.
+#[derive(Serialize, Deserialize)]
+pub enum Job {
+    Source(Source),
+}
+
+impl Catalog {
+    /// The case files at `paths`, or with none the built-in ones.
+    pub fn open(paths: &[PathBuf]) -> Result<Self> {
+        let files = (!paths.is_empty()).then(|| CaseFile::find(paths)).transpose()?;
+        Ok(Self { files, suite: OnceLock::new() })
+    }
+
+    fn suite(&self) -> &Suite {
+        self.suite.get_or_init(|| {
+            let library = library();
+            let files = self.files.clone().unwrap_or_else(|| library.case_files());
+            Suite::new(library, files)
+        })
+    }
+
+    pub fn sources(&self) -> (Vec<Source>, Vec<Error>) {
+        watch("expanding the case names".to_owned(), TEMPLATE_BUDGET, || self.suite().sources())
+    }
+
+    /// `file:line`.
+    pub fn location(&self, source: &Source) -> String {
+        self.suite().location(source)
+    }
+
+    fn subject(&self, source: &Source, work: &str) -> String {
+        format!("{}: case {}: {work}", self.location(source), source.name)
+    }
+
+    pub fn plan(&self, source: &Source) -> Result<Planned, Error> {
+        watch(self.subject(source, "rendering its templates"), TEMPLATE_BUDGET, || self.suite().plan(source))
+    }
+
+    pub fn case(&self, source: &Source) -> Result<Case, Error> {
+        self.complete(source, self.plan(source)?)
+    }
+
+    fn complete(&self, source: &Source, planned: Planned) -> Result<Case, Error> {
+        watch(self.subject(source, "computing its results"), DATA_BUDGET, || planned.case())
+    }
+
+    /// Puts cases that probably need the same features side by side, so that they share a logical device.
+    pub fn sort_by_affinity(&self, sources: &mut [Source]) {
+        watch("sorting the cases".to_owned(), TEMPLATE_BUDGET, || {
+            sources.sort_by_cached_key(|source| self.suite().affinity(source));
+        });
+    }
+}
+
+/// Does `work` for each source on all cores. Results and errors keep the order of the sources.
+pub fn for_each<T: Send>(
+    sources: &[Source],
+    work: impl Fn(&Source) -> Result<T, Error> + Sync,
+) -> (Vec<T>, Vec<Error>) {
+    sources.par_iter().partition_map(|source| match work(source) {
+        Ok(result) => rayon::iter::Either::Left(result),
+        Err(error) => rayon::iter::Either::Right(error),
+    })
+}
+
+impl Workload for Catalog {
+    type Job = Job;
+
+    fn name(job: &Job) -> String {
+        match job {
+            Job::Source(source) => source.name.clone(),
+        }
+    }
+
+    fn prepare(&self, job: &Job, device: &DeviceInfo) -> Result<Case, Box<Outcome>> {
+        let Job::Source(source) = job;
+        let bad_case = |error: Error| Outcome {
+            phase: Some(Phase::Generate),
+            log: exit::render(&error, false),
+            ..Outcome::new(&source.name, Status::Fail, error.to_string())
+        };
+        let planned = self.plan(source).map_err(bad_case)?;
+        // A Skip does not pay for its data.
+        device.gate(&planned.plan.requirements).map_err(|missing| Outcome::skip(&source.name, missing))?;
+        Ok(self.complete(source, planned).map_err(bad_case)?)
+    }
+}
+
+fn library() -> Library {
+    fn collect(root: &str, folder: &'static Dir, files: &mut Vec<(&'static str, &'static str)>) {
+        for entry in folder.entries() {
+            match entry {
+                DirEntry::Dir(inner) => collect(root, inner, files),
+                DirEntry::File(file) => {
+                    let path: &str = format!("{root}/{}", file.path().display()).leak();
+                    files.extend(file.contents_utf8().map(|text| (path, text)));
+                }
+            }
+        }
+    }
+    static LIBRARY: OnceLock<Library> = OnceLock::new();
+    let build = || {
+        let mut files = Vec::new();
+        collect("cases", &CASES, &mut files);
+        collect("templates", &TEMPLATES, &mut files);
+        Library::new(files)
+    };
+    LIBRARY.get_or_init(build).clone()
+}

@@ -1,0 +1,109 @@
+use crate::exit::{Exit, Failure};
+use crate::report::{self, RunInfo, count, journal};
+use crate::{Result, lists};
+use cts_gen_model::{Outcome, Status};
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A folder that `cts-gen run --out` or deqp-runner wrote
+    old: PathBuf,
+    /// The folder to compare it with
+    new: PathBuf,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Change {
+    Regression,
+    NowSkipped,
+    Fix,
+    NowRuns,
+    Other,
+    OnlyInOld,
+    OnlyInNew,
+}
+
+impl Change {
+    fn between(old: Option<Status>, new: Option<Status>) -> Option<Self> {
+        use Status::*;
+        let fails = |status: Status| status.is_failure() || matches!(status, ExpectedFail | Missing);
+        Some(match (old, new) {
+            _ if old == new => return None,
+            (None, _) => Self::OnlyInNew,
+            (_, None) => Self::OnlyInOld,
+            (Some(old), Some(new)) if fails(new) && !fails(old) => Self::Regression,
+            (Some(old), Some(Pass)) if fails(old) => Self::Fix,
+            (Some(Pass), Some(Skip)) => Self::NowSkipped,
+            (Some(Skip), Some(Pass)) => Self::NowRuns,
+            // results.csv does not say which kind of failure was expected.
+            (Some(ExpectedFail), Some(other)) | (Some(other), Some(ExpectedFail)) if other.is_failure() => return None,
+            _ => Self::Other,
+        })
+    }
+
+    fn heading(self) -> &'static str {
+        match self {
+            Self::Regression => "Regressions",
+            Self::NowSkipped => "Pass to Skip",
+            Self::Fix => "Fixes",
+            Self::NowRuns => "Skip to Pass",
+            Self::Other => "Other changes",
+            Self::OnlyInOld => "Only in the old results",
+            Self::OnlyInNew => "Only in the new results",
+        }
+    }
+}
+
+pub fn run(args: &Args) -> Result {
+    let (old, new) = (read(&args.old)?, read(&args.new)?);
+    let mut out = BufWriter::new(io::stdout().lock());
+    for (label, folder) in [("Old", &args.old), ("New", &args.new)] {
+        let about = RunInfo::read(folder)?.map(|info| format!(": {info}")).unwrap_or_default();
+        writeln!(out, "{label}  {}{about}", folder.display())?;
+    }
+
+    let names: BTreeSet<_> = old.keys().chain(new.keys()).collect();
+    let mut changes = BTreeMap::<Change, Vec<String>>::new();
+    for &name in &names {
+        let (was, is) = (old.get(name), new.get(name));
+        let Some(change) = Change::between(was.map(behaviour), is.map(behaviour)) else { continue };
+        let statuses: Vec<_> = was.into_iter().chain(is).map(|outcome| behaviour(outcome).to_string()).collect();
+        let reason = is.map(|outcome| report::one_line(&outcome.reason)).filter(|reason| !reason.is_empty());
+        let reason = reason.map(|reason| format!(": {reason}")).unwrap_or_default();
+        changes.entry(change).or_default().push(format!("  {name}  {}{reason}", statuses.join(" -> ")));
+    }
+    for (change, lines) in &changes {
+        writeln!(out, "\n{} ({})\n{}", console::style(change.heading()).bold(), lines.len(), lines.join("\n"))?;
+    }
+    let unchanged = names.len() - changes.values().map(Vec::len).sum::<usize>();
+    writeln!(out, "\n{} unchanged", count(unchanged as u64, "case"))?;
+    out.flush()?;
+    let worse = changes.contains_key(&Change::Regression) || changes.contains_key(&Change::NowSkipped);
+    Ok(if worse { Exit::UnexpectedResults } else { Exit::Success })
+}
+
+fn read(folder: &Path) -> Result<BTreeMap<String, Outcome>> {
+    let (jsonl, csv) = (folder.join(journal::JSONL), folder.join(journal::CSV));
+    let outcomes = if jsonl.exists() {
+        journal::read(&jsonl)?
+    } else if csv.exists() {
+        lists::read_statuses(&csv)?.iter().map(|(name, status)| Outcome::new(name, *status, "")).collect()
+    } else {
+        let problem = format!("{}: not a folder that holds {} or {}", folder.display(), journal::JSONL, journal::CSV);
+        return Err(Failure::with_help(problem, "`cts-gen run --out DIR` writes one"));
+    };
+    Ok(outcomes.into_iter().map(|outcome| (outcome.name.clone(), outcome)).collect())
+}
+
+/// What the driver did, so that two runs with different baselines can be compared.
+fn behaviour(outcome: &Outcome) -> Status {
+    match outcome.status {
+        Status::Flake => Status::Flake,
+        Status::UnexpectedPass => Status::Pass,
+        Status::UnexpectedFail => Status::Fail,
+        Status::UnexpectedSkip => Status::Skip,
+        _ => outcome.observed(),
+    }
+}

@@ -1,0 +1,133 @@
+use crate::Result;
+use crate::catalog::{Catalog, Job};
+use crate::deqp::{self, DeqpArgs};
+use crate::device::{self, DeviceArgs};
+use crate::exit::Exit;
+use crate::expectations::{ExpectationArgs, Expectations};
+use crate::report::{Folder, Rerun, RunInfo, Terminal};
+use crate::selection::{Names, Selection};
+use cts_gen_generator::Source;
+use cts_gen_model::Outcome;
+use cts_gen_runner::{Event, Finished, Pool};
+use std::collections::HashSet;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Write results.csv, results.jsonl, failures.csv, junit.xml, report.html and each failure's files here
+    #[arg(long, short, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Keep the results that are already in --out, and run only the rest
+    #[arg(long, requires = "out")]
+    resume: bool,
+    /// Stop at the first unexpected result
+    #[arg(long)]
+    fail_fast: bool,
+    /// Print a line for every case, not only for unexpected results
+    #[arg(long, short)]
+    verbose: bool,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    device: DeviceArgs,
+    #[command(flatten)]
+    expectations: ExpectationArgs,
+    #[command(flatten)]
+    deqp: DeqpArgs,
+}
+
+pub fn run(args: &Args) -> Result {
+    if args.deqp.is_used() {
+        return deqp::run(&args.deqp, &args.selection, &args.device);
+    }
+    let catalog = Arc::new(args.selection.catalog()?);
+    let options = args.device.pool_options();
+    let starting = Pool::start(catalog.clone(), options.clone());
+    let expectations = args.expectations.read()?;
+    let mut sources = args.selection.sources(&catalog)?;
+    catalog.sort_by_affinity(&mut sources);
+    let mut pool = starting.ready()?;
+    let interrupted = device::stop_on_interrupt(&options);
+
+    let info = RunInfo::new(pool.device(), Rerun::new(&args.selection.paths, &args.device));
+    let (folder, outcomes) = match &args.out {
+        Some(path) => Folder::open(path, &info, args.resume).map(|(folder, earlier)| (Some(folder), earlier))?,
+        None => (None, Vec::new()),
+    };
+    let done: HashSet<_> = outcomes.iter().map(|outcome| outcome.name.as_str()).collect();
+    let pending: Vec<_> = sources.iter().filter(|source| !done.contains(source.name.as_str())).collect();
+    let terminal = Terminal::begin(&info, pending.len(), outcomes.len(), args.verbose)?;
+    let mut recorder = Recorder { catalog: &catalog, terminal, folder, outcomes };
+
+    let ended = run_pending(&mut pool, &pending, &expectations, &mut recorder, args.fail_fast);
+    drop(pool);
+    // Whatever ended the run, the results so far get their reports.
+    let reported = recorder.finish(&sources);
+    ended?;
+    let exit = reported?;
+    Ok(if interrupted.load(Ordering::Relaxed) { Exit::Interrupted } else { exit })
+}
+
+fn run_pending(
+    pool: &mut Pool<Catalog>,
+    pending: &[&Source],
+    expectations: &Expectations,
+    recorder: &mut Recorder,
+    fail_fast: bool,
+) -> Result<()> {
+    let mut to_run = Vec::new();
+    for &source in pending {
+        match expectations.skipped(&source.name) {
+            Some(outcome) => recorder.record(source, outcome.into())?,
+            None => to_run.push(source),
+        }
+    }
+    let jobs: Vec<_> = to_run.iter().map(|&source| Job::Source(source.clone())).collect();
+    let mut recorded = Ok(());
+    let is_surprise = |outcome: &Outcome| expectations.status(outcome).is_unexpected();
+    pool.run(&jobs, is_surprise, |event| {
+        let Event::Finished(job, mut finished) = event else { return ControlFlow::Continue(()) };
+        expectations.apply(&mut finished.outcome);
+        let enough = fail_fast && finished.outcome.status.is_unexpected();
+        recorded = recorder.record(to_run[job], *finished);
+        if enough || recorded.is_err() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    })?;
+    recorded
+}
+
+/// Hands each result to the reporters.
+struct Recorder<'a> {
+    catalog: &'a Catalog,
+    terminal: Terminal<'a>,
+    folder: Option<Folder<'a>>,
+    outcomes: Vec<Outcome>,
+}
+
+impl Recorder<'_> {
+    fn record(&mut self, source: &Source, finished: Finished) -> Result<()> {
+        let mut evidence = None;
+        if let Some(folder) = &mut self.folder {
+            evidence = folder.record(&finished, || self.catalog.case(source))?;
+        }
+        self.outcomes.push(finished.outcome);
+        Ok(self.terminal.record(&self.outcomes[self.outcomes.len() - 1], evidence.as_deref())?)
+    }
+
+    fn finish(mut self, sources: &[Source]) -> Result {
+        self.outcomes.sort_by(|one, other| one.name.cmp(&other.name));
+        let names = Names::of(sources);
+        let plan = |name: &str| Some(self.catalog.plan(names.get(name)?).ok()?.plan);
+        let report = self.folder.map(|folder| folder.finish(&self.outcomes, plan)).transpose()?;
+        self.terminal.finish(&self.outcomes, report.as_deref())?;
+        Ok(if self.outcomes.iter().any(Outcome::is_bad_input) {
+            Exit::BadInput
+        } else if self.outcomes.iter().any(|outcome| outcome.status.is_unexpected()) {
+            Exit::UnexpectedResults
+        } else {
+            Exit::Success
+        })
+    }
+}

@@ -1,0 +1,78 @@
+//! What a team already knows about its driver. The rules are deqp-runner's, so both give the same statuses.
+
+use crate::{Result, lists};
+use cts_gen_model::{Outcome, Status};
+use regex::RegexSet;
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Known results")]
+pub struct ExpectationArgs {
+    /// Expected failures, as lines of `name,Status`; a run's failures.csv is one
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Regular expressions, one a line, for cases to report as Skip without running them
+    #[arg(long, value_name = "FILE")]
+    skips: Vec<PathBuf>,
+    /// Regular expressions, one a line, for cases whose unexpected results are KnownFlake
+    #[arg(long, value_name = "FILE")]
+    flakes: Vec<PathBuf>,
+}
+
+pub struct Expectations {
+    /// By name in lower case.
+    baseline: HashMap<String, Status>,
+    skips: RegexSet,
+    flakes: RegexSet,
+}
+
+impl ExpectationArgs {
+    pub fn read(&self) -> Result<Expectations> {
+        let baseline = self.baseline.as_deref().map(lists::read_statuses).transpose()?.unwrap_or_default();
+        Ok(Expectations {
+            baseline: baseline.into_iter().map(|(name, status)| (name.to_ascii_lowercase(), status)).collect(),
+            skips: lists::read_patterns(&self.skips)?,
+            flakes: lists::read_patterns(&self.flakes)?,
+        })
+    }
+}
+
+impl Expectations {
+    /// The outcome of a case that the skip list keeps from running. The baseline does not apply to it.
+    pub fn skipped(&self, name: &str) -> Option<Outcome> {
+        self.skips.is_match(name).then(|| Outcome::new(name, Status::Skip, "listed in --skips"))
+    }
+
+    /// The status to report for what the driver did.
+    pub fn status(&self, outcome: &Outcome) -> Status {
+        // No list excuses a case that is itself at fault.
+        if outcome.is_bad_input() {
+            return outcome.status;
+        }
+        let status = match (outcome.status, self.baseline.get(&outcome.name.to_ascii_lowercase())) {
+            (status, Some(&expected)) => against_baseline(status, expected),
+            (status, None) => status,
+        };
+        let surprising = status.is_unexpected() || status == Status::Flake;
+        if surprising && self.flakes.is_match(&outcome.name) { Status::KnownFlake } else { status }
+    }
+
+    pub fn apply(&self, outcome: &mut Outcome) {
+        let status = self.status(outcome);
+        if status != outcome.status {
+            (outcome.status, outcome.observed) = (status, Some(outcome.observed()));
+        }
+    }
+}
+
+fn against_baseline(observed: Status, expected: Status) -> Status {
+    use Status::*;
+    match (observed, expected) {
+        (Fail, Fail | ExpectedFail) | (Crash, Crash | ExpectedFail) | (Timeout, Timeout) => ExpectedFail,
+        (Fail, Crash | Timeout) => UnexpectedFail,
+        (Pass, Fail | Crash | Missing | Timeout) => UnexpectedPass,
+        (Skip, Fail | Crash | Missing | Timeout) => UnexpectedSkip,
+        _ => observed,
+    }
+}

@@ -1,0 +1,81 @@
+//! Reads deqp-runner's line-based files: case lists, skips, flakes, baselines and `results.csv`.
+
+use crate::Result;
+use crate::exit::Failure;
+use cts_gen_model::Status;
+use regex::{RegexBuilder, RegexSet, RegexSetBuilder};
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+pub struct Line {
+    /// `file:line`.
+    pub place: String,
+    pub text: String,
+}
+
+/// The lines that are not blank or comments, trimmed.
+pub fn read(path: &Path) -> Result<Vec<Line>> {
+    Ok(lines(&path.display().to_string(), &cts_gen_generator::read_text(path)?))
+}
+
+pub fn lines(file: &str, text: &str) -> Vec<Line> {
+    let line = |(index, line): (usize, &str)| {
+        // No name holds `#`, so it begins a comment anywhere.
+        let text = line.split('#').next().unwrap_or_default().trim();
+        (!text.is_empty()).then(|| Line { place: format!("{file}:{}", index + 1), text: text.to_owned() })
+    };
+    text.lines().enumerate().filter_map(line).collect()
+}
+
+/// One unanchored regular expression a line.
+pub fn read_patterns(paths: &[PathBuf]) -> Result<RegexSet> {
+    let mut patterns = Vec::new();
+    for path in paths {
+        for Line { place, text } in read(path)? {
+            if text.split(',').skip(1).any(|field| status_named(field).is_some()) {
+                return Err(Failure::with_help(
+                    format!("{place}: `{text}` has a status, so it matches no name"),
+                    "lines of `name,Status` belong in --baseline",
+                ));
+            }
+            // As in deqp-runner, the dots of a line with no other special character are plain dots.
+            let pattern = if text.contains(|c| "*+?()[]{}|^$\\".contains(c)) { text } else { regex::escape(&text) };
+            RegexBuilder::new(&pattern).build().map_err(|error| Failure::new(format!("{place}: {error}")))?;
+            patterns.push(pattern);
+        }
+    }
+    RegexSetBuilder::new(patterns).case_insensitive(true).build().map_err(Failure::new)
+}
+
+/// Rows of `name,Status`, with any further columns ignored.
+pub fn read_statuses(path: &Path) -> Result<Vec<(String, Status)>> {
+    let (mut rows, mut places) = (Vec::new(), HashMap::new());
+    for Line { place, text } in read(path)? {
+        let mut reader = csv::ReaderBuilder::new();
+        reader.has_headers(false).trim(csv::Trim::All).buffer_capacity(text.len());
+        let fields = reader.from_reader(text.as_bytes()).into_records().next().and_then(Result::ok).unwrap_or_default();
+        let (name, status) = match (fields.get(0), fields.get(1)) {
+            // A spreadsheet's empty row.
+            _ if fields.iter().all(str::is_empty) => continue,
+            (Some(name), Some(status)) if !name.is_empty() && !name.contains(char::is_whitespace) => (name, status),
+            _ => return Err(Failure::new(format!("{place}: expected `name,Status`, and found `{text}`"))),
+        };
+        let status = status_named(status).ok_or_else(|| {
+            let valid = Status::ALL.map(|status| status.to_string());
+            Failure::misspelt(
+                format!("{place}: `{status}` is not a status such as Fail, Crash or Timeout"),
+                status,
+                valid,
+            )
+        })?;
+        if let Some(first) = places.insert(name.to_ascii_lowercase(), place.clone()) {
+            return Err(Failure::new(format!("{place}: `{name}` is already listed at {first}")));
+        }
+        rows.push((name.to_owned(), status));
+    }
+    Ok(rows)
+}
+
+fn status_named(name: &str) -> Option<Status> {
+    Status::ALL.into_iter().find(|status| status.to_string().eq_ignore_ascii_case(name.trim()))
+}

@@ -1,0 +1,14 @@
+//! Turns outcomes into text and files. Whatever a driver printed stays text in each of them.
+
+mod folder;
+mod html;
+pub mod journal;
+mod junit;
+mod run_info;
+mod terminal;
+mod text;
+
+pub use folder::Folder;
+pub use run_info::{Rerun, RunInfo};
+pub use terminal::Terminal;
+pub use text::{Tally, count, details, one_line, printable};

@@ -1,0 +1,76 @@
+//! What a set of results was obtained with: `run.json`.
+
+use crate::Result;
+use crate::device::DeviceArgs;
+use crate::exit::Failure;
+use cts_gen_model::{DeviceInfo, Version};
+use serde::{Deserialize, Serialize};
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+pub(super) const FILE: &str = "run.json";
+
+#[derive(Serialize, Deserialize)]
+pub struct RunInfo {
+    pub cts_gen: String,
+    pub device: String,
+    pub driver: String,
+    pub vulkan: Version,
+    pub rerun: Rerun,
+}
+
+impl RunInfo {
+    pub fn new(device: &DeviceInfo, rerun: Rerun) -> Self {
+        Self {
+            cts_gen: env!("CARGO_PKG_VERSION").to_owned(),
+            device: device.name.clone(),
+            driver: device.driver.clone(),
+            vulkan: device.vulkan,
+            rerun,
+        }
+    }
+
+    /// `None` if the folder has no such file.
+    pub fn read(folder: &Path) -> Result<Option<Self>> {
+        let path = folder.join(FILE);
+        if !path.exists() {
+            return Ok(None);
+        }
+        serde_json::from_str(&cts_gen_generator::read_text(&path)?).map_err(|error| {
+            Failure::new(format!("{}: it does not describe a run of cts-gen: {error}", path.display()))
+        })
+    }
+}
+
+impl fmt::Display for RunInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { cts_gen, device, driver, vulkan, .. } = self;
+        f.write_str(&super::one_line(&format!("cts-gen {cts_gen} on {device}, driver {driver}, Vulkan {vulkan}")))
+    }
+}
+
+/// The shell command that runs one case as this run did, up to the case's name.
+#[derive(Serialize, Deserialize)]
+pub struct Rerun(String);
+
+impl Rerun {
+    pub fn new(paths: &[PathBuf], device: &DeviceArgs) -> Self {
+        let quoted = |word: &str| shlex::try_quote(word).unwrap_or_default().into_owned();
+        // These choose the driver, so the command would mean something else without them.
+        let variables = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].into_iter();
+        let variables = variables.filter_map(|name| Some(format!("{name}={}", quoted(&std::env::var(name).ok()?))));
+        let program = std::env::args_os().next().unwrap_or("cts-gen".into()).to_string_lossy().into_owned();
+        let path_word = |path: &PathBuf| match path.display().to_string() {
+            text if text.starts_with('-') => format!("./{text}"),
+            text => text,
+        };
+        let words = [program, "run".to_owned()].into_iter().chain(paths.iter().map(path_word));
+        let words = words.chain(device.rerun_arguments()).map(|word| quoted(&word));
+        Self(variables.chain(words).collect::<Vec<_>>().join(" "))
+    }
+
+    /// Names hold nothing that a shell would interpret.
+    pub fn command(&self, name: &str) -> String {
+        format!("{} --case{}{name}", self.0, if name.starts_with('-') { "=" } else { " " })
+    }
+}

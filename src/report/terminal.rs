@@ -1,0 +1,126 @@
+//! What a person sees during and after a run.
+
+use super::text::{has_details, is_news};
+use super::{RunInfo, Tally, count, details, one_line};
+use console::{Style, style};
+use cts_gen_model::{Outcome, Status};
+use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressStyle};
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+/// Where there is no progress bar, a line this often shows that the run is alive.
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(10);
+/// How many unexpected results the summary repeats.
+const RECAP: usize = 20;
+
+pub struct Terminal<'a> {
+    info: &'a RunInfo,
+    verbose: bool,
+    /// Hidden unless standard error is a terminal.
+    bar: ProgressBar,
+    last_progress: Instant,
+    unexpected: u64,
+}
+
+impl<'a> Terminal<'a> {
+    pub fn begin(info: &'a RunInfo, pending: usize, resumed: usize, verbose: bool) -> io::Result<Self> {
+        let after = if resumed == 0 { String::new() } else { format!(", after {} done", HumanCount(resumed as u64)) };
+        writeln!(io::stdout(), "{info}\nRunning {}{after}", count(pending as u64, "case"))?;
+        let look = ProgressStyle::with_template("{bar:32} {human_pos}/{human_len}, {eta} left{msg}")
+            .expect("the template is valid");
+        let bar = ProgressBar::new(pending as u64).with_style(look);
+        if !bar.is_hidden() {
+            bar.enable_steady_tick(Duration::from_millis(200));
+        }
+        Ok(Self { info, verbose, bar, last_progress: Instant::now(), unexpected: 0 })
+    }
+
+    /// `evidence` is the folder that holds a failure's files.
+    pub fn record(&mut self, outcome: &Outcome, evidence: Option<&Path>) -> io::Result<()> {
+        self.bar.inc(1);
+        if outcome.status.is_unexpected() {
+            self.unexpected += 1;
+            self.bar.set_message(format!(", {} unexpected", HumanCount(self.unexpected)));
+        }
+        let mut lines = Vec::new();
+        if self.verbose || is_news(outcome) {
+            lines.push(headline(outcome));
+        }
+        if is_news(outcome) && has_details(outcome) {
+            lines.extend(details(outcome, &self.info.rerun).lines().map(|line| format!("    {line}")));
+            lines.extend(evidence.map(|folder| format!("    files: {}", folder.display())));
+        }
+        if self.bar.is_hidden() && self.last_progress.elapsed() >= PROGRESS_INTERVAL {
+            self.last_progress = Instant::now();
+            let (done, all) = (HumanCount(self.bar.position()), HumanCount(self.bar.length().unwrap_or(0)));
+            lines.push(format!("{done} of {all} done, {} left{}", HumanDuration(self.bar.eta()), self.bar.message()));
+        }
+        if lines.is_empty() { Ok(()) } else { self.bar.suspend(|| writeln!(io::stdout(), "{}", lines.join("\n"))) }
+    }
+
+    pub fn finish(self, outcomes: &[Outcome], report: Option<&Path>) -> io::Result<()> {
+        let not_run = self.bar.length().unwrap_or(0) - self.bar.position();
+        self.bar.finish_and_clear();
+        let mut out = io::stdout().lock();
+        let skips = Tally::of_skips(outcomes);
+        if !skips.entries().is_empty() {
+            write!(out, "\n{}\n{skips}", style("Skipped").bold())?;
+        }
+        let unexpected: Vec<_> = outcomes.iter().filter(|outcome| outcome.status.is_unexpected()).collect();
+        if !unexpected.is_empty() && outcomes.len() > 1 {
+            writeln!(out, "\n{}", style("Unexpected").bold())?;
+            unexpected.iter().take(RECAP).try_for_each(|outcome| writeln!(out, "  {}", headline(outcome)))?;
+            if unexpected.len() > RECAP {
+                writeln!(out, "  and {} more", HumanCount((unexpected.len() - RECAP) as u64))?;
+            }
+        }
+
+        let mut totals = BTreeMap::<Status, u64>::new();
+        outcomes.iter().for_each(|outcome| *totals.entry(outcome.status).or_default() += 1);
+        let total =
+            |(status, number)| colour(status).apply_to(format!(", {} {status}", HumanCount(number))).to_string();
+        let totals: String = totals.into_iter().map(total).collect();
+        let (cases, seconds) = (count(outcomes.len() as u64, "case"), self.bar.elapsed().as_secs_f64());
+        writeln!(out, "\n{cases} in {seconds:.1} s{totals}\n{}", values(outcomes))?;
+        if not_run > 0 {
+            let hint = if report.is_some() { "; --resume runs the rest" } else { "" };
+            writeln!(out, "Stopped with {} not run{hint}", count(not_run, "case"))?;
+        }
+        report.map_or(Ok(()), |report| writeln!(out, "Report: {}", report.display()))
+    }
+}
+
+fn values(outcomes: &[Outcome]) -> String {
+    let sum = |part: fn(&Outcome) -> u64| outcomes.iter().map(part).sum::<u64>();
+    let mut text = format!("{} checked", count(sum(|outcome| outcome.verdict.values_checked), "value"));
+    if let unconstrained @ 1.. = sum(|outcome| outcome.verdict.values_unconstrained) {
+        text += &format!(", {} unconstrained", HumanCount(unconstrained));
+    }
+    if let left_out @ 1.. = sum(|outcome| outcome.rows_left_out) {
+        text += &format!(", {} left out as undefined behaviour", count(left_out, "row"));
+    }
+    text
+}
+
+fn headline(outcome: &Outcome) -> String {
+    let note = match outcome.status {
+        // The details give the whole error.
+        _ if outcome.is_bad_input() && outcome.signal.is_none() && !outcome.log.is_empty() => {
+            "the case has an error".into()
+        }
+        Status::UnexpectedPass => "it passes now, so take it out of the baseline".into(),
+        Status::Pass => format!("{} checked", count(outcome.verdict.values_checked, "value")),
+        _ => one_line(&outcome.reason),
+    };
+    format!("{} {}: {note}", colour(outcome.status).bold().apply_to(outcome.status), outcome.name)
+}
+
+fn colour(status: Status) -> Style {
+    match status {
+        Status::Pass => Style::new().green(),
+        _ if status.is_unexpected() => Style::new().red(),
+        _ => Style::new().yellow(),
+    }
+}

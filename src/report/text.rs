@@ -1,0 +1,100 @@
+//! The wording that the reports share.
+
+use super::Rerun;
+use cts_gen_model::{Outcome, Status};
+use indicatif::HumanCount;
+use std::collections::BTreeMap;
+use std::fmt;
+
+/// Such as `1 case` or `1,024 cases`.
+pub fn count(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", HumanCount(number), if number == 1 { "" } else { "s" })
+}
+
+/// Without the escape sequences and control characters that a terminal would obey and XML forbids.
+pub fn printable(text: &str) -> String {
+    let allowed = |c: &char| matches!(c, '\n' | '\t') || !(c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'));
+    console::strip_ansi_codes(text).chars().filter(allowed).collect()
+}
+
+pub fn one_line(text: &str) -> String {
+    printable(text).replace(['\n', '\t'], " ")
+}
+
+/// Whether there is a failure to explain, even an expected or a flaky one.
+pub(super) fn has_details(outcome: &Outcome) -> bool {
+    outcome.observed().is_failure()
+}
+
+/// Whether a result is worth a person's attention during a run.
+pub(super) fn is_news(outcome: &Outcome) -> bool {
+    outcome.status.is_unexpected() || matches!(outcome.status, Status::Flake | Status::KnownFlake)
+}
+
+/// The wrong values, what the driver printed, and the command that reruns the case.
+pub fn details(outcome: &Outcome, rerun: &Rerun) -> String {
+    let mut lines = Vec::new();
+    for mismatch in &outcome.verdict.mismatches {
+        let heading = mismatch.to_string();
+        if heading != outcome.reason {
+            lines.push(heading);
+        }
+        for value in &mismatch.first {
+            let inputs: Vec<_> = value.inputs.iter().map(|(name, text)| format!("{name} = {text}")).collect();
+            lines.push(match inputs.is_empty() {
+                true => value.place.clone(),
+                false => format!("{}  from {}", value.place, inputs.join(", ")),
+            });
+            lines.push(format!("  actual   {}", value.actual));
+            lines.push(format!("  allowed  {}", value.allowed));
+        }
+        if let more @ 1.. = mismatch.wrong.saturating_sub(mismatch.first.len() as u64) {
+            lines.push(format!("and {} more", HumanCount(more)));
+        }
+    }
+    let margin = if outcome.is_bad_input() { "" } else { "| " };
+    lines.extend(outcome.log.trim_end().lines().map(|line| format!("{margin}{line}")));
+    lines.push(format!("rerun: {}", rerun.command(&outcome.name)));
+    printable(&lines.join("\n"))
+}
+
+/// Counts of equal texts, shown a line each with the commonest first.
+pub struct Tally(Vec<(String, u64)>);
+
+impl Tally {
+    pub fn entries(&self) -> &[(String, u64)] {
+        &self.0
+    }
+
+    /// A case that lacks two features counts under both.
+    pub(super) fn of_skips(outcomes: &[Outcome]) -> Self {
+        let causes = |outcome: &Outcome| match outcome.missing.is_empty() {
+            true => vec![outcome.reason.clone()],
+            false => outcome.missing.iter().map(|missing| format!("need {missing}")).collect(),
+        };
+        outcomes.iter().filter(|outcome| outcome.observed() == Status::Skip).flat_map(causes).collect()
+    }
+}
+
+impl FromIterator<String> for Tally {
+    fn from_iter<I: IntoIterator<Item = String>>(texts: I) -> Self {
+        let mut counts = BTreeMap::<String, u64>::new();
+        texts.into_iter().for_each(|text| *counts.entry(text).or_default() += 1);
+        let mut entries: Vec<_> = counts.into_iter().collect();
+        entries.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        Self(entries)
+    }
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0
+            .iter()
+            .try_for_each(|(text, count)| writeln!(f, "{:>8} {}", HumanCount(*count).to_string(), one_line(text)))
+    }
+}
+
+/// The group that a case is reported under: the first two parts of its name, or fewer if those are all of it.
+pub(super) fn suite_of(name: &str) -> &str {
+    name.match_indices('.').take(2).last().map_or(name, |(dot, _)| &name[..dot])
+}

@@ -1,0 +1,206 @@
+//! The options that choose cases, shared by the commands.
+
+use crate::catalog::Catalog;
+use crate::exit::Failure;
+use crate::{Result, lists};
+use cts_gen_generator::Source;
+use regex::{Regex, RegexBuilder};
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+use std::str::FromStr;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Choosing cases")]
+pub struct Selection {
+    /// Case files, or folders of them [default: the built-in suite]
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Keep names that contain TEXT in any letter case, or that match it as a glob if it holds `*`
+    #[arg(long, value_name = "TEXT")]
+    filter: Vec<Pattern>,
+    /// Keep the case with exactly this name
+    #[arg(long, value_name = "NAME")]
+    case: Vec<String>,
+    /// Keep the cases that FILE names, one a line
+    #[arg(long, value_name = "FILE")]
+    caselist: Vec<PathBuf>,
+    /// Leave out names that match TEXT, as --filter matches
+    #[arg(long, value_name = "TEXT")]
+    exclude: Vec<Pattern>,
+    /// Keep every Nth of the chosen cases, from the Ith on; I begins at 1
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+}
+
+impl Selection {
+    pub fn catalog(&self) -> Result<Catalog> {
+        Catalog::open(&self.paths)
+    }
+
+    /// The chosen cases, if the files have no error.
+    pub fn sources(&self, catalog: &Catalog) -> Result<Vec<Source>> {
+        match catalog.sources() {
+            (sources, errors) if errors.is_empty() => self.narrow(sources),
+            (_, errors) => Err(errors.into()),
+        }
+    }
+
+    /// A name or a filter that matches nothing is an error: a typing mistake must not give a green run.
+    pub fn narrow(&self, mut sources: Vec<Source>) -> Result<Vec<Source>> {
+        if sources.is_empty() {
+            return Err(Failure::new("the files hold no case"));
+        }
+        if let Some(idle) = self.filter.iter().find(|filter| !sources.iter().any(|one| filter.matches(&one.name))) {
+            let parts: HashSet<_> = sources.iter().flat_map(|one| one.name.split('.').chain([&*one.name])).collect();
+            return Err(Failure::misspelt(format!("no case matches --filter `{}`", idle.text), &idle.text, parts));
+        }
+        if let Some(named) = self.named(&sources)? {
+            sources.retain(|source| named.contains(&source.name));
+        }
+        let any = |patterns: &[Pattern], name| patterns.iter().any(|pattern| pattern.matches(name));
+        let kept = sources
+            .iter()
+            .map(|one| (self.filter.is_empty() || any(&self.filter, &one.name)) && !any(&self.exclude, &one.name));
+        let mut kept = kept.collect::<Vec<_>>().into_iter();
+        sources.retain(|_| kept.next() == Some(true));
+        if sources.is_empty() {
+            return Err(Failure::new("together, the options that choose cases leave none"));
+        }
+        Ok(match self.shard {
+            Some(shard) => shard.of(sources),
+            None => sources,
+        })
+    }
+
+    /// The names that `--case` and `--caselist` give, if either is used.
+    fn named(&self, sources: &[Source]) -> Result<Option<HashSet<String>>> {
+        if self.case.is_empty() && self.caselist.is_empty() {
+            return Ok(None);
+        }
+        let names = Names::of(sources);
+        let mut named = HashSet::new();
+        for name in &self.case {
+            named.insert(names.find(name, "")?.name.clone());
+        }
+        for path in &self.caselist {
+            for line in lists::read(path)? {
+                named.insert(names.find(&line.text, &format!("{}: ", line.place))?.name.clone());
+            }
+        }
+        Ok(Some(named))
+    }
+}
+
+/// Finds cases by name, in any letter case.
+pub struct Names<'a>(HashMap<String, &'a Source>);
+
+impl<'a> Names<'a> {
+    pub fn of(sources: &'a [Source]) -> Self {
+        Self(sources.iter().map(|source| (source.name.to_ascii_lowercase(), source)).collect())
+    }
+
+    pub fn get(&self, name: &str) -> Option<&'a Source> {
+        self.0.get(&name.to_ascii_lowercase()).copied()
+    }
+
+    /// `place` begins the error.
+    pub fn find(&self, name: &str, place: &str) -> Result<&'a Source> {
+        let valid = self.0.values().map(|source| &source.name);
+        self.get(name).ok_or_else(|| Failure::misspelt(format!("{place}no case is named `{name}`"), name, valid))
+    }
+}
+
+#[derive(Clone)]
+pub struct Pattern {
+    text: String,
+    regex: Regex,
+}
+
+impl Pattern {
+    /// Matches whole names. `*` stands for any text.
+    pub fn glob(text: &str) -> Result<Self, regex::Error> {
+        Self::new(text, &format!("^{}$", text.split('*').map(regex::escape).collect::<Vec<_>>().join(".*")))
+    }
+
+    fn new(text: &str, regex: &str) -> Result<Self, regex::Error> {
+        Ok(Self { text: text.to_owned(), regex: RegexBuilder::new(regex).case_insensitive(true).build()? })
+    }
+
+    pub fn matches(&self, name: &str) -> bool {
+        self.regex.is_match(name)
+    }
+}
+
+impl FromStr for Pattern {
+    type Err = regex::Error;
+
+    fn from_str(text: &str) -> Result<Self, regex::Error> {
+        let text = text.trim();
+        if text.contains('*') { Self::glob(text) } else { Self::new(text, &regex::escape(text)) }
+    }
+}
+
+/// Neighbouring cases cost about the same, so taking every Nth gives even shards.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    /// From 0.
+    index: usize,
+    count: usize,
+}
+
+impl Shard {
+    /// Reads two numbers with `separator` between them, where the first shard is numbered `first`.
+    pub fn parse(text: &str, separator: char, first: usize) -> Result<Self, String> {
+        let shard = text.split_once(separator).and_then(|(index, count)| {
+            Some(Self {
+                index: index.trim().parse::<usize>().ok()?.checked_sub(first)?,
+                count: count.trim().parse().ok()?,
+            })
+        });
+        let example = || format!("expected I{separator}N, such as {first}{separator}4 for the first of four shards");
+        shard.filter(|shard| shard.index < shard.count).ok_or_else(example)
+    }
+
+    pub fn of<T>(self, items: Vec<T>) -> Vec<T> {
+        items.into_iter().skip(self.index).step_by(self.count).collect()
+    }
+}
+
+impl FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        Self::parse(text, '/', 1)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    #[test]
+    fn text_matches_a_part_and_a_glob_the_whole() {
+        let matches = |pattern: &str| pattern.parse::<Pattern>().unwrap().matches("spirv.sconvert.i8_to_i16");
+        assert!(["SConvert", "t.i8", "*.i8_*", "spirv.*16"].into_iter().all(matches));
+        assert!(!["uconvert", "spirv.s.", "sconvert*", "i8|x"].into_iter().any(matches));
+    }
+
+    #[test]
+    fn a_shard_outside_its_count_is_refused() {
+        for text in ["0/4", "5/4", "1/0", "1", "a/b", "-1/2"] {
+            assert!(text.parse::<Shard>().is_err(), "{text}");
+        }
+    }
+
+    proptest! {
+        #[test]
+        fn shards_are_disjoint_and_cover_everything(items in 0..100usize, count in 1..12usize) {
+            let all: Vec<_> = (0..items).collect();
+            let shard = |index| format!("{index}/{count}").parse::<Shard>().unwrap().of(all.clone());
+            let mut joined: Vec<_> = (1..=count).flat_map(shard).collect();
+            joined.sort_unstable();
+            prop_assert_eq!(joined, all);
+        }
+    }
+}
