@@ -9,13 +9,18 @@ use std::sync::Arc;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Mark as the default the device that `run --device` would choose
+    #[arg(long, value_name = "INDEX|NAME")]
+    device: Option<String>,
     #[command(flatten)]
     selection: Selection,
 }
 
 pub fn run(args: &Args) -> Result {
     let catalog = Arc::new(args.selection.catalog()?);
-    let starting = Pool::start(catalog.clone(), DeviceArgs::default().pool_options());
+    let mut options = DeviceArgs::default().pool_options();
+    options.device.device = args.device.clone();
+    let starting = Pool::start(catalog.clone(), options);
     let sources = args.selection.sources(&catalog)?;
     let pool = starting.ready()?;
 

@@ -1,0 +1,35 @@
+# Everything is built with --release, so that builds, tests and clippy share one build of spirv-tools' C++.
+
+TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
+CTS_GEN := $(TARGET_DIR)/release/cts-gen
+# More options for `make run` and `make suite`, such as ARGS='--device nvidia --validate'.
+ARGS ?=
+
+.PHONY: build run test suite lint dist
+
+build:
+	@scripts/setup build
+	cargo build --release --locked
+
+run:
+	@scripts/setup run
+	cargo build --release --locked
+	$(CTS_GEN) run --filter sconvert $(ARGS)
+
+test:
+	@scripts/setup test
+	cargo test --release --locked --workspace
+
+suite:
+	@scripts/setup run
+	cargo build --release --locked
+	@scripts/suite $(CTS_GEN) $(ARGS)
+
+lint:
+	@scripts/setup lint
+	cargo fmt --all --check
+	cargo clippy --release --locked --workspace --all-targets -- -D warnings
+	shellcheck .ci/run scripts/*
+
+dist: build
+	@scripts/dist $(CTS_GEN) $(TARGET_DIR)/dist

@@ -1,0 +1,84 @@
+//! A Vulkan layer that makes a driver misbehave on demand, so that the product needs no test switches.
+//! A test describes [`Fault`]s, and gives the product the [`environment`] that loads the layer with them.
+
+mod layer;
+
+use serde::{Deserialize, Serialize};
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+const LAYER: &str = "VK_LAYER_CTSGEN_faults";
+const FAULTS_VARIABLE: &str = "CTS_GEN_LAYER_FAULTS";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Fault {
+    /// Does `action` at `moment`, if one of the device's shader modules is a `target`.
+    Strike { moment: Moment, target: Target, action: Action },
+    /// The fault, but only in the first process to meet it, which creates the file.
+    Once(PathBuf, Box<Fault>),
+    /// Miscompiles: every instruction with one opcode gets the other.
+    ReplaceOpcode { from: u16, to: u16 },
+    /// The device reports that it lacks `shaderInt16`.
+    HideInt16,
+    /// Devices are created with no feature enabled, which the validation layer beneath then sees.
+    DropFeatures,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Moment {
+    CreateInstance,
+    CreatePipeline,
+    Submit,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Target {
+    Everything,
+    /// A module with an instruction of this opcode.
+    Opcode(u16),
+    /// A module with an `OpConstant` of these 32 bits.
+    Constant(u32),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Action {
+    Abort,
+    Segfault,
+    Hang,
+    Delay {
+        milliseconds: u64,
+    },
+    /// Writes the text to standard output.
+    Print(String),
+    /// Creates the file, which tells a test that the driver has come this far.
+    Touch(PathBuf),
+    /// The call returns `VK_ERROR_DEVICE_LOST`, and so does every later submission in the process.
+    LoseDevice,
+    /// The call returns `VK_ERROR_UNKNOWN`.
+    Refuse,
+}
+
+/// The variables that load the layer with `faults`. Its manifest is written to `folder`.
+pub fn environment(faults: &[Fault], folder: &Path) -> std::io::Result<Vec<(&'static str, OsString)>> {
+    // Cargo puts a test and the libraries that it depends on in one folder.
+    let library = std::env::current_exe()?.with_file_name(format!("{DLL_PREFIX}cts_gen_fault_layer{DLL_SUFFIX}"));
+    let manifest = serde_json::json!({
+        "file_format_version": "1.1.0",
+        "layer": {
+            "name": LAYER,
+            "type": "GLOBAL",
+            "library_path": library,
+            "api_version": "1.4.0",
+            "implementation_version": "1",
+            "description": env!("CARGO_PKG_DESCRIPTION"),
+        },
+    });
+    std::fs::create_dir_all(folder)?;
+    std::fs::write(folder.join("fault_layer.json"), manifest.to_string())?;
+    Ok(vec![
+        ("VK_ADD_LAYER_PATH", folder.into()),
+        ("VK_INSTANCE_LAYERS", LAYER.into()),
+        (FAULTS_VARIABLE, serde_json::to_string(faults)?.into()),
+    ])
+}
