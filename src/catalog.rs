@@ -16,6 +16,8 @@ static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 
 /// tera has no limit on its work. A real template takes milliseconds.
 const TEMPLATE_BUDGET: Budget = Budget { seconds: 10, mebibytes: 512 };
+/// Enough for the most cases that the generator accepts.
+const NAMES_BUDGET: Budget = Budget { seconds: 20, mebibytes: 1024 };
 /// The evaluator limits its own steps, so this is only a backstop.
 const DATA_BUDGET: Budget = Budget { seconds: 300, mebibytes: 4096 };
 
@@ -50,7 +52,19 @@ impl Catalog {
     }
 
     pub fn sources(&self) -> (Vec<Source>, Vec<Error>) {
-        watch("expanding the case names".to_owned(), TEMPLATE_BUDGET, || self.suite().sources())
+        let subject =
+            |file: &CaseFile| format!("{}: expanding a case's `name`, `when` or `matrix`", file.path.display());
+        let subject = match self.files.as_deref() {
+            Some([file]) => subject(file),
+            several => {
+                // Each is first expanded alone, so that a runaway can be placed.
+                several.unwrap_or_default().par_iter().for_each(|file| {
+                    watch(subject(file), NAMES_BUDGET, || Suite::new(library(), vec![file.clone()]).sources());
+                });
+                "expanding the case files".to_owned()
+            }
+        };
+        watch(subject, NAMES_BUDGET, || self.suite().sources())
     }
 
     /// `file:line`.
@@ -76,9 +90,7 @@ impl Catalog {
 
     /// Puts cases that probably need the same features side by side, so that they share a logical device.
     pub fn sort_by_affinity(&self, sources: &mut [Source]) {
-        watch("sorting the cases".to_owned(), TEMPLATE_BUDGET, || {
-            sources.sort_by_cached_key(|source| self.suite().affinity(source));
-        });
+        sources.sort_by_cached_key(|source| self.suite().affinity(source));
     }
 }
 

@@ -23,21 +23,22 @@ pub fn run(args: &Args) -> Result {
     let starting = Pool::start(catalog.clone(), options);
     let sources = args.selection.sources(&catalog)?;
     let pool = starting.ready()?;
+    let devices = pool.devices();
 
     // The devices come first, because what they lack takes every case's module to find out.
     let mut out = io::stdout().lock();
-    for device in pool.devices() {
+    for device in devices {
         let default = if device.index == pool.device().index { ", the default" } else { "" };
         writeln!(out, "{}: {device} ({}{default})", device.index, device.kind)?;
     }
     let (gates, errors) = catalog::for_each(&sources, |source| {
         let requirements = catalog.plan(source)?.plan.requirements;
-        Ok(pool.devices().iter().map(|device| device.gate(&requirements).err()).collect::<Vec<_>>())
+        Ok(devices.iter().map(|device| device.gate(&requirements).err()).collect::<Vec<_>>())
     });
     if !errors.is_empty() {
         return Err(errors.into());
     }
-    for device in pool.devices() {
+    for device in devices {
         let skips = gates.iter().filter_map(|by_device| by_device[device.index].as_ref());
         let (runs, all) = (gates.len() - skips.clone().count(), count(gates.len() as u64, "case"));
         writeln!(out, "\nDevice {} can run {} of {all}", device.index, indicatif::HumanCount(runs as u64))?;
