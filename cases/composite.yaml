@@ -61,9 +61,9 @@ cases:
       vector: "v{{ shape }}{{ type }}"
       header: "%inner = OpTypeStruct %{{ type }} %arr2_{{ vector }}  %outer = OpTypeStruct %u32 %inner"
       body: |
-          %pair = OpCompositeConstruct %arr2_{{ vector }} %null_{{ vector }} %a
-          %part = OpCompositeConstruct %inner %b %pair
-         %whole = OpCompositeConstruct %outer %row %part
+        %pair = OpCompositeConstruct %arr2_{{ vector }} %null_{{ vector }} %a
+        %part = OpCompositeConstruct %inner %b %pair
+        %whole = OpCompositeConstruct %outer %row %part
         %edited = OpCompositeInsert %outer %b %whole 1 1 1 0
         %copied = OpCopyObject %outer %edited
         %result = OpCompositeExtract %{{ vector }} %copied 1 1 1
@@ -76,9 +76,9 @@ cases:
     vars:
       signature: "{{ type }} {{ type }} -> {{ type }} {{ type }}"
       body: |
-           %one = OpTypeStruct %vN{{ type }} %vN{{ type }}
-         %other = OpTypeStruct %vN{{ type }} %vN{{ type }}
-         %whole = OpCompositeConstruct %one %a %b
+        %one = OpTypeStruct %vN{{ type }} %vN{{ type }}
+        %other = OpTypeStruct %vN{{ type }} %vN{{ type }}
+        %whole = OpCompositeConstruct %one %a %b
         %copied = OpCopyLogical %other %whole
         %result = OpCompositeExtract %vN{{ type }} %copied 1
         %second = OpCompositeExtract %vN{{ type }} %copied 0

@@ -103,7 +103,7 @@ cases:
       signature: "{{ type }} -> {{ type }} {{ other }}"
       kept: "{{ other | vector(size=shape) }}"
       body: |
-            %to = OpVariable %ptr_Function_{{ kept }} Function
+        %to = OpVariable %ptr_Function_{{ kept }} Function
         %result = OpExtInst %vN{{ type }} %glsl {{ op }} %a %to
         %second = OpLoad %{{ kept }} %to
     buffers: {a: halves}

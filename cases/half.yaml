@@ -25,10 +25,10 @@ cases:
     vars:
       body: |
         %halves = OpConstantComposite %arr4_f16 %f16_0x0201 %f16_0x0403 %f16_0x0605 %f16_0x0807
-          %kept = OpVariable %ptr_Private_arr4_f16 Private %halves
-            %at = OpAccessChain %ptr_Private_f16 %kept %row
-          %half = OpLoad %f16 %at
-         %bytes = OpBitcast %v2u8 %half
+        %kept = OpVariable %ptr_Private_arr4_f16 Private %halves
+        %at = OpAccessChain %ptr_Private_f16 %kept %row
+        %half = OpLoad %f16 %at
+        %bytes = OpBitcast %v2u8 %half
         {{ <output name="bytes" type="v2u8" /> }}
       local_size: 4
     expect:
@@ -42,10 +42,10 @@ cases:
       type: "{{ 'f16' | vector(size=shape) }}"
       body: |
         {{ <buffer name="data" type={type} /> }}
-             %at = OpAccessChain %ptr_StorageBuffer_{{ type }} %data_buffer %u32_0 %row
-          %value = OpLoad %{{ type }} %at
+        %at = OpAccessChain %ptr_StorageBuffer_{{ type }} %data_buffer %u32_0 %row
+        %value = OpLoad %{{ type }} %at
         %doubled = OpFMul %{{ type }} %value %{{ type }}_2
-                   OpStore %at %doubled
+        OpStore %at %doubled
     buffers: {data: values}
 
   - name: storage
@@ -69,9 +69,9 @@ cases:
       body: |
         {{ <input name="a" type={from} class={class} length={length} stride={stride} /> }}
         {% if use == "converted" %}
-          %result = Op{{ type[0] | replace(from="i", to="s") | upper }}Convert %{{ to }} %a
+        %result = Op{{ type[0] | replace(from="i", to="s") | upper }}Convert %{{ to }} %a
         {% else %}
-          %result = Op{{ "F" if type == "f16" else "I" }}Mul %{{ to }} %a %{{ to }}_3
+        %result = Op{{ "F" if type == "f16" else "I" }}Mul %{{ to }} %a %{{ to }}_3
         {% endif %}
         {{ <output name="result" type={to} /> }}
     buffers: {a: "random(8192)"}

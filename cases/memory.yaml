@@ -29,15 +29,15 @@ cases:
       signature: "{{ type }} {{ type }} u32! i32! -> {{ type }}"
       array: "arr{{ length }}_{{ T }}"
       body: |
-          %kept = OpVariable %ptr_{{ class }}_{{ array }} {{ class }}
+        %kept = OpVariable %ptr_{{ class }}_{{ array }} {{ class }}
         %filled = OpCompositeConstruct %{{ array }} {% for _ in range(end=length) %}%a {% endfor %}
-                  OpStore %kept %filled
-            %to = OpAccessChain %ptr_{{ class }}_{{ T }} %kept %c
-                  OpStore %to %b
+        OpStore %kept %filled
+        %to = OpAccessChain %ptr_{{ class }}_{{ T }} %kept %c
+        OpStore %to %b
         {% if copy != "direct" %}%copy = OpVariable %ptr_{{ class }}_{{ array }} {{ class }}{% endif %}
         {% if copy == "loaded" %}%whole = OpLoad %{{ array }} %kept  OpStore %copy %whole{% endif %}
         {% if copy == "copy_memory" %}OpCopyMemory %copy %kept{% endif %}
-          %from = OpInBoundsAccessChain %ptr_{{ class }}_{{ T }} {{ "%kept" if copy == "direct" else "%copy" }} %d
+        %from = OpInBoundsAccessChain %ptr_{{ class }}_{{ T }} {{ "%kept" if copy == "direct" else "%copy" }} %d
         %result = OpLoad %{{ T }} %from
 
   - name: vector_component
@@ -47,10 +47,10 @@ cases:
     vars:
       signature: "{{ type }} {{ type }}! u32! -> {{ type }}"
       body: |
-          %kept = OpVariable %ptr_{{ class }}_{{ T }} {{ class }}
-                  OpStore %kept %a
-            %to = OpAccessChain %ptr_{{ class }}_{{ type }} %kept %c
-                  OpStore %to %b
+        %kept = OpVariable %ptr_{{ class }}_{{ T }} {{ class }}
+        OpStore %kept %a
+        %to = OpAccessChain %ptr_{{ class }}_{{ type }} %kept %c
+        OpStore %to %b
         %result = OpLoad %{{ T }} %kept
 
   - name: pointer_parameter
@@ -60,19 +60,19 @@ cases:
     vars:
       signature: "{{ type }} {{ type }} -> {{ type }} {{ type }}"
       body: |
-             %kept = OpVariable %ptr_{{ class }}_{{ T }} {{ class }}
-                     OpStore %kept %a
-           %result = OpFunctionCall %{{ T }} %exchange %kept %b
-           %second = OpLoad %{{ T }} %kept
+        %kept = OpVariable %ptr_{{ class }}_{{ T }} {{ class }}
+        OpStore %kept %a
+        %result = OpFunctionCall %{{ T }} %exchange %kept %b
+        %second = OpLoad %{{ T }} %kept
         %signature = OpTypeFunction %{{ T }} %ptr_{{ class }}_{{ T }} %{{ T }}
-         %exchange = OpFunction %{{ T }} None %signature
-          %pointer = OpFunctionParameter %ptr_{{ class }}_{{ T }}
-              %new = OpFunctionParameter %{{ T }}
-            %start = OpLabel
-              %old = OpLoad %{{ T }} %pointer
-                     OpStore %pointer %new
-                     OpReturnValue %old
-                     OpFunctionEnd
+        %exchange = OpFunction %{{ T }} None %signature
+        %pointer = OpFunctionParameter %ptr_{{ class }}_{{ T }}
+        %new = OpFunctionParameter %{{ T }}
+        %start = OpLabel
+        %old = OpLoad %{{ T }} %pointer
+        OpStore %pointer %new
+        OpReturnValue %old
+        OpFunctionEnd
 
   # Each invocation takes the value of the one b places on, then of the one that mirrors it.
   - name: workgroup_exchange
@@ -83,17 +83,17 @@ cases:
       signature: "{{ type }} u32! -> {{ type }}"
       body: |
         %shared = OpVariable %ptr_Workgroup_arr{{ local_size }}_{{ T }} Workgroup
-         %local = OpLoad %u32 %LocalInvocationIndex
-           %own = OpAccessChain %ptr_Workgroup_{{ T }} %shared %local
-                  OpStore %own %a
-                  {{ <barrier /> }}
-         %ahead = OpIAdd %u32 %local %b
-          %next = OpBitwiseAnd %u32 %ahead %u32_{{ local_size - 1 }}
-          %from = OpAccessChain %ptr_Workgroup_{{ T }} %shared %next
-         %taken = OpLoad %{{ T }} %from
-                  {{ <barrier /> }}
-                  OpStore %own %taken
-                  {{ <barrier /> }}
+        %local = OpLoad %u32 %LocalInvocationIndex
+        %own = OpAccessChain %ptr_Workgroup_{{ T }} %shared %local
+        OpStore %own %a
+        {{ <barrier /> }}
+        %ahead = OpIAdd %u32 %local %b
+        %next = OpBitwiseAnd %u32 %ahead %u32_{{ local_size - 1 }}
+        %from = OpAccessChain %ptr_Workgroup_{{ T }} %shared %next
+        %taken = OpLoad %{{ T }} %from
+        {{ <barrier /> }}
+        OpStore %own %taken
+        {{ <barrier /> }}
         %mirror = OpISub %u32 %u32_{{ local_size - 1 }} %local
         %across = OpAccessChain %ptr_Workgroup_{{ T }} %shared %mirror
         %result = OpLoad %{{ T }} %across
@@ -106,25 +106,25 @@ cases:
       signature: "{{ type }} -> {{ type }}"
       body: |
         %shared = OpVariable %ptr_Workgroup_arr{{ local_size }}_{{ T }} Workgroup
-         %local = OpLoad %u32 %LocalInvocationIndex
-           %own = OpAccessChain %ptr_Workgroup_{{ T }} %shared %local
-                  OpBranch %step
-          %step = OpLabel
-         %reach = OpPhi %u32 %u32_1 %entry %further %step
-           %sum = OpPhi %{{ T }} %a %entry %result %step
-                  OpStore %own %sum
-                  {{ <barrier /> }}
-          %back = OpISub %u32 %local %reach
-         %index = OpBitwiseAnd %u32 %back %u32_{{ local_size - 1 }}
-          %from = OpAccessChain %ptr_Workgroup_{{ T }} %shared %index
-         %other = OpLoad %{{ T }} %from
-                  {{ <barrier /> }}
+        %local = OpLoad %u32 %LocalInvocationIndex
+        %own = OpAccessChain %ptr_Workgroup_{{ T }} %shared %local
+        OpBranch %step
+        %step = OpLabel
+        %reach = OpPhi %u32 %u32_1 %entry %further %step
+        %sum = OpPhi %{{ T }} %a %entry %result %step
+        OpStore %own %sum
+        {{ <barrier /> }}
+        %back = OpISub %u32 %local %reach
+        %index = OpBitwiseAnd %u32 %back %u32_{{ local_size - 1 }}
+        %from = OpAccessChain %ptr_Workgroup_{{ T }} %shared %index
+        %other = OpLoad %{{ T }} %from
+        {{ <barrier /> }}
         %result = OpIAdd %{{ T }} %sum %other
         %further = OpShiftLeftLogical %u32 %reach %u32_1
-          %more = OpULessThan %bool %further %u32_{{ local_size // 2 }}
-                  OpLoopMerge %done %step None
-                  OpBranchConditional %more %step %done
-          %done = OpLabel
+        %more = OpULessThan %bool %further %u32_{{ local_size // 2 }}
+        OpLoopMerge %done %step None
+        OpBranchConditional %more %step %done
+        %done = OpLabel
 
   - name: workgroup_zero_initialized
     matrix: {type: types}
@@ -134,10 +134,10 @@ cases:
       signature: "{{ type }} bool -> {{ type }}"
       body: |
         %shared = OpVariable %ptr_Workgroup_arr64_{{ T }} Workgroup %null_arr64_{{ T }}
-         %local = OpLoad %u32 %LocalInvocationIndex
-           %own = OpAccessChain %ptr_Workgroup_{{ T }} %shared %local
-          %zero = OpLoad %{{ T }} %own
-                  OpStore %own %a
+        %local = OpLoad %u32 %LocalInvocationIndex
+        %own = OpAccessChain %ptr_Workgroup_{{ T }} %shared %local
+        %zero = OpLoad %{{ T }} %own
+        OpStore %own %a
         %result = OpSelect %{{ T }} %b %a %zero
 
   - name: array_length

@@ -68,12 +68,12 @@ cases:
             %result = OpVectorExtractDynamic %{{ type }} %both %index
         in_phi:
           body: |
-                      OpSelectionMerge %joined None
-                      OpBranchConditional %c %then %joined
-              %then = OpLabel
-                      OpBranch %joined
+            OpSelectionMerge %joined None
+            OpBranchConditional %c %then %joined
+            %then = OpLabel
+            OpBranch %joined
             %joined = OpLabel
-             %maybe = OpPhi %{{ type }} %a %then %undef_{{ type }} %entry
+            %maybe = OpPhi %{{ type }} %a %then %undef_{{ type }} %entry
             %result = OpSelect %{{ type }} %c %maybe %b
 
   - name: "opconstantnull.{{ holder }}.{{ type }}"
@@ -133,24 +133,24 @@ cases:
       flow:
         switch:
           body: |
-                      OpSelectionMerge %joined None
-                      OpSwitch %c %joined 0 %zero 2 %two
-              %zero = OpLabel
-                      OpBranch %joined
-               %two = OpLabel
-                      OpBranch %joined
+            OpSelectionMerge %joined None
+            OpSwitch %c %joined 0 %zero 2 %two
+            %zero = OpLabel
+            OpBranch %joined
+            %two = OpLabel
+            OpBranch %joined
             %joined = OpLabel
             %result = OpPhi %vN{{ type }} %a %zero %b %two %vN{{ type }}_1 %entry
         # The phis of a block take their values at once, so these two swap on each turn.
         swap:
           body: |
-                      OpBranch %header
+            OpBranch %header
             %header = OpLabel
             %result = OpPhi %vN{{ type }} %a %entry %other %header
-             %other = OpPhi %vN{{ type }} %b %entry %result %header
-              %turn = OpPhi %u32 %u32_0 %entry %next %header
-              %next = OpIAdd %u32 %turn %u32_1
-              %more = OpULessThan %bool %turn %c
-                      OpLoopMerge %done %header None
-                      OpBranchConditional %more %header %done
-              %done = OpLabel
+            %other = OpPhi %vN{{ type }} %b %entry %result %header
+            %turn = OpPhi %u32 %u32_0 %entry %next %header
+            %next = OpIAdd %u32 %turn %u32_1
+            %more = OpULessThan %bool %turn %c
+            OpLoopMerge %done %header None
+            OpBranchConditional %more %header %done
+            %done = OpLabel

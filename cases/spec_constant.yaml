@@ -87,31 +87,31 @@ cases:
       nest:
         arithmetic:
           body: |
-               %sum = OpIAdd %{{ type }} %a %b
+            %sum = OpIAdd %{{ type }} %a %b
             %scaled = OpIMul %{{ type }} %sum %c
-             %moved = OpShiftRightArithmetic %{{ type }} %scaled %u32_3
+            %moved = OpShiftRightArithmetic %{{ type }} %scaled %u32_3
             %result = OpISub %{{ type }} %moved %a
         choice:
           body: |
-              %less = OpSLessThan %bool %a %b
-             %above = OpUGreaterThan %bool %b %c
+            %less = OpSLessThan %bool %a %b
+            %above = OpUGreaterThan %bool %b %c
             %differ = OpLogicalNotEqual %bool %less %above
-              %not = OpNot %{{ type }} %c
+            %not = OpNot %{{ type }} %c
             %result = OpSelect %{{ type }} %differ %a %not
         vector:
           body: |
             %vector = OpCompositeConstruct %v3{{ type }} %a %b %{{ type }}_5
             %edited = OpCompositeInsert %v3{{ type }} %c %vector 2
             %turned = OpVectorShuffle %v3{{ type }} %edited %vector 2 5 0
-               %sum = OpIAdd %v3{{ type }} %turned %edited
+            %sum = OpIAdd %v3{{ type }} %turned %edited
             %result = OpCompositeExtract %{{ type }} %sum 0
         aggregate:
           body: |
-              %pair = OpCompositeConstruct %arr2_{{ type }} %a %b
-             %whole = OpCompositeConstruct %holder %true %pair
+            %pair = OpCompositeConstruct %arr2_{{ type }} %a %b
+            %whole = OpCompositeConstruct %holder %true %pair
             %edited = OpCompositeInsert %holder %c %whole 1 0
-              %kept = OpCompositeExtract %{{ type }} %edited 1 1
-               %put = OpCompositeExtract %{{ type }} %edited 1 0
+            %kept = OpCompositeExtract %{{ type }} %edited 1 1
+            %put = OpCompositeExtract %{{ type }} %edited 1 0
             %result = OpISub %{{ type }} %kept %put
           header: "%holder = OpTypeStruct %bool %arr2_{{ type }}"
 
@@ -128,24 +128,24 @@ cases:
     vars:
       signature: u32 u32 -> u32
       body: |
-            %size = OpSpecConstant %u32 2
-                    OpDecorate %size SpecId 7
+        %size = OpSpecConstant %u32 2
+        OpDecorate %size SpecId 7
         %computed = OpSpecConstantOp %u32 IAdd %size %u32_7
-           %array = OpTypeArray %u32 {{ length_id }}
-            %kept = OpVariable %ptr_{{ class }}_array {{ class }}
-                    OpBranch %fill
-            %fill = OpLabel
-           %index = OpPhi %u32 %u32_0 %entry %next %fill
-            %next = OpIAdd %u32 %index %u32_1
+        %array = OpTypeArray %u32 {{ length_id }}
+        %kept = OpVariable %ptr_{{ class }}_array {{ class }}
+        OpBranch %fill
+        %fill = OpLabel
+        %index = OpPhi %u32 %u32_0 %entry %next %fill
+        %next = OpIAdd %u32 %index %u32_1
         %multiple = OpIMul %u32 %a %next
-              %to = OpAccessChain %ptr_{{ class }}_u32 %kept %index
-                    OpStore %to %multiple
-            %more = OpULessThan %bool %next {{ length_id }}
-                    OpLoopMerge %filled %fill None
-                    OpBranchConditional %more %fill %filled
-          %filled = OpLabel
-            %from = OpAccessChain %ptr_{{ class }}_u32 %kept %b
-          %result = OpLoad %u32 %from
+        %to = OpAccessChain %ptr_{{ class }}_u32 %kept %index
+        OpStore %to %multiple
+        %more = OpULessThan %bool %next {{ length_id }}
+        OpLoopMerge %filled %fill None
+        OpBranchConditional %more %fill %filled
+        %filled = OpLabel
+        %from = OpAccessChain %ptr_{{ class }}_u32 %kept %b
+        %result = OpLoad %u32 %from
 
   - name: default_kept
     matrix: {stage: stages}
@@ -153,9 +153,9 @@ cases:
     vars:
       signature: i32 -> i32
       body: |
-         %given = OpSpecConstant %i32 3
-          %kept = OpSpecConstant %i32 -70
-                  OpDecorate %given SpecId 4000000
-                  OpDecorate %kept SpecId 1
-          %both = OpSpecConstantOp %i32 ISub %given %kept
+        %given = OpSpecConstant %i32 3
+        %kept = OpSpecConstant %i32 -70
+        OpDecorate %given SpecId 4000000
+        OpDecorate %kept SpecId 1
+        %both = OpSpecConstantOp %i32 ISub %given %kept
         %result = OpIAdd %i32 %a %both

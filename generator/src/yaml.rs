@@ -83,7 +83,10 @@ pub fn parse(name: &str, text: &str) -> Result<Node> {
         let (event, span) = event.map_err(|error| {
             let start = byte(error.marker().index());
             let error = origin.at(start..start + 1).error(format!("this is not valid YAML: {}", error.info()));
-            error.help("indent with spaces, and quote text that begins with `%`, `{` or `*`, or that holds `: `")
+            error.help(concat!(
+                "indent with spaces; quote text that begins with `%`, `{` or `*`, or that holds `: `; ",
+                "and in a `|` block indent no line less than the first"
+            ))
         })?;
         let (node, anchor) = match event {
             Event::Scalar(text, style, anchor, _) => {
