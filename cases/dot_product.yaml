@@ -34,8 +34,12 @@ cases:
       left: "v{{ size }}{{ kinds[0] }}{{ from }}"
       right: "v{{ size }}{{ kinds[1] }}{{ from }}"
       capability: "{{ '4x8Bit' if size == 4 and from == 8 else 'All' }}"
+      # Only the last addition saturates. An overflow before it is undefined, so these operands are kept small.
+      bound: "{{ 2 ** ((to - 3) // 2) }}"
+      operands: "{% if 'Acc' in op and to <= 2 * from %}from(i64, signs(0 1 {{ bound }} uniform(2048, 0, {{ bound }}))){% else %}values{% endif %}"
+    buffers: {a: "{{ operands }}", b: "{{ operands }}"}
 
   - name: "{{ op | lower }}.packed_to_{{ to }}.{{ source }}"
     matrix: {op: ops, to: [8, 16, 32, 64], source: [buffer, constant, constant_b]}
     vars: {left: u32, right: u32, capability: 4x8BitPacked, literals: PackedVectorFormat4x8Bit}
-    buffers: {a: &bytes "0x80808080 0x7f7f7f7f 0xffffffff 0x807f01ff values", b: *bytes}
+    buffers: {a: &bytes "0x80808080 0x7f7f7f7f 0xffffffff 0x01020304 0x807f01ff 0x0201fffe values", b: *bytes}

@@ -81,7 +81,7 @@ cases:
 
   - matrix: {op: [Any, All], source: [buffer, constant]}
     spread: {shape: vectors, stage: stages}
-    vars: {signature: bool -> bool!}
+    vars: {signature: bool -> bool!, count: 24}
     buffers: {a: "0 0 0 0 1 0 0 0 0 1 0 0 0 0 1 0 0 0 0 1 1 1 1 1 0 1 1 1 1 0 1 1 1 1 0 1 1 1 1 0 0 0 0 0 0 1 1 1"}
 
   - matrix: {op: [IAddCarry, ISubBorrow, UMulExtended], type: unsigned_integers, source: binary_code_sources}

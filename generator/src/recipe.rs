@@ -90,7 +90,7 @@ impl Recipe {
             if is_compute { shader.local_size().map_err(|error| compiled.explain(error))? } else { [1; 3] };
         let limit = if is_compute { limits::ROWS } else { limits::GRAPHICS_ROWS };
         let mut rows = keys.get("rows").map(|node| count(node, limit)).transpose()?;
-        let max_rows = keys.get("max_rows").map(|node| count(node, limit)).transpose()?;
+        let max_rows = keys.get("max_rows").map(|node| count(node, limits::ROWS)).transpose()?;
         let mut extent = is_compute.then_some(Extent::Rows { per_group: local_size[0] });
         if let Some(node) = keys.get("dispatch") {
             if !is_compute {

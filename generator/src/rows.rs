@@ -63,9 +63,9 @@ impl<'r> Table<'r> {
         let lanes = widths.max().unwrap_or(1);
         let outputs = recipe.buffers.iter().filter(|buffer| buffer.resource.written && buffer.length.is_none());
         let results = outputs.map(|buffer| buffer.layout.element.len()).max().unwrap_or(1).max(lanes);
-        let usual = (COMPUTE_TUPLES * lanes / results)
-            .clamp(1, if recipe.extent.is_some() { usize::MAX } else { GRAPHICS_TUPLES });
-        let cap = recipe.rows.or(recipe.max_rows).map_or(usual, |rows| rows.saturating_mul(lanes)).min(most);
+        let usual = recipe.max_rows.map_or(COMPUTE_TUPLES * lanes / results, |rows| rows * lanes);
+        let usual = usual.clamp(1, if recipe.extent.is_some() { usize::MAX } else { GRAPHICS_TUPLES });
+        let cap = recipe.rows.map_or(usual, |rows| rows * lanes).min(most);
         // A literal list is never cut short.
         let cap = cap.max(list_factor.map_or(0, |factor: usize| sizes[factor] * lanes)).min(limits::CASE_VALUES);
         let length = |(buffer, spelt): (&BufferRecipe, &Option<Spelt>)| {
