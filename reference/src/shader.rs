@@ -74,7 +74,7 @@ impl<'m> Shader<'m> {
             }
             Op::TypeVector => Kind::Vector { part: ids[0], count: count() },
             Op::TypeMatrix => Kind::Matrix { part: ids[0], count: count() },
-            Op::TypeArray => match self.number(ids[1]).filter(|count| (1..1 << 31).contains(count)) {
+            Op::TypeArray => match self.array_length(ids[1]) {
                 Some(count) => Kind::Array { part: ids[0], count: count as usize },
                 None => {
                     return Err(Error::Invalid(format!(
@@ -88,6 +88,11 @@ impl<'m> Shader<'m> {
             Op::TypePointer => Kind::Pointer,
             _ => return Ok(None),
         }))
+    }
+
+    fn array_length(&self, id: Word) -> Option<u64> {
+        let (_, largest) = self.module.scalar(self.module.type_of(id)?)?.limits();
+        self.number(id).filter(|count| (1..=largest.min(u32::MAX.into())).contains(count))
     }
 
     fn constant(&mut self, global: &Instruction) -> Result<Value, Error> {

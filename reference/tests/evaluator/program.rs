@@ -58,6 +58,15 @@ impl Results {
     pub fn at(&self, index: usize) -> Allowed {
         self.outputs[0].get(index).into_owned()
     }
+
+    pub fn undefined_rows(&self) -> Vec<u32> {
+        self.undefined.keys().copied().collect()
+    }
+
+    /// An output that holds only exact values.
+    pub fn exact(&self, output: usize) -> Vec<u64> {
+        self.outputs[output].iter().map(|set| set.exact().unwrap()).collect()
+    }
 }
 
 impl Program {
@@ -171,7 +180,7 @@ impl Program {
         let definition = self.builder.module_ref().all_inst_iter().find(|any| any.result_id == Some(value));
         let buffer = self.buffer(definition.unwrap().result_type.unwrap(), vec![0; self.rows * leaves]);
         let pointer = self.element(buffer, self.row);
-        self.builder.store(pointer, value, None, []).unwrap();
+        self.store(pointer, value);
     }
 
     pub fn op(&mut self, code: impl Into<Code>, type_id: Word, ids: &[Word]) -> Word {
@@ -193,6 +202,47 @@ impl Program {
     pub fn compute(&mut self, code: impl Into<Code>, scalar: Scalar, ids: &[Word]) -> Word {
         let type_id = self.scalar(scalar);
         self.op(code, type_id, ids)
+    }
+
+    /// An instruction on u32 values.
+    pub fn int(&mut self, opcode: Op, ids: &[Word]) -> Word {
+        self.compute(opcode, U32, ids)
+    }
+
+    /// An instruction on a u32 value and a constant.
+    pub fn with_number(&mut self, opcode: Op, id: Word, number: u64) -> Word {
+        let constant = self.constant(U32, number);
+        self.int(opcode, &[id, constant])
+    }
+
+    pub fn is_below(&mut self, id: Word, number: u64) -> Word {
+        let constant = self.constant(U32, number);
+        self.compute(Op::ULessThan, Scalar::Bool, &[id, constant])
+    }
+
+    pub fn store(&mut self, pointer: Word, value: Word) {
+        self.builder.store(pointer, value, None, []).unwrap();
+    }
+
+    /// Builds `body` under an if.
+    pub fn when(&mut self, condition: Word, body: impl FnOnce(&mut Self)) {
+        let [then, merge] = self.ids();
+        self.builder.selection_merge(merge, spirv::SelectionControl::NONE).unwrap();
+        self.builder.branch_conditional(condition, then, merge, []).unwrap();
+        self.block(then);
+        body(self);
+        if self.builder.selected_block().is_some() {
+            self.builder.branch(merge).unwrap();
+        }
+        self.block(merge);
+    }
+
+    pub fn ids<const N: usize>(&mut self) -> [Word; N] {
+        [(); N].map(|()| self.builder.id())
+    }
+
+    pub fn block(&mut self, label: Word) {
+        self.builder.begin_block(Some(label)).unwrap();
     }
 
     /// Sets float controls for every width.
@@ -220,7 +270,9 @@ impl Program {
     pub fn module(&mut self) -> Module {
         self.builder.ret().unwrap();
         self.builder.end_function().unwrap();
-        if self.model == ExecutionModel::GLCompute {
+        let modes = &self.builder.module_ref().execution_modes;
+        let sizes = [ExecutionMode::LocalSize, ExecutionMode::LocalSizeId].map(Operand::ExecutionMode);
+        if self.model == ExecutionModel::GLCompute && !modes.iter().any(|mode| sizes.contains(&mode.operands[1])) {
             self.builder.execution_mode(self.main, ExecutionMode::LocalSize, [self.group_size, 1, 1]);
         }
         Module::load(&self.builder.module_ref().assemble()).unwrap()
