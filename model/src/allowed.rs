@@ -3,13 +3,13 @@
 use crate::Scalar;
 use crate::float::{Format, Rounding};
 use serde::{Deserialize, Serialize};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 type Ranges = SmallVec<[(u64, u64); 2]>;
 
 /// Sets hold raw bits, so they need no type: a float interval round zero is two ranges, and so
 /// is "any NaN".
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub enum Allowed {
     Exact(u64),
     Set {
@@ -22,47 +22,89 @@ pub enum Allowed {
     Any,
 }
 
+// Derived, it would copy the ranges through an iterator, which takes several times as long.
+impl Clone for Allowed {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        match self {
+            Self::Exact(bits) => Self::Exact(*bits),
+            Self::Set { ranges, ideal } => Self::Set { ranges: copy(ranges), ideal: *ideal },
+            Self::Any => Self::Any,
+        }
+    }
+}
+
+#[inline(always)]
+fn copy(ranges: &[(u64, u64)]) -> Ranges {
+    match *ranges {
+        [only] => Ranges::from_buf_and_len([only; 2], 1),
+        [first, second] => Ranges::from_buf([first, second]),
+        _ => Ranges::from_slice(ranges),
+    }
+}
+
 impl Allowed {
     /// The union of inclusive ranges, of which there is at least one.
     pub fn from_ranges(ranges: impl IntoIterator<Item = (u64, u64)>) -> Self {
-        let mut sorted: SmallVec<[(u64, u64); 8]> = ranges.into_iter().collect();
-        sorted.sort_unstable();
-        let mut merged = Ranges::new();
-        for (low, high) in sorted {
-            match merged.last_mut() {
+        Self::merged(&mut ranges.into_iter().collect::<SmallVec<[_; 8]>>())
+    }
+
+    fn merged(ranges: &mut [(u64, u64)]) -> Self {
+        ranges.sort_unstable_by_key(|(low, _)| *low);
+        let mut count = 0;
+        for index in 0..ranges.len() {
+            let (low, high) = ranges[index];
+            match ranges[..count].last_mut() {
                 Some(last) if low <= last.1.saturating_add(1) => last.1 = last.1.max(high),
-                _ => merged.push((low, high)),
+                _ => (ranges[count], count) = ((low, high), count + 1),
             }
         }
-        match merged[..] {
-            [(low, high)] if low == high => Self::Exact(low),
-            _ => Self::Set { ranges: merged, ideal: None },
+        match ranges[..count] {
+            [(low, high)] => Self::between(low, high),
+            _ => Self::set(&ranges[..count]),
         }
+    }
+
+    #[inline(always)]
+    fn set(ranges: &[(u64, u64)]) -> Self {
+        Self::Set { ranges: copy(ranges), ideal: None }
     }
 
     /// All bit patterns from one to the other, given in either order.
-    #[inline]
+    #[inline(always)]
     pub fn between(one: u64, other: u64) -> Self {
-        if one == other {
-            return Self::Exact(one);
-        }
-        Self::Set { ranges: smallvec![(one.min(other), one.max(other))], ideal: None }
+        if one == other { Self::Exact(one) } else { Self::set(&[(one.min(other), one.max(other))]) }
     }
 
+    #[inline]
     pub fn any_nan(format: Format) -> Self {
         let (first, sign) = (format.infinity() + 1, format.sign_bit());
-        Self::Set { ranges: smallvec![(first, sign - 1), (sign | first, sign | (sign - 1))], ideal: None }
+        Self::set(&[(first, sign - 1), (sign | first, sign | (sign - 1))])
     }
 
+    #[inline]
     pub fn either_zero(format: Format) -> Self {
-        Self::Set { ranges: smallvec![(0, 0), (format.sign_bit(), format.sign_bit())], ideal: None }
+        Self::set(&[(0, 0), (format.sign_bit(), format.sign_bit())])
+    }
+
+    /// Either zero, and the finite floats of one sign from `inner` out to `outer`.
+    #[inline(always)]
+    pub fn zero_or_between(format: Format, inner: u64, outer: u64) -> Self {
+        let sign = format.sign_bit();
+        match (format.abs(inner) <= 1, format.is_negative(outer)) {
+            (true, false) => Self::set(&[(0, outer), (sign, sign)]),
+            (true, true) => Self::set(&[(0, 0), (sign, outer)]),
+            (false, false) => Self::set(&[(0, 0), (inner, outer), (sign, sign)]),
+            (false, true) => Self::set(&[(0, 0), (sign, sign), (inner, outer)]),
+        }
     }
 
     /// The values of `scalar` from `low` up to `high` in numeric order, where -0 is below +0.
+    #[inline]
     pub fn interval(scalar: Scalar, low: u64, high: u64) -> Self {
         let crosses_zero = low & scalar.sign_bit() != 0 && high & scalar.sign_bit() == 0;
         match scalar {
-            Scalar::Float(format) if crosses_zero => Self::from_ranges([(0, high), (format.sign_bit(), low)]),
+            Scalar::Float(format) if crosses_zero => Self::merged(&mut [(0, high), (format.sign_bit(), low)]),
             Scalar::Int { signed: true, .. } if crosses_zero => Self::from_ranges([(0, high), (low, scalar.mask())]),
             _ => Self::between(low, high),
         }
@@ -70,6 +112,7 @@ impl Allowed {
 
     /// The floats from `low` to `high`, with the ends rounded inward and both zeros if either.
     /// `None` if no float lies there.
+    #[inline]
     pub fn floats_within(format: Format, low: f64, high: f64) -> Option<Self> {
         let inward = |end: f64, away: bool| {
             format.round_f64(end, if away { Rounding::AwayFromZero } else { Rounding::TowardZero })
@@ -79,6 +122,7 @@ impl Allowed {
         (format.to_f64(first) <= format.to_f64(last)).then(|| Self::interval(Scalar::Float(format), first, last))
     }
 
+    #[inline]
     pub fn with_ideal(mut self, value: f64) -> Self {
         if let Self::Set { ideal, .. } = &mut self {
             *ideal = Some(value);
@@ -86,6 +130,7 @@ impl Allowed {
         self
     }
 
+    #[inline]
     pub fn ideal(&self) -> Option<f64> {
         match self {
             Self::Set { ideal, .. } => *ideal,
@@ -124,7 +169,11 @@ impl Allowed {
     /// Whether any member lies in the inclusive range.
     #[inline]
     pub fn touches(&self, low: u64, high: u64) -> bool {
-        self.ranges().any(|range| range.0 <= high && low <= range.1)
+        match self {
+            Self::Exact(bits) => (low..=high).contains(bits),
+            Self::Set { ranges, .. } => ranges.iter().any(|range| range.0 <= high && low <= range.1),
+            Self::Any => true,
+        }
     }
 
     pub fn overlaps(&self, other: &Self) -> bool {
@@ -132,16 +181,24 @@ impl Allowed {
     }
 
     pub fn is_subset_of(&self, other: &Self) -> bool {
-        self.ranges().all(|inner| other.ranges().any(|outer| outer.0 <= inner.0 && inner.1 <= outer.1))
+        let is_covered = |(low, high)| match other {
+            Self::Exact(bits) => low == *bits && high == *bits,
+            Self::Set { ranges, .. } => ranges.iter().any(|outer| outer.0 <= low && high <= outer.1),
+            Self::Any => true,
+        };
+        self.ranges().all(is_covered)
     }
 
     pub fn union(&self, other: &Self) -> Self {
-        if self.is_any() || other.is_any() {
-            Self::Any
-        } else if other.is_subset_of(self) {
-            self.clone()
-        } else {
-            Self::from_ranges(self.ranges().chain(other.ranges()))
+        match (self, other) {
+            (Self::Any, _) | (_, Self::Any) => Self::Any,
+            _ if other.is_subset_of(self) => self.clone(),
+            _ => {
+                let mut both = SmallVec::<[_; 8]>::new();
+                self.ranges().for_each(|range| both.push(range));
+                other.ranges().for_each(|range| both.push(range));
+                Self::merged(&mut both)
+            }
         }
     }
 
@@ -151,7 +208,18 @@ impl Allowed {
             return "anything".into();
         }
         let mut parts: Vec<String> = Vec::new();
-        for (low, high) in self.ranges() {
+        // Neighbouring bit patterns are not neighbouring numbers across a sign, or into the NaNs.
+        let (sign, last) = (scalar.sign_bit(), scalar.mask());
+        let stretches = match scalar {
+            Scalar::Float(format) => {
+                let end = format.infinity();
+                vec![(0, end), (sign, sign | end), (end + 1, sign - 1), ((sign | end) + 1, last)]
+            }
+            Scalar::Int { signed: true, .. } => vec![(sign, last), (0, sign - 1)],
+            _ => vec![(0, last)],
+        };
+        let within = |(first, last)| self.ranges().map(move |(low, high)| (low.max(first), high.min(last)));
+        for (low, high) in stretches.into_iter().flat_map(within).filter(|(low, high)| low <= high) {
             let part = match scalar.format() {
                 Some(format) if format.is_nan(low) && low != high => "any NaN".into(),
                 _ if low == high => scalar.show(low),

@@ -86,12 +86,22 @@ impl Column {
         }
     }
 
+    /// Writes `values` over the ones from `start` on.
+    pub fn overwrite(&mut self, start: usize, values: &Self) {
+        let range = start..start + values.len();
+        match (&mut *self, values) {
+            (Self::Exact(all), Self::Exact(bits)) => all[range].copy_from_slice(bits),
+            (Self::Loose(all), Self::Exact(bits)) => {
+                all[range].iter_mut().zip(bits).for_each(|(set, bits)| *set = Allowed::Exact(*bits))
+            }
+            (_, Self::Loose(sets)) => self.loosen()[range].clone_from_slice(sets),
+        }
+    }
+
     /// The values as sets, which they then stay.
     pub fn loosen(&mut self) -> &mut Vec<Allowed> {
         if let Self::Exact(bits) = self {
-            let mut sets = Vec::with_capacity(bits.capacity());
-            sets.extend(bits.iter().copied().map(Allowed::Exact));
-            *self = Self::Loose(sets);
+            *self = Self::Loose(to_sets(bits, bits.capacity()));
         }
         match self {
             Self::Loose(sets) => sets,
@@ -103,9 +113,23 @@ impl Column {
 impl FromIterator<Allowed> for Column {
     #[inline]
     fn from_iter<I: IntoIterator<Item = Allowed>>(values: I) -> Self {
-        let values = values.into_iter();
-        let mut column = Self::with_capacity(values.size_hint().0);
-        values.for_each(|value| column.push(value));
-        column
+        let mut values = values.into_iter();
+        let mut bits = Vec::with_capacity(values.size_hint().0);
+        while let Some(value) = values.next() {
+            let Allowed::Exact(exact) = value else {
+                let mut sets = to_sets(&bits, bits.capacity());
+                sets.push(value);
+                sets.extend(values);
+                return Self::Loose(sets);
+            };
+            bits.push(exact);
+        }
+        Self::Exact(bits)
     }
+}
+
+fn to_sets(bits: &[u64], capacity: usize) -> Vec<Allowed> {
+    let mut sets = Vec::with_capacity(capacity);
+    sets.extend(bits.iter().copied().map(Allowed::Exact));
+    sets
 }

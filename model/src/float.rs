@@ -23,10 +23,12 @@ pub struct Real {
 }
 
 impl Real {
+    #[inline]
     pub fn from_integer(value: i128) -> Self {
         Self { negative: value < 0, significand: value.unsigned_abs(), exponent: 0 }
     }
 
+    #[inline]
     pub fn is_zero(self) -> bool {
         self.significand == 0
     }
@@ -38,6 +40,7 @@ impl Real {
     }
 
     /// The exact product of two significands of at most 64 bits.
+    #[inline]
     pub fn times(self, other: Self) -> Self {
         Self {
             negative: self.negative != other.negative,
@@ -48,6 +51,7 @@ impl Real {
 
     /// The sum of two significands of at most 106 bits. Bits too small to keep leave a sticky
     /// bit, so the sum rounds as the exact one would. Opposite numbers give +0.
+    #[inline]
     pub fn plus(self, other: Self) -> Self {
         match (self.is_zero(), other.is_zero()) {
             (true, true) => return Self { negative: self.negative && other.negative, ..self },
@@ -79,7 +83,7 @@ impl Format {
 
     #[inline]
     pub fn width(self) -> u32 {
-        16 << self as u32
+        [16, 32, 64][self as usize]
     }
 
     /// The stored bits of the significand.
@@ -115,10 +119,12 @@ impl Format {
         self.sign_bit() - self.min_normal()
     }
 
+    #[inline]
     pub fn max_finite(self) -> u64 {
         self.infinity() - 1
     }
 
+    #[inline]
     pub fn quiet_nan(self) -> u64 {
         self.infinity() | (self.min_normal() >> 1)
     }
@@ -154,7 +160,7 @@ impl Format {
     }
 
     /// The value of finite `bits`.
-    #[inline]
+    #[inline(always)]
     pub fn real(self, bits: u64) -> Real {
         let biased = (self.abs(bits) >> self.fraction_bits()) as i32;
         let fraction = bits & (self.min_normal() - 1);
@@ -166,37 +172,65 @@ impl Format {
         }
     }
 
-    #[inline]
-    pub fn round(self, value: Real, rounding: Rounding) -> u64 {
+    /// `value` rounded toward zero, and the bits that were dropped, of which a half is the highest.
+    #[inline(always)]
+    fn truncate(self, value: Real) -> (u64, u64) {
+        let magnitude = value.magnitude();
         if value.is_zero() {
-            return self.with_sign(0, value.negative);
+            return (self.with_sign(0, value.negative), 0);
+        } else if magnitude > self.max_exponent() {
+            return (self.with_sign(self.max_finite(), value.negative), u64::MAX);
         }
-        let binade = value.magnitude().max(self.min_exponent());
-        if binade > self.max_exponent() {
-            let limit = self.infinity() - u64::from(rounding == Rounding::TowardZero);
-            return self.with_sign(limit, value.negative);
-        }
-        let dropped = binade - self.fraction_bits() as i32 - value.exponent;
-        // `rest` holds the dropped bits at its top, so a half is its highest bit.
-        let (kept, rest) = match dropped {
-            ..=0 => (value.significand << -dropped, 0),
-            1..=127 => (value.significand >> dropped, value.significand << (128 - dropped)),
-            128 => (0, value.significand),
+        // No format keeps over 53 bits, so one sticky bit can stand for all beyond 64.
+        let wide = value.significand << value.significand.leading_zeros();
+        let significand = (wide >> 64) as u64 | u64::from(wide as u64 != 0);
+        let binade = magnitude.max(self.min_exponent());
+        let (kept, rest) = match 63 - self.fraction_bits() + binade.abs_diff(magnitude) {
+            dropped @ ..64 => (significand >> dropped, significand << (64 - dropped)),
+            64 => (0, significand),
             _ => (0, 1),
         };
-        let half = 1 << 127;
+        // The leading bit adds to the exponent field.
+        let field = u64::from(binade.abs_diff(self.min_exponent())) << self.fraction_bits();
+        (self.with_sign(field + kept, value.negative), rest)
+    }
+
+    #[inline(always)]
+    pub fn round(self, value: Real, rounding: Rounding) -> u64 {
+        let (inner, rest) = self.truncate(value);
         let up = match rounding {
-            Rounding::NearestEven => rest > half || (rest == half && kept & 1 == 1),
+            Rounding::NearestEven => rest > (1 << 63) - (inner & 1),
             Rounding::TowardZero => false,
             Rounding::AwayFromZero => rest != 0,
         };
-        // The leading bit and any carry add to the exponent field, up to infinity.
-        let field = ((binade - self.min_exponent()) as u64) << self.fraction_bits();
-        self.with_sign(field + kept as u64 + u64::from(up), value.negative)
+        // A carry runs into the exponent field, up to infinity.
+        inner + u64::from(up)
+    }
+
+    /// `value` rounded toward zero, and away from it.
+    #[inline(always)]
+    pub fn neighbours(self, value: Real) -> (u64, u64) {
+        let (inner, rest) = self.truncate(value);
+        (inner, inner + u64::from(rest != 0))
+    }
+
+    /// `bits` in a narrower format, in which the value is normal or overflows. Rounding the bit
+    /// pattern itself is several times as fast as [`Format::convert`].
+    #[inline(always)]
+    pub fn narrow_large(self, bits: u64, to: Self, rounding: Rounding) -> u64 {
+        let dropped = self.fraction_bits() - to.fraction_bits();
+        let rebias = ((self.max_exponent() - to.max_exponent()) as u64) << self.fraction_bits();
+        let size = self.abs(bits).wrapping_sub(rebias);
+        let (carry, limit) = match rounding {
+            Rounding::NearestEven => ((1 << (dropped - 1)) - 1 + (size >> dropped & 1), to.infinity()),
+            Rounding::TowardZero => (0, to.max_finite()),
+            Rounding::AwayFromZero => ((1 << dropped) - 1, to.infinity()),
+        };
+        to.with_sign((size.wrapping_add(carry) >> dropped).min(limit), self.is_negative(bits))
     }
 
     /// `bits` of this format in another one. Any NaN becomes the quiet NaN.
-    #[inline]
+    #[inline(always)]
     pub fn convert(self, bits: u64, to: Self, rounding: Rounding) -> u64 {
         if self.is_finite(bits) {
             to.round(self.real(bits), rounding)
@@ -210,6 +244,11 @@ impl Format {
     #[inline]
     pub fn to_f64(self, bits: u64) -> f64 {
         match self {
+            Self::F16 if self.is_finite(bits) => {
+                let Real { negative, significand, exponent } = self.real(bits);
+                let size = f64::from(significand as u16) * power_of_two(exponent);
+                f64::from_bits(Self::F64.with_sign(size.to_bits(), negative))
+            }
             Self::F16 => f64::from_bits(self.convert(bits, Self::F64, Rounding::TowardZero)),
             Self::F32 => f32::from_bits(bits as u32).into(),
             Self::F64 => f64::from_bits(bits),
@@ -222,8 +261,16 @@ impl Format {
     }
 
     /// Vulkan's ulp(x): the narrowest gap between finite floats that enclose `value`.
+    #[inline]
     pub fn ulp(self, value: f64) -> f64 {
-        let above = self.round_f64(value.abs(), Rounding::AwayFromZero).clamp(1, self.max_finite());
-        self.to_f64(above) - self.to_f64(above - 1)
+        // A power of two takes the gap below it.
+        let binade = (value.abs().to_bits().saturating_sub(1) >> 52) as i32 - 1023;
+        power_of_two(binade.clamp(self.min_exponent(), self.max_exponent()) - self.fraction_bits() as i32)
     }
+}
+
+/// 2 to a power from -1074 to 1023.
+#[inline]
+pub fn power_of_two(power: i32) -> f64 {
+    f64::from_bits(if power < -1022 { 1 << (power + 1074) } else { ((power + 1023) as u64) << 52 })
 }

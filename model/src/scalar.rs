@@ -15,6 +15,7 @@ pub enum Scalar {
 impl Scalar {
     pub const U32: Self = Self::Int { width: 32, signed: false };
 
+    #[inline]
     pub fn width(self) -> u32 {
         match self {
             Self::Bool => 1,
@@ -24,6 +25,7 @@ impl Scalar {
     }
 
     /// Size in memory. A bool is a `VkBool32` (VUID-VkSpecializationMapEntry-constantID-00776).
+    #[inline]
     pub fn bytes(self) -> usize {
         match self {
             Self::Bool => 4,
@@ -32,20 +34,24 @@ impl Scalar {
     }
 
     /// All of the type's bits set.
+    #[inline]
     pub fn mask(self) -> u64 {
         u64::MAX >> (64 - self.width())
     }
 
+    #[inline]
     pub fn sign_bit(self) -> u64 {
         1 << (self.width() - 1)
     }
 
     /// The bits read as two's complement, whatever the type's own signedness.
+    #[inline]
     pub fn sign_extend(self, bits: u64) -> i64 {
         let unused = 64 - self.width();
         (bits << unused) as i64 >> unused
     }
 
+    #[inline]
     pub fn format(self) -> Option<Format> {
         match self {
             Self::Float(format) => Some(format),
@@ -54,6 +60,7 @@ impl Scalar {
     }
 
     /// The value as a number, rounded if it is an integer of over 53 bits.
+    #[inline]
     pub fn to_f64(self, bits: u64) -> f64 {
         match self {
             Self::Float(format) => format.to_f64(bits),

@@ -72,7 +72,10 @@ pub(crate) fn combine<'a>(
         kernel(&bits)
     });
     let first = answers.next()?;
-    Some(answers.fold(first, |all, one| Ok(all?.union(&one?))))
+    Some(answers.fold(first, |all, one| {
+        let (all, one) = (all?, one?);
+        Ok(if one.is_subset_of(&all) { all } else { all.union(&one) })
+    }))
 }
 
 /// Applies `kernel` in every lane. An operand that is not pinned down gives `unknown`.
@@ -84,24 +87,25 @@ pub(crate) fn lift(
     kernel: impl Fn(&[u64]) -> Answer,
 ) -> Leaf {
     let lanes = lane_count(arguments.iter().map(|one| &one.leaf));
-    let mut results = Column::with_capacity(lanes);
     let mut bits: SmallVec<[u64; 12]> = SmallVec::from_elem(0, arguments.len());
     let bits = &mut bits[..];
-    for lane in 0..lanes {
-        let exact = arguments
-            .iter()
-            .zip(&mut *bits)
-            .all(|(one, bits)| one.leaf.bits_at(lane).map(|value| *bits = value).is_some());
-        let answer = if exact {
-            kernel(bits)
-        } else {
-            combine(arguments.iter().map(|one| (one.leaf.at(lane), one.scalar)), &kernel)
-                .unwrap_or_else(|| unknown.clone())
-        };
-        results.push(answer.unwrap_or_else(|cause| {
+    // Each column, with a mask that takes every lane of a uniform one to its only value.
+    let columns: SmallVec<[(&Column, usize); 12]> =
+        arguments.iter().map(|one| (&*one.leaf.column, if one.leaf.is_uniform() { 0 } else { usize::MAX })).collect();
+    let columns = &columns[..];
+    let results = (0..lanes).map(|lane| {
+        let mut operands = columns.iter().zip(&mut *bits);
+        let answer =
+            if operands.all(|((column, mask), bits)| column.exact(lane & mask).map(|one| *bits = one).is_some()) {
+                kernel(bits)
+            } else {
+                let sets = arguments.iter().map(|one| (one.leaf.at(lane), one.scalar));
+                combine(sets, &kernel).unwrap_or_else(|| unknown.clone())
+            };
+        answer.unwrap_or_else(|cause| {
             faults.push(((lanes > 1).then_some(lane), cause));
             Allowed::Any
-        }));
-    }
-    results.into()
+        })
+    });
+    results.collect::<Column>().into()
 }

@@ -15,11 +15,17 @@ pub(crate) enum Origin {
     Rearrangeable,
 }
 
+/// A set of the liberties that a float environment may take with a value, a bit for each.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Assumed(pub u32);
+
 #[derive(Clone, Debug)]
 pub(crate) struct Leaf {
     /// A value for each lane, or a single one that all lanes share.
     pub column: Rc<Column>,
     pub origin: Origin,
+    /// What the values already allow for, so that it need not be applied again.
+    pub assumed: Assumed,
 }
 
 pub(crate) type Value = Vec<Leaf>;
@@ -33,6 +39,7 @@ impl Leaf {
         Self::uniform(Allowed::Exact(bits))
     }
 
+    #[inline]
     pub fn is_uniform(&self) -> bool {
         self.column.len() == 1
     }
@@ -59,7 +66,7 @@ impl Leaf {
 
 impl From<Column> for Leaf {
     fn from(column: Column) -> Self {
-        Self { column: Rc::new(column), origin: Origin::Given }
+        Self { column: Rc::new(column), origin: Origin::Given, assumed: Assumed::default() }
     }
 }
 
@@ -70,4 +77,11 @@ pub(crate) fn lane_count<'a>(leaves: impl IntoIterator<Item = &'a Leaf>) -> usiz
 
 pub(crate) fn latest_origin<'a>(leaves: impl IntoIterator<Item = &'a Leaf>) -> Origin {
     leaves.into_iter().map(|leaf| leaf.origin).max().unwrap_or_default()
+}
+
+/// Whether every value lies in a range of numbers below 2^63. It neither branches nor compares,
+/// so that any processor takes several values at a time.
+#[inline]
+pub(crate) fn all_within(values: impl Iterator<Item = u64>, first: u64, last: u64) -> bool {
+    values.fold(0, |signs, value| signs | value.wrapping_sub(first) | last.wrapping_sub(value)) >> 63 == 0
 }

@@ -128,6 +128,11 @@ impl Machine<'_> {
         let reads_old = instruction.result_id.is_some_and(|id| self.functions.is_used(id));
         let may_share = !reads_old && self.scope_covers(scope, self.variables[target.slot].sharing);
         let variable = &mut self.variables[target.slot];
+        // Vulkan has atomics only where invocations share memory.
+        if !variable.may_race {
+            return Err(Error::unknown(instruction));
+        }
+        variable.list_all_accesses();
         let mut olds = Column::with_capacity(target.cells.len());
         for (index, (cell, lane)) in target.cells.iter().zip(&*self.active).enumerate() {
             if *cell == NO_CELL {
@@ -138,8 +143,7 @@ impl Machine<'_> {
             let values = operands.iter().map(|value| value[place].at(index));
             let mut sets: Sets = [variable.cells.get(cell)].into_iter().chain(values).map(Cow::into_owned).collect();
             sets.iter_mut().for_each(|set| loosen(set, scalar));
-            // Vulkan has atomics only where invocations share memory, and there accesses are kept.
-            let access = variable.accesses.get_mut(cell).ok_or_else(|| Error::unknown(instruction))?;
+            let access = &mut variable.accesses[cell];
             let mut family = commuting(opcode).filter(|_| may_share);
             if let (Some(Op::AtomicFAddEXT), Some(format)) = (family, scalar.format()) {
                 let addends = self.sums.entry((target.slot, cell)).or_insert(Addends::NONE);

@@ -6,9 +6,14 @@ use cts_gen_model::{Allowed, Column, Scalar, Stage};
 use rspirv::dr::Operand;
 use spirv::{BuiltIn, Decoration, ExecutionMode, Word};
 
-/// `index` as coordinates in a box, with x the fastest.
-fn coordinates(index: u32, size: [u32; 3]) -> [u32; 3] {
-    [index % size[0], index / size[0] % size[1], index / size[0] / size[1]]
+/// The coordinates in a box of place number `first` and those after it, with x the fastest.
+fn successive(first: u32, size: [u32; 3]) -> impl Iterator<Item = [u32; 3]> {
+    let start = [first % size[0], first / size[0] % size[1], first / size[0] / size[1]];
+    std::iter::successors(Some(start), move |&[x, y, z]| match (x + 1 < size[0], y + 1 < size[1]) {
+        (true, _) => Some([x + 1, y, z]),
+        (false, true) => Some([0, y + 1, z]),
+        (false, false) => Some([0, 0, z + 1]),
+    })
 }
 
 impl Machine<'_> {
@@ -16,15 +21,19 @@ impl Machine<'_> {
         let is_integer = matches!(scalars.first(), Some(Scalar::Int { width: 32, .. }));
         let module = self.shader.module;
         let group_size = self.group_size() as u32;
-        let locals: Vec<[u32; 3]> = (0..group_size).map(|index| coordinates(index, self.local_size)).collect();
-        let groups = (self.first / group_size..).take(self.lanes / locals.len());
-        let groups: Vec<[u32; 3]> = groups.map(|index| coordinates(index, self.groups)).collect();
+        let locals = successive(0, self.local_size).take(group_size as usize).collect::<Vec<_>>();
+        let groups = successive(self.first / group_size, self.groups).take(self.lanes / locals.len());
+        let groups: Vec<[u32; 3]> = groups.collect();
         // Each built-in is a part that depends on the workgroup plus one that depends on the place in it.
         let column = |of_group: &dyn Fn([u32; 3]) -> u32, of_place: &dyn Fn(usize) -> u32| {
-            let places: Vec<u64> = (0..locals.len()).map(|place| of_place(place).into()).collect();
+            let places: Vec<u32> = (0..locals.len()).map(of_place).collect();
+            let bases: Vec<u32> = groups.iter().copied().map(of_group).collect();
+            if places.iter().all(|place| *place == 0) && bases.iter().all(|base| *base == bases[0]) {
+                return Leaf::exact(bases[0].into());
+            }
             let mut bits = Vec::with_capacity(self.lanes);
-            for base in groups.iter().map(|group| u64::from(of_group(*group))) {
-                bits.extend(places.iter().map(|place| base + place));
+            for base in bases {
+                bits.extend(places.iter().map(|place| u64::from(base) + u64::from(*place)));
             }
             Leaf::from(Column::Exact(bits))
         };

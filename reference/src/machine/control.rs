@@ -104,8 +104,7 @@ impl Machine<'_> {
         }
         let callers = self.active.clone();
         let mut waiting = BTreeMap::from([(0, callers.to_vec())]);
-        while let Some((position, mut lanes)) = waiting.pop_first() {
-            lanes.sort_unstable();
+        while let Some((position, lanes)) = waiting.pop_first() {
             self.active = lanes.into();
             let block = body.blocks[position];
             let Some((terminator, instructions)) = block.instructions.split_last() else { continue };
@@ -115,7 +114,12 @@ impl Machine<'_> {
                 let position = body.positions[&label];
                 self.active = lanes[..].into();
                 self.enter(body.blocks[position], block.label_id())?;
-                waiting.entry(position).or_default().extend(lanes);
+                let arrived = waiting.entry(position).or_default();
+                let is_first = arrived.is_empty();
+                arrived.extend(lanes);
+                if !is_first {
+                    arrived.sort();
+                }
             }
         }
         self.active = callers;

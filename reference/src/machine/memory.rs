@@ -30,6 +30,11 @@ pub(super) struct Access {
 }
 
 impl Access {
+    #[inline]
+    pub fn written_by(writer: u32) -> Self {
+        Self { writer, ..Self::default() }
+    }
+
     /// Records a read, and tells whether it is free of races.
     #[inline]
     pub fn read(&mut self, who: u32) -> bool {
@@ -46,10 +51,12 @@ impl Access {
         (self.reader == NOBODY || self.reader == who) && (alone || self.commuting.is_some())
     }
 
+    #[inline]
     pub fn was_written(&self) -> bool {
         self.writer != NOBODY
     }
 
+    #[inline]
     pub fn was_read(&self) -> bool {
         self.reader != NOBODY
     }
@@ -61,17 +68,30 @@ pub(super) struct Variable {
     /// The cells of one copy. Copies for each workgroup or lane follow one another.
     pub size: usize,
     pub cells: Column,
-    /// Empty where no race is possible.
+    /// An Input variable cannot be stored to, so it keeps its value whole and has no cells.
+    pub input: Option<Value>,
+    pub may_race: bool,
+    /// Of the first cells. Nobody has touched the rest.
     pub accesses: Vec<Access>,
     /// Of each cell. Empty while all are given.
     pub origins: Vec<Origin>,
 }
 
 impl Variable {
+    fn new(id: Word, sharing: Sharing, size: usize, cells: Column) -> Self {
+        Self { id, sharing, size, cells, input: None, may_race: false, accesses: Vec::new(), origins: Vec::new() }
+    }
+
+    pub fn list_all_accesses(&mut self) {
+        self.accesses.resize(self.cells.len(), Access::default());
+    }
+
     pub fn into_written(self) -> Option<(Word, Written)> {
-        let stored = self.accesses.iter().map(Access::was_written).collect();
-        (self.sharing == Sharing::Dispatch && !self.accesses.is_empty())
-            .then_some((self.id, Written { values: self.cells, stored }))
+        (self.sharing == Sharing::Dispatch && self.may_race).then(|| {
+            let mut stored: Vec<bool> = self.accesses.iter().map(Access::was_written).collect();
+            stored.resize(self.cells.len(), false);
+            (self.id, Written { values: self.cells, stored })
+        })
     }
 
     pub fn race(&self) -> Error {
@@ -89,9 +109,9 @@ impl Machine<'_> {
                 return Err(Error::Invalid(format!("{} values do not fill the buffer %{id}", values.len())));
             }
             let written = resources.iter().any(|resource| resource.id == id && resource.written);
-            let accesses = vec![Access::default(); if written { values.len() } else { 0 }];
+            let accesses = Vec::with_capacity(if written { values.len() } else { 0 });
             let (size, cells) = (values.len(), Column::Exact(values));
-            self.install(Variable { id, sharing: Sharing::Dispatch, size, cells, accesses, origins: Vec::new() });
+            self.install(Variable { may_race: written, accesses, ..Variable::new(id, Sharing::Dispatch, size, cells) });
         }
         match resources.iter().find(|resource| !self.slots.contains_key(&resource.id)) {
             Some(resource) => Err(Error::Unknown(format!("what %{} holds", resource.id))),
@@ -130,9 +150,13 @@ impl Machine<'_> {
         let pointer = declaration.result_type.and_then(|id| self.shader.module.pointer(id));
         let (class, pointee) = pointer.ok_or_else(|| Error::unknown(declaration))?;
         let size = self.shader.types.leaves(pointee)?;
+        if class == StorageClass::Input {
+            let input = Some(self.input(id, &self.shader.types.scalars(pointee)?));
+            self.install(Variable { input, ..Variable::new(id, Sharing::Invocation, size, Column::with_capacity(0)) });
+            return Ok(());
+        }
         let initial: Value = match id_operands(declaration).next() {
             Some(initializer) => self.get(initializer)?,
-            None if class == StorageClass::Input => self.input(id, &self.shader.types.scalars(pointee)?),
             None => vec![Leaf::uniform(Allowed::Any); size],
         };
         let (sharing, copies) = match class {
@@ -146,12 +170,9 @@ impl Machine<'_> {
             )));
         }
         self.spend(size * copies)?;
-        let mut cells = Column::Exact(vec![0; size * copies]);
-        for (place, leaf) in initial.iter().enumerate() {
-            (0..copies).for_each(|copy| cells.set(copy * size + place, leaf.at(copy).into_owned()));
-        }
-        let accesses = vec![Access::default(); if sharing == Sharing::Workgroup { cells.len() } else { 0 }];
-        self.install(Variable { id, sharing, size, cells, accesses, origins: Vec::new() });
+        let one_copy: Column = initial.iter().map(|leaf| leaf.at(0).into_owned()).collect();
+        let cells = one_copy.gather((0..copies).flat_map(|_| 0..size));
+        self.install(Variable { may_race: sharing == Sharing::Workgroup, ..Variable::new(id, sharing, size, cells) });
         Ok(())
     }
 
@@ -193,6 +214,7 @@ impl Machine<'_> {
             for variable in
                 self.variables.iter_mut().filter(|variable| orders_memory && variable.sharing == Sharing::Workgroup)
             {
+                variable.list_all_accesses();
                 variable.accesses[lanes[0] as usize / group_size * variable.size..][..variable.size]
                     .fill(Access::default());
             }

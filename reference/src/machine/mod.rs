@@ -9,7 +9,7 @@ mod pointer;
 
 use crate::lift::Faults;
 use crate::ops;
-use crate::value::{Leaf, Value};
+use crate::value::{Assumed, Leaf, Value};
 use crate::{Error, Shader, Undefined};
 use atomic::Addends;
 use control::Functions;
@@ -157,13 +157,14 @@ impl Machine<'_> {
             .get(id as usize)
             .and_then(Option::as_ref)
             .ok_or_else(|| Error::Unknown(format!("the value %{id}")))?;
-        let narrow = |leaf: &Leaf| match leaf.is_uniform() || self.active.len() == self.lanes {
-            true => leaf.clone(),
-            false => {
-                Leaf::from(leaf.column.gather(self.active.iter().map(|lane| *lane as usize))).with_origin(leaf.origin)
-            }
-        };
-        Ok(value.iter().map(narrow).collect())
+        Ok(value.iter().map(|leaf| self.in_active_lanes(leaf)).collect())
+    }
+
+    fn in_active_lanes(&self, leaf: &Leaf) -> Leaf {
+        if leaf.is_uniform() || self.active.len() == self.lanes {
+            return leaf.clone();
+        }
+        Leaf::from(leaf.column.gather(self.active.iter().map(|lane| *lane as usize))).with_origin(leaf.origin)
     }
 
     /// Sets `id` in the active lanes, and leaves it as it is in the others.
@@ -182,7 +183,7 @@ impl Machine<'_> {
                 .iter()
                 .enumerate()
                 .for_each(|(index, lane)| column.set(*lane as usize, new.at(index).into_owned()));
-            old.origin = old.origin.max(new.origin);
+            (old.origin, old.assumed) = (old.origin.max(new.origin), Assumed::default());
         }
     }
 

@@ -1,13 +1,14 @@
 //! Pointers, loads and stores. A pointer is a leaf: its variable's slot above a cell offset.
 
 use super::Machine;
-use super::memory::Sharing;
+use super::memory::{Access, Sharing};
 use crate::Error;
 use crate::types::Kind;
-use crate::value::{Leaf, Origin, Value, lane_count, latest_origin};
+use crate::value::{Leaf, Origin, Value, all_within, lane_count, latest_origin};
 use cts_gen_model::{Allowed, Column, Scalar};
 use rspirv::dr::Instruction;
 use spirv::Word;
+use std::ops::Range;
 
 const OFFSET_BITS: u32 = 40;
 const OFFSET_MASK: u64 = (1 << OFFSET_BITS) - 1;
@@ -24,6 +25,16 @@ pub(super) struct Target {
     pub cells: Vec<usize>,
     pub scalars: Vec<Scalar>,
     all_valid: bool,
+}
+
+impl Target {
+    /// The cells, if the lanes take consecutive scalars, as the rows of a buffer do.
+    fn run(&self) -> Option<Range<usize>> {
+        let start = *self.cells.first().filter(|_| self.all_valid && self.scalars.len() == 1)?;
+        let strays =
+            self.cells.iter().enumerate().fold(0, |strays, (index, cell)| strays | (cell.wrapping_sub(index) ^ start));
+        (strays == 0).then(|| start..start + self.cells.len())
+    }
 }
 
 impl Machine<'_> {
@@ -92,13 +103,19 @@ impl Machine<'_> {
                 }
             };
             let (lanes, count) = (lane_count([&pointer, &index]), count.min(positive));
-            let step = |address: u64, index: u64| address + before + index * stride as u64;
+            // An index in range cannot overflow. Saying so lets a column be done several at a time.
+            let step =
+                |address: u64, index: u64| address.wrapping_add(before).wrapping_add(index.wrapping_mul(stride as u64));
             let mut faults = Vec::new();
             let column = match (&*pointer.column, &*index.column) {
                 (Column::Exact(base), Column::Exact(all))
-                    if base.len() == 1 && all.iter().all(|index| *index < count) =>
+                    if count > 0 && all_within(all.iter().copied(), 0, count - 1) =>
                 {
-                    Column::Exact(all.iter().map(|index| step(base[0], *index)).collect())
+                    Column::Exact(match (&base[..], &all[..]) {
+                        (&[address], _) => all.iter().map(|index| step(address, *index)).collect(),
+                        (_, &[index]) => base.iter().map(|address| step(*address, index)).collect(),
+                        _ => base.iter().zip(all).map(|(address, index)| step(*address, *index)).collect(),
+                    })
                 }
                 _ => (0..lanes)
                     .map(|lane| match (pointer.bits_at(lane), index.bits_at(lane)) {
@@ -139,12 +156,38 @@ impl Machine<'_> {
         Ok(Some(Target { slot, cells, scalars, all_valid: matches!(*pointer.column, Column::Exact(_)) }))
     }
 
+    /// What a pointer into an Input variable leads to.
+    fn load_input(&self, pointer: Word) -> Result<Option<Value>, Error> {
+        let (address, size) = (self.get(pointer)?.remove(0), self.shader.types.leaves(self.pointee(pointer)?)?);
+        let first = address.column.iter().find_map(|address| address.exact()).unwrap_or(u64::MAX);
+        let Some(input) = self.variables.get((first >> OFFSET_BITS) as usize).and_then(|one| one.input.as_ref()) else {
+            return Ok(None);
+        };
+        let part = |address: u64, place: usize| input.get((address & OFFSET_MASK) as usize + place);
+        let leaf = |place: usize| match part(first, place).filter(|_| address.is_uniform()) {
+            Some(leaf) => self.in_active_lanes(leaf),
+            None => {
+                let in_lane = |(index, lane): (usize, &u32)| {
+                    let leaf = address.bits_at(index).and_then(|address| part(address, place));
+                    leaf.map_or(Allowed::Any, |leaf| leaf.at(*lane as usize).into_owned())
+                };
+                self.active.iter().enumerate().map(in_lane).collect::<Column>().into()
+            }
+        };
+        Ok(Some((0..size).map(leaf).collect()))
+    }
+
     pub(super) fn load(&mut self, pointer: Word, result: Option<Word>) -> Result<Value, Error> {
-        let Some(Target { slot, cells, scalars, all_valid }) = self.target(pointer)? else {
+        if let Some(value) = self.load_input(pointer)? {
+            return Ok(value);
+        }
+        let Some(target) = self.target(pointer)? else {
             return Ok(vec![Leaf::uniform(Allowed::Any); self.shader.types.leaves(self.pointee(pointer)?)?]);
         };
+        let (run, Target { slot, cells, scalars, all_valid }) = (target.run(), target);
         let variable = &mut self.variables[slot];
-        if !variable.accesses.is_empty() {
+        if variable.may_race {
+            variable.list_all_accesses();
             for (cell, lane) in cells.iter().zip(&*self.active).filter(|(cell, _)| **cell != NO_CELL) {
                 if !variable.accesses[*cell..][..scalars.len()]
                     .iter_mut()
@@ -158,10 +201,10 @@ impl Machine<'_> {
             let value = |cell: &usize| {
                 if *cell == NO_CELL { Allowed::Any } else { variable.cells.get(cell + place).into_owned() }
             };
-            let column = if all_valid {
-                variable.cells.gather(cells.iter().map(|cell| cell + place))
-            } else {
-                cells.iter().map(value).collect()
+            let column = match (&variable.cells, run.clone()) {
+                (Column::Exact(all), Some(run)) => Column::Exact(all[run].to_vec()),
+                (all, _) if all_valid => all.gather(cells.iter().map(|cell| cell + place)),
+                _ => cells.iter().map(value).collect(),
             };
             let origins = cells.iter().filter_map(|cell| variable.origins.get(cell.saturating_add(place)).copied());
             let origin = if variable.origins.is_empty() { None } else { origins.max() };
@@ -171,42 +214,52 @@ impl Machine<'_> {
     }
 
     pub(super) fn store(&mut self, pointer: Word, value: Value) -> Result<(), Error> {
-        let Some(Target { slot, cells, scalars, .. }) = self.target(pointer)? else { return Ok(()) };
+        let Some(target) = self.target(pointer)? else { return Ok(()) };
+        let (run, Target { slot, cells, scalars, .. }) = (target.run(), target);
         self.spend(cells.len() * scalars.len())?;
         let value = self.shader.controls.moved(self.shader.module, None, value, &scalars);
-        let may_repeat = !self.is_compute();
+        let (may_repeat, first) = (!self.is_compute(), self.first + 1);
         let variable = &mut self.variables[slot];
         if latest_origin(&value) != Origin::Given {
             variable.origins.resize(variable.cells.len(), Origin::Given);
         }
         for (place, leaf) in value.iter().enumerate() {
-            let targets = || {
-                cells
-                    .iter()
-                    .enumerate()
-                    .filter(|(_, cell)| **cell != NO_CELL)
-                    .map(|(index, cell)| (index, cell + place))
+            let valid = || cells.iter().enumerate().filter(|(_, cell)| **cell != NO_CELL);
+            let targets = || valid().map(|(index, cell)| (index, cell + place));
+            let (mut is_ordered, mut was_read) = (true, false);
+            let mut record = |access: &mut Access, lane: u32| {
+                was_read |= access.was_read();
+                is_ordered &= access.write(first + lane, None);
             };
-            for (index, cell) in targets() {
-                let Some(access) = variable.accesses.get_mut(cell) else { break };
-                if may_repeat && access.was_read() {
-                    return Err(Error::OrderDependent(format!(
-                        "a graphics stage may run more than once, and it overwrites what it read of %{}",
-                        variable.id
-                    )));
-                }
-                if !access.write(self.first + self.active[index] + 1, None) {
-                    return Err(variable.race());
+            match run.clone() {
+                _ if !variable.may_race => {}
+                Some(run) if run.start == variable.accesses.len() => variable
+                    .accesses
+                    .extend(self.active.iter().map(|lane| Access::written_by(first.wrapping_add(*lane)))),
+                _ => {
+                    variable.list_all_accesses();
+                    targets().for_each(|(index, cell)| record(&mut variable.accesses[cell], self.active[index]))
                 }
             }
-            if !variable.origins.is_empty() {
-                targets().for_each(|(_, cell)| variable.origins[cell] = leaf.origin);
+            if !is_ordered {
+                return Err(variable.race());
+            } else if may_repeat && was_read {
+                return Err(Error::OrderDependent(format!(
+                    "a graphics stage may run more than once, and it overwrites what it read of %{}",
+                    variable.id
+                )));
             }
-            match (&mut variable.cells, &*leaf.column) {
-                (Column::Exact(all), Column::Exact(bits)) if bits.len() > 1 => {
+            match run.clone() {
+                _ if variable.origins.is_empty() => {}
+                Some(run) => variable.origins[run].fill(leaf.origin),
+                None => targets().for_each(|(_, cell)| variable.origins[cell] = leaf.origin),
+            }
+            match (&mut variable.cells, &*leaf.column, &run) {
+                (all, column, Some(run)) if column.len() == run.len() => all.overwrite(run.start, column),
+                (Column::Exact(all), Column::Exact(bits), _) if bits.len() > 1 => {
                     targets().for_each(|(index, cell)| all[cell] = bits[index])
                 }
-                (all, _) => targets().for_each(|(index, cell)| all.set(cell, leaf.at(index).into_owned())),
+                (all, ..) => targets().for_each(|(index, cell)| all.set(cell, leaf.at(index).into_owned())),
             }
         }
         Ok(())

@@ -3,7 +3,7 @@
 
 use super::{Operation, glsl_op};
 use crate::module::literal;
-use crate::value::{Leaf, Value};
+use crate::value::{Assumed, Leaf, Value, all_within};
 use crate::{EntryPoint, Module};
 use cts_gen_model::float::{Format, Real, Rounding};
 use cts_gen_model::{Allowed, Column, Scalar};
@@ -225,25 +225,47 @@ impl Env {
         value.into_iter().zip(scalars).map(moved).collect()
     }
 
+    pub fn assumes_nothing(&self) -> bool {
+        !self.flags.intersects(ASSUMPTIONS)
+    }
+
+    /// What [`Env::loosen`] applies. Any NaN may always become another.
+    pub fn assumed(&self, may_flush: bool) -> Assumed {
+        Assumed((self.flags & ASSUMPTIONS).bits() << 2 | u32::from(may_flush) << 1 | 1)
+    }
+
     /// What an instruction may see, or leave, in place of each value of `leaf`.
     pub fn loosen(&self, mut leaf: Leaf, format: Format, may_flush: bool) -> Leaf {
+        let Assumed(wanted) = self.assumed(may_flush);
+        if leaf.assumed.0 & wanted == wanted {
+            return leaf;
+        }
+        leaf.assumed = Assumed(wanted);
         // The magnitudes that nothing here changes, but for a zero whose sign counts.
         let first = if may_flush { format.min_normal() } else { 1 };
         let last = if self.flags.contains(Flags::NOT_INF) { format.max_finite() } else { format.infinity() };
         let (sign, signed_zeros) = (format.sign_bit(), !self.flags.contains(Flags::NSZ));
-        let is_ordinary = |bits: u64| (bits & (sign - 1)).wrapping_sub(first) <= last - first;
-        let is_plain = |bits: u64| is_ordinary(bits) | (signed_zeros & (bits & (sign - 1) == 0));
+        let (magnitude, span) = (sign - 1, last - first);
+        let is_ordinary = move |bits: u64| (bits & magnitude).wrapping_sub(first) <= span;
+        let is_plain = move |bits: u64| is_ordinary(bits) | (signed_zeros & (bits & magnitude == 0));
         let is_settled = |set: &Allowed| match set {
             Allowed::Exact(bits) => is_plain(*bits),
             Allowed::Set { ranges, .. } => match ranges[..] {
                 [(low, high)] => is_ordinary(low) && is_ordinary(high) && (low ^ high) < sign,
                 // With both zeros in it, flushing adds nothing.
                 [(0, top), (zero, bottom)] => zero == sign && top <= last && bottom - sign <= last,
+                [(0, 0), one, other] => {
+                    let rest = if one == (sign, sign) { other } else { one };
+                    (one == (sign, sign) || other == (sign, sign))
+                        && rest.1 & magnitude <= last
+                        && (rest.0 ^ rest.1) < sign
+                }
                 _ => false,
             },
             Allowed::Any => true,
         };
         let unsettled = match &*leaf.column {
+            Column::Exact(all) if all_within(all.iter().map(|bits| bits & magnitude), first, last) => None,
             Column::Exact(all) => all.iter().position(|bits| !is_plain(*bits)),
             Column::Loose(sets) => sets.iter().position(|set| !is_settled(set)),
         };
@@ -270,7 +292,10 @@ impl Env {
             *set = Allowed::any_nan(format).union(set);
         }
         if may_be_zero && !(set.contains(0) && set.contains(sign)) {
-            *set = Allowed::either_zero(format).union(set);
+            *set = match *set {
+                Allowed::Exact(bits) => Allowed::zero_or_between(format, bits, bits),
+                _ => Allowed::either_zero(format).union(set),
+            };
         }
     }
 
@@ -294,24 +319,23 @@ impl Env {
     }
 
     /// "Correctly rounded": by the mode if there is one, and otherwise to either neighbour.
-    #[inline]
+    #[inline(always)]
     pub fn round(&self, exact: Real, format: Format) -> Allowed {
-        let rounded = match self.rounding {
-            Some(rounding) => Allowed::Exact(format.round(exact, rounding)),
-            None => {
-                Allowed::between(format.round(exact, Rounding::TowardZero), format.round(exact, Rounding::AwayFromZero))
-            }
+        let (inner, outer) = match self.rounding {
+            Some(rounding) => [format.round(exact, rounding); 2].into(),
+            None => format.neighbours(exact),
         };
         match exact.magnitude() {
-            _ if exact.is_zero() => rounded,
+            _ if exact.is_zero() => Allowed::Exact(inner),
             // It may be flushed even if it would round to a normal number.
             power if power < format.min_exponent() && self.denormals != Denormals::Preserve => {
-                rounded.union(&Allowed::either_zero(format))
+                Allowed::zero_or_between(format, inner, outer)
             }
             // Under RoundingModeRTZ an overflow gives no infinity, but it may be assumed away.
             power if power > format.max_exponent() && self.flags.contains(Flags::NOT_INF) => Allowed::Any,
-            _ if self.rounding.is_some() || format == Format::F64 => rounded,
-            _ => rounded.with_ideal(f64::from_bits(Format::F64.round(exact, Rounding::NearestEven))),
+            _ if inner == outer || format == Format::F64 => Allowed::between(inner, outer),
+            _ => Allowed::between(inner, outer)
+                .with_ideal(f64::from_bits(Format::F64.round(exact, Rounding::NearestEven))),
         }
     }
 }

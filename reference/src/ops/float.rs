@@ -1,9 +1,10 @@
 //! Core floating-point instructions.
 
+use super::controls::Denormals;
 use super::formula::{self, Formula};
 use super::{Env, Expression, Operation};
-use crate::lift::{Answer, Argument, lift};
-use crate::value::{Leaf, Origin, Value, lane_count, latest_origin};
+use crate::lift::{Answer, Argument};
+use crate::value::{Leaf, Origin, Value, all_within, lane_count, latest_origin};
 use cts_gen_model::float::{Format, Real, Rounding};
 use cts_gen_model::{Allowed, Column, Scalar};
 use spirv::{Decoration, Op};
@@ -56,6 +57,34 @@ fn divide(format: Format, a: u64, b: u64) -> Allowed {
     } else {
         Allowed::Any
     }
+}
+
+#[inline(always)]
+pub(super) fn convert(env: &Env, bits: u64, from: Format, to: Format) -> Allowed {
+    match from.is_finite(bits) {
+        true => env.round(from.real(bits), to),
+        false => Allowed::Exact(from.convert(bits, to, Rounding::TowardZero)),
+    }
+}
+
+/// [`convert`] for a run of a sweep, whose values are of like size. `None` if they are not.
+fn singles_to_halves(env: &Env, all: &[u64]) -> Option<Leaf> {
+    let (from, to) = (Format::F32, Format::F16);
+    let rounding = env.rounding.filter(|_| env.assumes_nothing())?;
+    let lies_within = |first, last| all_within(all.iter().map(|bits| from.abs(*bits)), first, last);
+    let [quarter_denormal, normal] = [(1, 2), (to.min_normal(), 0)]
+        .map(|(bits, halvings)| to.convert(bits, from, rounding) - halvings * from.min_normal());
+    let column = if lies_within(normal, from.max_finite()) {
+        Column::Exact(all.iter().map(|bits| from.narrow_large(*bits, to, rounding)).collect())
+    } else if env.denormals == Denormals::MayFlush && lies_within(1, quarter_denormal) {
+        Column::Loose(all.iter().map(|_| Allowed::either_zero(to)).collect())
+    } else if lies_within(0, from.max_finite()) {
+        all.iter().map(|bits| convert(env, *bits, from, to)).collect()
+    } else {
+        return None;
+    };
+    // Rounding has added the zeros that flushing gives.
+    Some(Leaf { assumed: env.assumed(env.denormals != Denormals::Preserve), ..column.into() })
 }
 
 /// What `set` may widen to when the rounding that gave it is left out (`AllowContract`).
@@ -204,7 +233,6 @@ impl Operation<'_> {
         })
     }
 
-    /// Kept free of indirect calls, since whole 32-bit ranges go through it.
     fn convert(&mut self, from: Format, to: Format) -> Value {
         let env = self.env();
         if to > from && self.may_combine() {
@@ -213,13 +241,18 @@ impl Operation<'_> {
                 operation.operands[0].iter().map(widen).map(|column: Column| column.into()).collect()
             });
         }
-        let kernel = |v: &[u64]| match from.is_finite(v[0]) {
-            true => Ok(env.round(from.real(v[0]), to)),
-            false => Ok(Allowed::Exact(from.convert(v[0], to, Rounding::TowardZero))),
-        };
         self.in_env(env, if to > from { Class::Exact } else { Class::Arithmetic }, |operation| {
-            let Operation { operands, unknown, faults, .. } = operation;
-            operands[0].chunks(1).map(|component| lift(component, unknown, faults, kernel)).collect()
+            let components = operation.result.len();
+            let component = |index: usize| {
+                let swept = match (&*operation.operands[0][index].leaf.column, from, to) {
+                    (Column::Exact(all), Format::F32, Format::F16) => singles_to_halves(&env, all),
+                    _ => None,
+                };
+                swept.unwrap_or_else(|| {
+                    operation.lift(&operation.components(index), &|v| Ok(convert(&env, v[0], from, to)))
+                })
+            };
+            (0..components).map(component).collect()
         })
     }
 

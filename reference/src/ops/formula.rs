@@ -6,7 +6,7 @@
 //! cancels another. No rewriting does worse. The host's own f64 error is added on top.
 
 use super::controls::Denormals;
-use cts_gen_model::float::{Format, Rounding};
+use cts_gen_model::float::{Format, power_of_two};
 use cts_gen_model::{Allowed, Scalar};
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
@@ -14,11 +14,11 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 const HOST_ERROR: f64 = 4.0 * f64::EPSILON;
 
 fn min_normal(format: Format) -> f64 {
-    libm::scalbn(1.0, format.min_exponent())
+    power_of_two(format.min_exponent())
 }
 
 fn max_finite(format: Format) -> f64 {
-    format.to_f64(format.max_finite())
+    [65504.0, f32::MAX.into(), f64::MAX][format as usize]
 }
 
 /// The unit of an "n ULP" bound. f64 is only promised the precision of f32.
@@ -76,6 +76,9 @@ impl Formula {
     pub fn input(set: &Allowed, scalar: Scalar, format: Format, denormals: Denormals) -> Self {
         let underflow = if denormals == Denormals::Preserve { format.to_f64(1) } else { min_normal(format) };
         let zero = Self { exact: 0.0, size: 0.0, carried: 0.0, gain: 1.0, terms: 1, degree: 1, format, underflow };
+        if let Some(exact) = set.exact().map(|bits| scalar.to_f64(bits)).filter(|exact| exact.is_finite()) {
+            return zero.constant(exact);
+        }
         let ends = set.ranges().flat_map(|(low, high)| [low, high]).map(|bits| scalar.to_f64(bits));
         // Centred on the member that is furthest from zero: the others come from flushing it.
         let (exact, low, high) = ends.fold((0.0, f64::MAX, f64::MIN), |(exact, low, high): (f64, f64, f64), end| {
@@ -113,7 +116,7 @@ impl Formula {
     /// overflow or give NaN.
     pub fn error(self) -> f64 {
         let steps = f64::from(self.terms + self.degree - 2);
-        let unit = libm::scalbn(1.0, -(self.format.fraction_bits() as i32));
+        let unit = power_of_two(-(self.format.fraction_bits() as i32));
         // (1 + unit)^steps - 1 is at most this.
         let growth = steps * unit / (1.0 - steps * unit).max(0.0) + steps * f64::EPSILON;
         let flushed =
@@ -174,11 +177,11 @@ impl Formula {
         if format == Format::F64 || general.carried != 0.0 || general.error().is_infinite() {
             return general;
         }
-        let directions = [Rounding::TowardZero, Rounding::AwayFromZero];
-        let addend = format.real(format.round_f64(addend.exact, Rounding::TowardZero));
+        let real = |value: f64| Format::F64.real(value.to_bits());
+        let neighbours = |value| <[u64; 2]>::from(format.neighbours(value));
         let (product, mut error) = (self.exact * factor.exact, 0.0);
-        for rounded in directions.map(|direction| format.real(format.round_f64(product, direction))) {
-            for outcome in directions.map(|direction| format.round(rounded.plus(addend), direction)) {
+        for rounded in neighbours(real(product)) {
+            for outcome in neighbours(format.real(rounded).plus(real(addend.exact))) {
                 if format.is_denormal(outcome) || product != 0.0 && product.abs() < min_normal(format) {
                     return general;
                 }

@@ -4,7 +4,7 @@
 use super::Operation;
 use super::formula::Formula;
 use crate::value::Value;
-use cts_gen_model::float::Format;
+use cts_gen_model::float::{Format, power_of_two};
 use spirv::GlslStd450Op as Glsl;
 use std::f64::consts::PI;
 
@@ -26,12 +26,12 @@ impl Bounds {
 
     /// Holds from 0.5 to 2. Elsewhere the bound is 3 ULP.
     pub fn log_error(&self) -> f64 {
-        libm::exp2(self.by_width(-7.0, -21.0))
+        self.by_width(power_of_two(-7), power_of_two(-21))
     }
 
     /// Holds from -π to π. Elsewhere there is no bound.
     pub fn sine_error(&self) -> f64 {
-        libm::exp2(self.by_width(-7.0, -11.0))
+        self.by_width(power_of_two(-7), power_of_two(-11))
     }
 }
 

@@ -1,7 +1,7 @@
 //! GLSL.std.450's packing instructions. The first component takes the lowest bits.
 
 use super::Operation;
-use super::float::Class;
+use super::float::{Class, convert};
 use super::formula::within_ulps;
 use crate::lift::Argument;
 use crate::value::Value;
@@ -44,10 +44,7 @@ impl Operation<'_> {
                 // It rounds either way even under a mode.
                 let mut env = env;
                 env.rounding = None;
-                self.pack(Scalar::Float(half), &|bits| match single.is_finite(bits) {
-                    true => env.round(single.real(bits), half),
-                    false => Allowed::Exact(single.convert(bits, half, Rounding::TowardZero)),
-                })
+                self.pack(Scalar::Float(half), &|bits| convert(&env, bits, single, half))
             }
             Glsl::UnpackHalf2x16 => self
                 .unpack(Scalar::Float(half), &|bits| Allowed::Exact(half.convert(bits, single, Rounding::TowardZero))),
