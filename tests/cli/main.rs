@@ -1,0 +1,9 @@
+//! Tests of the `cts-gen` binary, with real processes on lavapipe. They are one crate so that they link once.
+
+mod commands;
+mod conventions;
+mod deqp;
+mod durability;
+mod isolation;
+mod reports;
+mod support;
