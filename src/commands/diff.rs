@@ -100,7 +100,7 @@ fn read(folder: &Path) -> Result<BTreeMap<String, Outcome>> {
 /// What the driver did, so that two runs with different baselines can be compared.
 fn behaviour(outcome: &Outcome) -> Status {
     match outcome.status {
-        Status::Flake => Status::Flake,
+        Status::Flake | Status::KnownFlake => outcome.status,
         Status::UnexpectedPass => Status::Pass,
         Status::UnexpectedFail => Status::Fail,
         Status::UnexpectedSkip => Status::Skip,

@@ -7,7 +7,7 @@ use crate::expectations::{ExpectationArgs, Expectations};
 use crate::report::{Folder, Rerun, RunInfo, Terminal};
 use crate::selection::{Names, Selection};
 use cts_gen_generator::Source;
-use cts_gen_model::Outcome;
+use cts_gen_model::{Outcome, Status};
 use cts_gen_runner::{Event, Finished, Pool};
 use std::collections::HashSet;
 use std::ops::ControlFlow;
@@ -91,7 +91,9 @@ fn run_pending(
     pool.run(&jobs, is_surprise, |event| {
         let Event::Finished(job, mut finished) = event else { return ControlFlow::Continue(()) };
         expectations.apply(&mut finished.outcome);
-        let enough = fail_fast && finished.outcome.status.is_unexpected();
+        // The other cases of its matrix would each run away too, and take as long.
+        let ran_away = finished.outcome.is_bad_input() && finished.outcome.status == Status::Timeout;
+        let enough = ran_away || (fail_fast && finished.outcome.status.is_unexpected());
         recorded = recorder.record(to_run[job], *finished);
         if enough || recorded.is_err() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     })?;

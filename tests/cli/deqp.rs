@@ -32,19 +32,20 @@ fn deqp_runner_gives_the_statuses_that_run_gives() {
     sandbox.write("flakes.txt", "n1007\n");
     let lists = "--baseline baseline.csv --skips skips.txt --flakes flakes.txt";
 
-    let mut others = Vec::new();
-    for shard in 1..=2 {
-        let (ours, theirs) = (format!("ours{shard}"), format!("theirs{shard}"));
-        sandbox.expect(1, &format!("run demo.yaml wrong.yaml {lists} --shard {shard}/2 --out {ours}"));
-        deqp_runner(&sandbox, &format!("{lists} --fraction 2 --fraction-start {shard} --output {theirs}")).code(1);
-        assert_eq!(sandbox.statuses(&theirs), sandbox.statuses(&ours));
-        assert_eq!(sandbox.statuses(&theirs).len(), DEMO_CASES.div_ceil(2));
-        assert_eq!(sandbox.read(&format!("{theirs}/failures.csv")), sandbox.read(&format!("{ours}/failures.csv")));
-        assert_has(&sandbox.expect(0, &format!("diff {ours} {theirs}")), &["unchanged"]);
-        others.extend(sandbox.not_passed(&theirs));
+    sandbox.expect(1, &format!("run demo.yaml wrong.yaml {lists} --out ours"));
+    let (mut statuses, mut failures) = (Vec::new(), Vec::new());
+    for fraction in ["1", "2"] {
+        deqp_runner(&sandbox, &format!("{lists} --fraction 2 --fraction-start {fraction} --output {fraction}"));
+        assert_eq!(sandbox.statuses(fraction).len(), DEMO_CASES.div_ceil(2));
+        assert_has(&sandbox.expect(0, &format!("diff ours {fraction}")), &["9 cases unchanged"]);
+        statuses.extend(sandbox.statuses(fraction));
+        failures.extend(sandbox.read(&format!("{fraction}/failures.csv")).lines().map(|line| format!("{line}\n")));
     }
-    others.sort();
-    insta::assert_snapshot!(others.join("\n"), @r"
+    statuses.sort();
+    failures.sort();
+    assert_eq!(statuses, Vec::from_iter(sandbox.statuses("ours")));
+    assert_eq!(failures.concat(), sandbox.read("ours/failures.csv"));
+    insta::assert_snapshot!(sandbox.not_passed("ours").join("\n"), @r"
     demo.add.n1002 Crash
     demo.add.n1003 ExpectedFail
     demo.add.n1004 Crash

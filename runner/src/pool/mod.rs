@@ -222,7 +222,7 @@ impl<W: Workload> Run<'_, W> {
 
     fn confirm(&self, job: usize, mut first: Finished) -> Result<Option<Finished>, Unusable> {
         let status = first.outcome.status;
-        let refused = status == Status::Fail && first.outcome.is_bad_input();
+        let refused = status != Status::Crash && first.outcome.is_bad_input();
         if !status.is_failure() || refused || !(self.doubt)(&first.outcome) {
             return Ok(Some(first));
         }

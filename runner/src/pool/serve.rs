@@ -99,7 +99,8 @@ fn or_abort<T>(work: impl FnOnce() -> T) -> T {
 
 fn give_up_on_runaway(parent: Parent, job: usize, name: String) {
     watchdog::on_runaway(move |complaint| {
-        parent.tell(&Reply::GaveUp { job, outcome: Box::new(bad_case(&name, complaint)) });
+        let outcome = Box::new(Outcome { status: Status::Timeout, ..bad_case(&name, complaint) });
+        parent.tell(&Reply::GaveUp { job, outcome });
         unix::exit_now();
     });
 }
