@@ -86,15 +86,11 @@ impl Column {
         }
     }
 
-    /// Writes `values` over the ones from `start` on.
-    pub fn overwrite(&mut self, start: usize, values: &Self) {
-        let range = start..start + values.len();
+    pub fn append(&mut self, values: Self) {
         match (&mut *self, values) {
-            (Self::Exact(all), Self::Exact(bits)) => all[range].copy_from_slice(bits),
-            (Self::Loose(all), Self::Exact(bits)) => {
-                all[range].iter_mut().zip(bits).for_each(|(set, bits)| *set = Allowed::Exact(*bits))
-            }
-            (_, Self::Loose(sets)) => self.loosen()[range].clone_from_slice(sets),
+            (Self::Exact(all), Self::Exact(bits)) => all.extend(bits),
+            (Self::Loose(all), Self::Exact(bits)) => all.extend(bits.into_iter().map(Allowed::Exact)),
+            (_, Self::Loose(sets)) => self.loosen().extend(sets),
         }
     }
 

@@ -81,42 +81,51 @@ impl Format {
         Self::ALL.into_iter().find(|format| format.width() == width)
     }
 
+    #[inline(always)]
+    fn pick<T>(self, half: T, single: T, double: T) -> T {
+        match self {
+            Self::F16 => half,
+            Self::F32 => single,
+            Self::F64 => double,
+        }
+    }
+
     #[inline]
     pub fn width(self) -> u32 {
-        [16, 32, 64][self as usize]
+        self.pick(16, 32, 64)
     }
 
     /// The stored bits of the significand.
     #[inline]
     pub fn fraction_bits(self) -> u32 {
-        [10, 23, 52][self as usize]
+        self.pick(10, 23, 52)
     }
 
     /// The power of two of the largest binade.
     #[inline]
     pub fn max_exponent(self) -> i32 {
-        [15, 127, 1023][self as usize]
+        self.pick(15, 127, 1023)
     }
 
     /// The power of two of the smallest normal number.
     #[inline]
     pub fn min_exponent(self) -> i32 {
-        1 - self.max_exponent()
+        self.pick(-14, -126, -1022)
     }
 
     #[inline]
     pub fn sign_bit(self) -> u64 {
-        1 << (self.width() - 1)
+        self.pick(1 << 15, 1 << 31, 1 << 63)
     }
 
     #[inline]
     pub fn min_normal(self) -> u64 {
-        1 << self.fraction_bits()
+        self.pick(1 << 10, 1 << 23, 1 << 52)
     }
 
     #[inline]
     pub fn infinity(self) -> u64 {
-        self.sign_bit() - self.min_normal()
+        self.pick(0x1f << 10, 0xff << 23, 0x7ff << 52)
     }
 
     #[inline]

@@ -8,7 +8,7 @@ mod program;
 
 use cpu_time::ProcessTime;
 use cts_gen_model::float::Rounding;
-use cts_gen_model::{Expected, Layout, Random, Scalar};
+use cts_gen_model::{Column, Expected, Layout, Random, Scalar};
 use cts_gen_reference::{Invocations, Shader};
 use program::{Code, F16, F32, F64, Program, U32};
 use spirv::ExecutionMode::{self, RoundingModeRTE, SignedZeroInfNanPreserve};
@@ -48,7 +48,10 @@ impl Workload {
             total += start.elapsed();
 
             // A correct device's output, which is not part of the measurement.
-            let actual: Vec<u64> = expected.values.iter().map(|set| set.ranges().last().unwrap().0).collect();
+            let actual: Vec<u64> = match &expected.values {
+                Column::Exact(bits) => bits.clone(),
+                Column::Loose(sets) => sets.iter().map(|set| set.ranges().last().unwrap().0).collect(),
+            };
             let start = ProcessTime::now();
             assert!(expected.wrong(&actual).is_empty());
             drop(expected);

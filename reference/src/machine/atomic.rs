@@ -132,7 +132,7 @@ impl Machine<'_> {
         if !variable.may_race {
             return Err(Error::unknown(instruction));
         }
-        variable.list_all_accesses();
+        variable.settle();
         let mut olds = Column::with_capacity(target.cells.len());
         for (index, (cell, lane)) in target.cells.iter().zip(&*self.active).enumerate() {
             if *cell == NO_CELL {

@@ -21,11 +21,22 @@ struct Body<'a> {
 pub(super) struct Functions<'a> {
     bodies: HashMap<Word, Body<'a>>,
     definitions: HashMap<Word, &'a Instruction>,
-    used: HashSet<Word>,
+    /// How often each id is an operand.
+    uses: HashMap<Word, usize>,
+    /// The ids that are stored in the block that defines them.
+    stored_at_once: HashSet<Word>,
 }
 
 impl<'a> Functions<'a> {
     pub fn of(module: &'a Module) -> Self {
+        let (mut uses, mut stored_at_once) = (HashMap::new(), HashSet::new());
+        module.code().flat_map(id_operands).for_each(|id| *uses.entry(id).or_default() += 1);
+        for block in module.ir.functions.iter().flat_map(|function| &function.blocks) {
+            let defined: HashSet<Word> = block.instructions.iter().filter_map(|any| any.result_id).collect();
+            let stores = block.instructions.iter().filter(|any| any.class.opcode == Op::Store);
+            stored_at_once
+                .extend(stores.filter_map(|store| id_operands(store).nth(1)).filter(|id| defined.contains(id)));
+        }
         Self {
             bodies: module
                 .ir
@@ -34,7 +45,8 @@ impl<'a> Functions<'a> {
                 .filter_map(|function| Some((function.def_id()?, Body::of(function))))
                 .collect(),
             definitions: module.code().filter_map(|instruction| Some((instruction.result_id?, instruction))).collect(),
-            used: module.code().flat_map(id_operands).collect(),
+            uses,
+            stored_at_once,
         }
     }
 
@@ -43,7 +55,11 @@ impl<'a> Functions<'a> {
     }
 
     pub fn is_used(&self, id: Word) -> bool {
-        self.used.contains(&id)
+        self.uses.contains_key(&id)
+    }
+
+    pub fn dies_when_stored(&self, id: Word) -> bool {
+        self.stored_at_once.contains(&id) && self.uses.get(&id) == Some(&1)
     }
 }
 

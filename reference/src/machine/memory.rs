@@ -30,11 +30,6 @@ pub(super) struct Access {
 }
 
 impl Access {
-    #[inline]
-    pub fn written_by(writer: u32) -> Self {
-        Self { writer, ..Self::default() }
-    }
-
     /// Records a read, and tells whether it is free of races.
     #[inline]
     pub fn read(&mut self, who: u32) -> bool {
@@ -71,7 +66,9 @@ pub(super) struct Variable {
     /// An Input variable cannot be stored to, so it keeps its value whole and has no cells.
     pub input: Option<Value>,
     pub may_race: bool,
-    /// Of the first cells. Nobody has touched the rest.
+    /// Rows are mostly written once and in order, so they are gathered here, to replace the first
+    /// cells. [`Variable::settle`] must come before any other use of `cells` or `accesses`.
+    appended: Column,
     pub accesses: Vec<Access>,
     /// Of each cell. Empty while all are given.
     pub origins: Vec<Origin>,
@@ -79,18 +76,49 @@ pub(super) struct Variable {
 
 impl Variable {
     fn new(id: Word, sharing: Sharing, size: usize, cells: Column) -> Self {
-        Self { id, sharing, size, cells, input: None, may_race: false, accesses: Vec::new(), origins: Vec::new() }
+        Self {
+            id,
+            sharing,
+            size,
+            cells,
+            input: None,
+            may_race: false,
+            appended: Column::with_capacity(0),
+            accesses: Vec::new(),
+            origins: Vec::new(),
+        }
     }
 
-    pub fn list_all_accesses(&mut self) {
-        self.accesses.resize(self.cells.len(), Access::default());
+    /// Whether `cell` is the first that nobody has touched.
+    pub fn is_next(&self, cell: usize) -> bool {
+        self.may_race && cell == self.accesses.len()
     }
 
-    pub fn into_written(self) -> Option<(Word, Written)> {
+    /// Stores to the next cells, for one writer each.
+    pub fn append(&mut self, values: Column, writers: impl Iterator<Item = u32>) {
+        if self.accesses.is_empty() {
+            self.appended = Column::with_capacity(self.cells.len());
+            self.accesses.reserve(self.cells.len());
+        }
+        self.appended.append(values);
+        self.accesses.extend(writers.map(|writer| Access { writer, ..Access::default() }));
+    }
+
+    pub fn settle(&mut self) {
+        if !self.appended.is_empty() {
+            let mut cells = std::mem::replace(&mut self.appended, Column::with_capacity(0));
+            cells.append(self.cells.gather(cells.len()..self.cells.len()));
+            self.cells = cells;
+        }
+        if self.may_race {
+            self.accesses.resize(self.cells.len(), Access::default());
+        }
+    }
+
+    pub fn into_written(mut self) -> Option<(Word, Written)> {
         (self.sharing == Sharing::Dispatch && self.may_race).then(|| {
-            let mut stored: Vec<bool> = self.accesses.iter().map(Access::was_written).collect();
-            stored.resize(self.cells.len(), false);
-            (self.id, Written { values: self.cells, stored })
+            self.settle();
+            (self.id, Written { values: self.cells, stored: self.accesses.iter().map(Access::was_written).collect() })
         })
     }
 
@@ -109,9 +137,8 @@ impl Machine<'_> {
                 return Err(Error::Invalid(format!("{} values do not fill the buffer %{id}", values.len())));
             }
             let written = resources.iter().any(|resource| resource.id == id && resource.written);
-            let accesses = Vec::with_capacity(if written { values.len() } else { 0 });
             let (size, cells) = (values.len(), Column::Exact(values));
-            self.install(Variable { may_race: written, accesses, ..Variable::new(id, Sharing::Dispatch, size, cells) });
+            self.install(Variable { may_race: written, ..Variable::new(id, Sharing::Dispatch, size, cells) });
         }
         match resources.iter().find(|resource| !self.slots.contains_key(&resource.id)) {
             Some(resource) => Err(Error::Unknown(format!("what %{} holds", resource.id))),
@@ -214,7 +241,7 @@ impl Machine<'_> {
             for variable in
                 self.variables.iter_mut().filter(|variable| orders_memory && variable.sharing == Sharing::Workgroup)
             {
-                variable.list_all_accesses();
+                variable.settle();
                 variable.accesses[lanes[0] as usize / group_size * variable.size..][..variable.size]
                     .fill(Access::default());
             }

@@ -214,7 +214,14 @@ impl Machine<'_> {
             }
             Op::ControlBarrier => return self.barrier(instruction, &ids),
             Op::Variable => return self.declare(instruction),
-            Op::Store => return self.store(ids[0], self.get(ids[1])?),
+            Op::Store => {
+                let value = self.get(ids[1])?;
+                // Memory can then take the column without copying it.
+                if self.functions.dies_when_stored(ids[1]) && self.active.len() == self.lanes {
+                    self.registers[ids[1] as usize] = None;
+                }
+                return self.store(ids[0], value);
+            }
             Op::CopyMemory => {
                 let value = self.load(ids[1], None)?;
                 return self.store(ids[0], value);

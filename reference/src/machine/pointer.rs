@@ -1,7 +1,7 @@
 //! Pointers, loads and stores. A pointer is a leaf: its variable's slot above a cell offset.
 
 use super::Machine;
-use super::memory::{Access, Sharing};
+use super::memory::Sharing;
 use crate::Error;
 use crate::types::Kind;
 use crate::value::{Leaf, Origin, Value, all_within, lane_count, latest_origin};
@@ -9,6 +9,7 @@ use cts_gen_model::{Allowed, Column, Scalar};
 use rspirv::dr::Instruction;
 use spirv::Word;
 use std::ops::Range;
+use std::rc::Rc;
 
 const OFFSET_BITS: u32 = 40;
 const OFFSET_MASK: u64 = (1 << OFFSET_BITS) - 1;
@@ -104,16 +105,17 @@ impl Machine<'_> {
             };
             let (lanes, count) = (lane_count([&pointer, &index]), count.min(positive));
             // An index in range cannot overflow. Saying so lets a column be done several at a time.
-            let step =
-                |address: u64, index: u64| address.wrapping_add(before).wrapping_add(index.wrapping_mul(stride as u64));
+            let step = move |address: u64, index: u64| {
+                address.wrapping_add(before).wrapping_add(index.wrapping_mul(stride as u64))
+            };
             let mut faults = Vec::new();
             let column = match (&*pointer.column, &*index.column) {
                 (Column::Exact(base), Column::Exact(all))
                     if count > 0 && all_within(all.iter().copied(), 0, count - 1) =>
                 {
                     Column::Exact(match (&base[..], &all[..]) {
-                        (&[address], _) => all.iter().map(|index| step(address, *index)).collect(),
-                        (_, &[index]) => base.iter().map(|address| step(*address, index)).collect(),
+                        (&[address], _) => all.iter().map(move |index| step(address, *index)).collect(),
+                        (_, &[index]) => base.iter().map(move |address| step(*address, index)).collect(),
                         _ => base.iter().zip(all).map(|(address, index)| step(*address, *index)).collect(),
                     })
                 }
@@ -187,7 +189,7 @@ impl Machine<'_> {
         let (run, Target { slot, cells, scalars, all_valid }) = (target.run(), target);
         let variable = &mut self.variables[slot];
         if variable.may_race {
-            variable.list_all_accesses();
+            variable.settle();
             for (cell, lane) in cells.iter().zip(&*self.active).filter(|(cell, _)| **cell != NO_CELL) {
                 if !variable.accesses[*cell..][..scalars.len()]
                     .iter_mut()
@@ -223,43 +225,37 @@ impl Machine<'_> {
         if latest_origin(&value) != Origin::Given {
             variable.origins.resize(variable.cells.len(), Origin::Given);
         }
-        for (place, leaf) in value.iter().enumerate() {
+        for (place, leaf) in value.into_iter().enumerate() {
             let valid = || cells.iter().enumerate().filter(|(_, cell)| **cell != NO_CELL);
             let targets = || valid().map(|(index, cell)| (index, cell + place));
-            let (mut is_ordered, mut was_read) = (true, false);
-            let mut record = |access: &mut Access, lane: u32| {
-                was_read |= access.was_read();
-                is_ordered &= access.write(first + lane, None);
-            };
-            match run.clone() {
-                _ if !variable.may_race => {}
-                Some(run) if run.start == variable.accesses.len() => variable
-                    .accesses
-                    .extend(self.active.iter().map(|lane| Access::written_by(first.wrapping_add(*lane)))),
-                _ => {
-                    variable.list_all_accesses();
-                    targets().for_each(|(index, cell)| record(&mut variable.accesses[cell], self.active[index]))
-                }
-            }
-            if !is_ordered {
-                return Err(variable.race());
-            } else if may_repeat && was_read {
-                return Err(Error::OrderDependent(format!(
-                    "a graphics stage may run more than once, and it overwrites what it read of %{}",
-                    variable.id
-                )));
-            }
             match run.clone() {
                 _ if variable.origins.is_empty() => {}
                 Some(run) => variable.origins[run].fill(leaf.origin),
                 None => targets().for_each(|(_, cell)| variable.origins[cell] = leaf.origin),
             }
-            match (&mut variable.cells, &*leaf.column, &run) {
-                (all, column, Some(run)) if column.len() == run.len() => all.overwrite(run.start, column),
-                (Column::Exact(all), Column::Exact(bits), _) if bits.len() > 1 => {
+            if run.as_ref().is_some_and(|run| variable.is_next(run.start) && run.len() == leaf.column.len()) {
+                let writers = self.active.iter().map(move |lane| first.wrapping_add(*lane));
+                variable.append(Rc::unwrap_or_clone(leaf.column), writers);
+                continue;
+            }
+            variable.settle();
+            for (index, cell) in targets() {
+                let Some(access) = variable.accesses.get_mut(cell) else { break };
+                if may_repeat && access.was_read() {
+                    return Err(Error::OrderDependent(format!(
+                        "a graphics stage may run more than once, and it overwrites what it read of %{}",
+                        variable.id
+                    )));
+                }
+                if !access.write(first + self.active[index], None) {
+                    return Err(variable.race());
+                }
+            }
+            match (&mut variable.cells, &*leaf.column) {
+                (Column::Exact(all), Column::Exact(bits)) if bits.len() > 1 => {
                     targets().for_each(|(index, cell)| all[cell] = bits[index])
                 }
-                (all, ..) => targets().for_each(|(index, cell)| all.set(cell, leaf.at(index).into_owned())),
+                (all, _) => targets().for_each(|(index, cell)| all.set(cell, leaf.at(index).into_owned())),
             }
         }
         Ok(())

@@ -5,7 +5,7 @@ use super::formula::{self, Formula};
 use super::{Env, Expression, Operation};
 use crate::lift::{Answer, Argument};
 use crate::value::{Leaf, Origin, Value, all_within, lane_count, latest_origin};
-use cts_gen_model::float::{Format, Real, Rounding};
+use cts_gen_model::float::{Format, Real, Rounding, power_of_two};
 use cts_gen_model::{Allowed, Column, Scalar};
 use spirv::{Decoration, Op};
 use std::cmp::Ordering::{self, Equal, Greater, Less};
@@ -69,17 +69,21 @@ pub(super) fn convert(env: &Env, bits: u64, from: Format, to: Format) -> Allowed
 
 /// [`convert`] for a run of a sweep, whose values are of like size. `None` if they are not.
 fn singles_to_halves(env: &Env, all: &[u64]) -> Option<Leaf> {
-    let (from, to) = (Format::F32, Format::F16);
+    use Format::{F16, F32};
     let rounding = env.rounding.filter(|_| env.assumes_nothing())?;
-    let lies_within = |first, last| all_within(all.iter().map(|bits| from.abs(*bits)), first, last);
-    let [quarter_denormal, normal] = [(1, 2), (to.min_normal(), 0)]
-        .map(|(bits, halvings)| to.convert(bits, from, rounding) - halvings * from.min_normal());
-    let column = if lies_within(normal, from.max_finite()) {
-        Column::Exact(all.iter().map(|bits| from.narrow_large(*bits, to, rounding)).collect())
-    } else if env.denormals == Denormals::MayFlush && lies_within(1, quarter_denormal) {
-        Column::Loose(all.iter().map(|_| Allowed::either_zero(to)).collect())
-    } else if lies_within(0, from.max_finite()) {
-        all.iter().map(|bits| convert(env, *bits, from, to)).collect()
+    let lies_within = |first: f32, last: f32| {
+        let within = |all: &[u64]| {
+            all_within(all.iter().map(|bits| F32.abs(*bits)), first.to_bits().into(), last.to_bits().into())
+        };
+        within(&all[..1]) && within(all)
+    };
+    let (rounds_to_zero, smallest_normal) = (power_of_two(-25) as f32, power_of_two(-14) as f32);
+    let column = if rounding == Rounding::NearestEven && lies_within(smallest_normal, f32::MAX) {
+        Column::Exact(all.iter().map(|bits| F32.narrow_large(*bits, F16, Rounding::NearestEven)).collect())
+    } else if env.denormals == Denormals::MayFlush && lies_within(f32::MIN_POSITIVE, rounds_to_zero) {
+        Column::Loose(all.iter().map(|_| Allowed::either_zero(F16)).collect())
+    } else if lies_within(0.0, f32::MAX) {
+        all.iter().map(|bits| convert(env, *bits, F32, F16)).collect()
     } else {
         return None;
     };

@@ -13,12 +13,14 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 /// Covers the relative error of one f64 operation or libm function.
 const HOST_ERROR: f64 = 4.0 * f64::EPSILON;
 
+const MAX_FINITE: [f64; 3] = [65504.0, f32::MAX as f64, f64::MAX];
+
 fn min_normal(format: Format) -> f64 {
     power_of_two(format.min_exponent())
 }
 
 fn max_finite(format: Format) -> f64 {
-    [65504.0, f32::MAX.into(), f64::MAX][format as usize]
+    MAX_FINITE[format as usize]
 }
 
 /// The unit of an "n ULP" bound. f64 is only promised the precision of f32.

@@ -80,6 +80,17 @@ fn alone_an_atomic_returns_the_old_value_and_stores_the_new() {
 }
 
 #[test]
+fn an_atomic_store_is_a_store() {
+    let mut program = Program::new(3);
+    let int = program.scalar(U32);
+    let buffer = program.buffer(int, vec![9; 3]);
+    let pointer = program.element(buffer, program.row);
+    let [scope, relaxed] = [Scope::Device as u64, 0].map(|number| program.constant(U32, number));
+    program.builder.atomic_store(pointer, scope, relaxed, program.row).unwrap();
+    assert_eq!(program.run().exact(0), [0, 1, 2]);
+}
+
+#[test]
 fn contended_updates_that_commute_have_one_result() {
     let values = edgy(I64, 3000, 1);
     for (opcode, rust) in COMMUTING {

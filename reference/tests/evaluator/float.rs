@@ -229,6 +229,24 @@ proptest! {
     }
 }
 
+#[test]
+fn runs_of_a_sweep_convert_as_single_values_do() {
+    for rounding in [RoundingModeRTE, RoundingModeRTZ] {
+        for denormals in [&[][..], &[DenormPreserve], &[ExecutionMode::DenormFlushToZero]] {
+            let modes = [&[rounding, SignedZeroInfNanPreserve], denormals].concat();
+            let convert =
+                |values: &[u64]| Program::single(Op::FConvert, F16, &[(F32, values)]).with_modes(&modes).run();
+            for binade in 0..512 {
+                let run = [0, 1, 0xfff, 0x1000, 0x1001, 0x3000, 0x40_0000, 0x7f_efff, 0x7f_f000]
+                    .map(|low| binade << 23 | low);
+                // A NaN among the values keeps them from being taken as a run.
+                let (swept, mixed) = (convert(&run), convert(&[&run[..], &[Format::F32.quiet_nan()]].concat()));
+                assert!((0..run.len()).all(|row| swept.at(row) == mixed.at(row)), "{modes:?}, binade {binade}");
+            }
+        }
+    }
+}
+
 fn unary(code: impl Into<Code>, value: f32) -> Allowed {
     members(Program::single(code, F32, &[(F32, &singles(&[value]))]).run().at(0))
 }

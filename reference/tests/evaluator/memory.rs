@@ -184,6 +184,45 @@ fn untouched_values_are_told_from_stored_ones() {
 }
 
 #[test]
+fn rows_that_were_written_in_order_can_be_read_back_and_race() {
+    for (shift, expected) in [(0, Some((0..4096).collect())), (1, None)] {
+        let mut program = Program::new(4096);
+        let int = program.scalar(U32);
+        let buffer = program.buffer(int, vec![9; 4097]);
+        let index = program.with_number(Op::IAdd, program.row, shift);
+        let [own, read] = [program.row, index].map(|index| program.element(buffer, index));
+        program.store(own, program.row);
+        let value = program.int(Op::Load, &[read]);
+        program.output(value, 1);
+        assert_eq!(program.try_run().ok().map(|results| results.exact(1)), expected);
+    }
+}
+
+#[test]
+fn a_built_in_can_be_indexed() {
+    let mut program = Program::new(4);
+    let (int, triple) = (program.scalar(U32), program.vector(U32, 3));
+    let variable = program.global(StorageClass::Input, triple);
+    program.builder.decorate(
+        variable,
+        spirv::Decoration::BuiltIn,
+        [rspirv::dr::Operand::BuiltIn(BuiltIn::WorkgroupId)],
+    );
+    let pointer_type = program.builder.type_pointer(None, StorageClass::Input, int);
+    let indices = [program.constant(U32, 0), program.with_number(Op::UMod, program.row, 2)];
+    let is_early = program.is_below(program.row, 3);
+    program.when(is_early, |program| {
+        for index in indices {
+            let pointer = program.op(Op::AccessChain, pointer_type, &[variable, index]);
+            let value = program.int(Op::Load, &[pointer]);
+            program.output(value, 1);
+        }
+    });
+    let results = program.run();
+    assert_eq!([results.exact(0), results.exact(1)], [[0, 1, 2, 0], [0, 0, 2, 0]]);
+}
+
+#[test]
 fn a_missing_or_short_buffer_is_an_error() {
     for supplied in [None, Some(vec![])] {
         let mut program = Program::new(1);
