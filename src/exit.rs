@@ -1,5 +1,6 @@
 //! Exit codes, and the errors that end a command early.
 
+use crate::report::printable;
 use cts_gen_runner::Unusable;
 use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme, MietteDiagnostic};
 use std::fmt::Display;
@@ -34,8 +35,9 @@ impl Failure {
     }
 
     pub fn with_help(message: impl Display, help: impl Display) -> Self {
-        let help = Some(help.to_string()).filter(|help| !help.is_empty());
-        let error = MietteDiagnostic { help, ..MietteDiagnostic::new(message.to_string()) };
+        // Both may quote a user's file or a driver.
+        let help = Some(printable(&help.to_string())).filter(|help| !help.is_empty());
+        let error = MietteDiagnostic { help, ..MietteDiagnostic::new(printable(&message.to_string())) };
         Self { exit: Exit::BadInput, errors: vec![Box::new(error)] }
     }
 

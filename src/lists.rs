@@ -63,7 +63,7 @@ pub fn read_statuses(path: &Path) -> Result<Vec<(String, Status)>> {
         let status = status_named(status).ok_or_else(|| {
             let valid = Status::ALL.map(|status| status.to_string());
             Failure::misspelt(
-                format!("{place}: `{status}` is not a status such as Fail, Crash or Timeout"),
+                format!("{place}: `{}` is not a status such as Fail, Crash or Timeout", status.escape_debug()),
                 status,
                 valid,
             )

@@ -83,7 +83,11 @@ impl Selection {
             named.insert(names.find(name, "")?.name.clone());
         }
         for path in &self.caselist {
-            for line in lists::read(path)? {
+            let lines = lists::read(path)?;
+            if lines.is_empty() {
+                return Err(Failure::new(format!("{}: the case list names no case", path.display())));
+            }
+            for line in lines {
                 named.insert(names.find(&line.text, &format!("{}: ", line.place))?.name.clone());
             }
         }

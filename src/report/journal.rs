@@ -71,7 +71,7 @@ pub fn read(path: &Path) -> Result<Vec<Outcome>> {
             break;
         }
         // A file system fills blocks that it never wrote with zeros.
-        let torn = !line.ends_with(b"\n") || line.contains(&0);
+        let torn = |error: &serde_json::Error| line.contains(&0) || (error.is_eof() && !line.ends_with(b"\n"));
         let json = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
         let cause = match serde_json::from_slice::<Outcome>(json) {
             Ok(outcome) if outcome.name.is_empty() => "it has no name".to_owned(),
@@ -79,10 +79,40 @@ pub fn read(path: &Path) -> Result<Vec<Outcome>> {
                 outcomes.push(outcome);
                 continue;
             }
-            Err(_) if torn || json.is_empty() => continue,
+            Err(error) if torn(&error) || json.is_empty() => continue,
             Err(error) => error.to_string(),
         };
         return Err(Failure::new(format!("{}:{number}: not a result: {cause}", path.display())));
     }
     Ok(outcomes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use cts_gen_model::Status;
+
+    fn read_bytes(bytes: &[u8]) -> Result<Vec<Outcome>> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(file.path(), bytes).unwrap();
+        read(file.path())
+    }
+
+    #[test]
+    fn a_line_cut_at_any_byte_is_dropped_and_the_rest_kept() {
+        let outcome = Outcome { seconds: 1.5e-7, log: "\"é\"\n\u{7}".into(), ..Outcome::new("a", Status::Fail, "") };
+        let line = json_line(&outcome).unwrap();
+        for cut in 0..line.len() - 1 {
+            for zeros in [&[][..], &[0; 8]] {
+                assert_eq!(read_bytes(&[&line, &line[..cut], zeros].concat()).unwrap().len(), 1, "{cut}");
+            }
+        }
+    }
+
+    #[test]
+    fn other_damage_is_an_error() {
+        for text in ["{\"name\":\"a\"\n", "{}\n", "{\"name\":\"a\"}\r{\"name\":\"b\"}\r"] {
+            assert!(read_bytes(text.as_bytes()).is_err(), "{text}");
+        }
+    }
 }

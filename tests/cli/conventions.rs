@@ -65,7 +65,7 @@ fn a_bad_list_gives_its_file_line_and_cause() {
     let sandbox = Sandbox::new();
     for (option, text, message) in [
         ("caselist", "demo.add.n1001\n\ndemo.narow.i16", "list:3: no case is named `demo.narow.i16`"),
-        ("caselist", "# none", "leave none"),
+        ("caselist", "# none", "list: the case list names no case"),
         ("baseline", "a,Fail\nb,Fial", "list:2: `Fial` is not a status"),
         ("baseline", "a;Fail", "list:1: expected `name,Status`"),
         ("baseline", "a,Fail\nA,Crash", "list:2: `A` is already listed at list:1"),

@@ -52,7 +52,7 @@ impl Instance {
             info = info.enabled_layer_names(&layers);
             extensions.push(ext::debug_utils::NAME.as_ptr());
             if offers(&entry, Some(validation::LAYER), ext::layer_settings::NAME) {
-                extensions.push(ext::layer_settings::NAME.as_ptr());
+                // The extension is not named, because older loaders refuse it. The layer reads the struct anyway.
                 info = info.push_next(&mut by_settings);
             } else {
                 extensions.push(ext::validation_features::NAME.as_ptr());
