@@ -1,7 +1,9 @@
 //! The command line. Each subcommand has a file with its `Args` and its `run`.
 
+mod audit;
 mod check;
 mod completions;
+mod coverage;
 mod devices;
 mod diff;
 mod emit;
@@ -38,6 +40,10 @@ enum Command {
     Devices(devices::Args),
     /// Run cases on a Vulkan device and judge the results
     Run(Box<run::Args>),
+    /// Plant compiler faults in each case's module, and list those that the case would miss
+    Audit(audit::Args),
+    /// Tabulate the opcodes, types, operand sources and stages that the cases cover
+    Coverage(coverage::Args),
     /// Compare two result folders
     Diff(diff::Args),
     /// Print a completion script for a shell
@@ -57,6 +63,8 @@ impl Cli {
             Command::Check(args) => check::run(&args),
             Command::Devices(args) => devices::run(&args),
             Command::Run(args) => run::run(&args),
+            Command::Audit(args) => audit::run(&args),
+            Command::Coverage(args) => coverage::run(&args),
             Command::Diff(args) => diff::run(&args),
             Command::Completions(args) => completions::run(&args),
             Command::Man(args) => man::run(&args),

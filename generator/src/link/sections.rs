@@ -27,7 +27,9 @@ pub fn is_declaration(opcode: &str) -> bool {
 
 impl<'a> Sections<'a> {
     pub fn add_text(&mut self, text: &str) {
-        self.add_all(tokens::parse(text).into_iter().map(|instruction| -> Instruction<'a> { instruction.into_owned() }));
+        self.add_all(
+            tokens::parse(text).into_iter().map(|instruction| -> Instruction<'a> { instruction.into_owned() }),
+        );
     }
 
     pub fn add_all(&mut self, instructions: impl IntoIterator<Item = Instruction<'a>>) {

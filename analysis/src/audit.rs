@@ -1,0 +1,138 @@
+//! Runs each mutant of a case in the evaluator, and sees whether the case's expectations would catch it.
+
+use crate::equivalence;
+use crate::mutants::{Fault, Mutant, mutants};
+use cts_gen_model::{Case, Extent, Requirement, Step};
+use cts_gen_reference::{Error, Invocations, Module, ResourceKind, Shader};
+
+/// The rows that are tried first. They hold the edges, and catch most mutants.
+const FIRST_ROWS: u32 = 512;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fate {
+    /// Some value is wrong, whichever of its allowed results the mutant gives.
+    Caught,
+    Survived,
+    /// No input could catch it, for this reason.
+    Equivalent(&'static str),
+    /// It was caught though this reason says that it cannot be, so the reason is wrong.
+    CaughtDespite(&'static str),
+    /// Where it differs, its own result is undefined: a real device might or might not be caught.
+    Undefined,
+    /// The fault makes no valid module.
+    Invalid,
+}
+
+#[derive(Clone, Debug)]
+pub struct Trial {
+    /// Such as `OpSDiv on i16 taken for OpUDiv`.
+    pub fault: String,
+    pub fate: Fate,
+}
+
+/// Fails for a case that the evaluator cannot run.
+pub fn audit(case: &Case) -> Result<Vec<Trial>, Error> {
+    let (Some(tested), [Step::Dispatch { .. } | Step::Draw { .. }, checks @ ..]) =
+        (case.plan.modules.first(), &case.plan.steps[..])
+    else {
+        return Err(Error::Unknown("a case that runs no shader".into()));
+    };
+    if !checks.iter().all(|step| matches!(step, Step::Check { .. })) {
+        return Err(Error::Unknown("a case of several steps".into()));
+    }
+    let module = Module::load(&tested.words)?;
+    let judge = Judge { case, maintenance8: case.plan.requirements.contains(&Requirement::feature("maintenance8")) };
+    if judge.run(&module, true, FIRST_ROWS)? == Fate::Caught {
+        return Err(Error::Invalid("the case expects what the reference evaluator does not allow".into()));
+    }
+    let trial = |mutant: Mutant| {
+        let (mutated, is_specialized) = (mutant.apply(&module), mutant.fault != Fault::SpecializationIgnored);
+        let mut fate = judge.run(&mutated, is_specialized, FIRST_ROWS).unwrap_or(Fate::Invalid);
+        if matches!(fate, Fate::Survived | Fate::Undefined) && case.data.rows > FIRST_ROWS {
+            fate = judge.run(&mutated, is_specialized, u32::MAX).unwrap_or(Fate::Invalid);
+        }
+        fate = match (fate, equivalence::reason(&module, &mutant, judge.maintenance8)) {
+            (Fate::Caught, Some(reason)) => Fate::CaughtDespite(reason),
+            (Fate::Survived, Some(reason)) => Fate::Equivalent(reason),
+            (fate, _) => fate,
+        };
+        Trial { fault: describe(&module, &mutant), fate }
+    };
+    Ok(mutants(&module, !tested.specialization.is_empty()).into_iter().map(trial).collect())
+}
+
+fn describe(module: &Module, mutant: &Mutant) -> String {
+    match mutant.struck.first().filter(|_| !mutant.fault.strikes_whole_module()) {
+        Some(subject) => {
+            let on = subject.scalar(module).map_or(String::new(), |scalar| format!(" on {scalar}"));
+            format!("{}{on} {}", subject.opcode, mutant.fault)
+        }
+        None => mutant.fault.to_string(),
+    }
+}
+
+struct Judge<'c> {
+    case: &'c Case,
+    maintenance8: bool,
+}
+
+impl Judge<'_> {
+    /// Runs `module` in place of the case's own, on at most about `most` rows.
+    fn run(&self, module: &Module, is_specialized: bool, most: u32) -> Result<Fate, Error> {
+        let (plan, data) = (&self.case.plan, &self.case.data);
+        let tested = &plan.modules[0];
+        let entry = module.entry_points().into_iter().find(|entry| entry.name == tested.entry_point);
+        let entry = entry.ok_or_else(|| Error::Invalid("the entry point is missing".into()))?;
+        let shader =
+            Shader::new(module, entry, if is_specialized { &tested.specialization } else { &[] }, self.maintenance8)?;
+        let (invocations, rows) = match plan.steps[0] {
+            Step::Dispatch { groups: groups @ Extent::Rows { per_group }, .. } => {
+                let rows = data.rows.min(most.saturating_add(per_group) / per_group * per_group);
+                (Invocations::Workgroups(groups.groups(rows)), rows)
+            }
+            Step::Dispatch { groups, .. } => (Invocations::Workgroups(groups.groups(data.rows)), data.rows),
+            _ => (Invocations::Rows(data.rows.min(most)), data.rows.min(most)),
+        };
+        let (mut buffers, mut variables) = (Vec::new(), vec![None; plan.buffers.len()]);
+        for resource in shader.resources() {
+            let pipeline = &plan.pipelines[0];
+            let bound =
+                pipeline.bindings.iter().find(|bound| (bound.set, bound.binding) == (resource.set, resource.binding));
+            let index = if resource.kind == ResourceKind::PushConstant {
+                pipeline.push_constants
+            } else {
+                bound.map(|bound| bound.buffer)
+            };
+            let index = index.ok_or_else(|| Error::Unknown("a buffer that is not bound".into()))?;
+            let (layout, bytes) = (shader.layout(&resource)?, &data.contents[index]);
+            let mut length = bytes.len().saturating_sub(layout.size(0)).checked_div(layout.stride).unwrap_or(0);
+            if length == data.rows as usize {
+                length = rows as usize;
+            }
+            if layout.size(length) > bytes.len() {
+                return Err(Error::Unknown("a buffer that is smaller than its block".into()));
+            }
+            variables[index] = Some(resource.id);
+            buffers.push((resource.id, layout.read(bytes, layout.value_count(length))));
+        }
+        let evaluation = shader.evaluate(invocations, buffers)?;
+        let mut is_undefined = !evaluation.undefined.is_empty() || shader.undefined_constant.is_some();
+        for step in &plan.steps {
+            let Step::Check { buffer, expected } = *step else { continue };
+            let (expected, written) =
+                (&data.expected[expected], variables[buffer].and_then(|id| evaluation.buffers.get(&id)));
+            let Some(written) = written.filter(|_| !expected.any_order) else { continue };
+            // Rows that did not run prove nothing.
+            let count = if rows == data.rows { usize::MAX } else { expected.layout.value_count(rows as usize) };
+            for ((allowed, given), stored) in
+                expected.values.iter().zip(written.values.iter()).zip(&written.stored).take(count)
+            {
+                if !allowed.overlaps(&given) && (*stored || rows == data.rows) {
+                    return Ok(Fate::Caught);
+                }
+                is_undefined |= given.is_any() && !allowed.is_any();
+            }
+        }
+        Ok(if is_undefined { Fate::Undefined } else { Fate::Survived })
+    }
+}

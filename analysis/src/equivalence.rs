@@ -1,0 +1,108 @@
+//! Mutants that no input can tell from the original, each with the reason.
+//! A rule is wrong if a case catches a mutant that it names, and the audit reports that.
+
+use crate::mutants::{Fault, Mutant};
+use crate::subject::{Opcode, Subject};
+use cts_gen_model::Scalar;
+use cts_gen_reference::Module;
+use rspirv::dr::Operand;
+use spirv::{ExecutionMode, GlslStd450Op as Glsl, Op};
+
+pub fn reason(module: &Module, mutant: &Mutant, maintenance8: bool) -> Option<&'static str> {
+    match mutant.fault {
+        Fault::WrongRounding => mutant
+            .struck
+            .iter()
+            .all(|subject| !rounds(module, subject))
+            .then_some("every result is exact, so no rounding shows"),
+        Fault::WrongDenormals => mutant
+            .struck
+            .iter()
+            .all(|subject| !meets_both_denormal_modes(module, subject))
+            .then_some("one of the two modes leaves both results allowed"),
+        Fault::SpecializationIgnored => None,
+        fault => of_instruction(module, &mutant.struck[0], fault, maintenance8),
+    }
+}
+
+fn of_instruction(module: &Module, subject: &Subject, fault: Fault, maintenance8: bool) -> Option<&'static str> {
+    use Opcode::{Core, Glsl as Extended};
+    let width = |scalar: Option<Scalar>| scalar.map_or(0, Scalar::width);
+    let (from, to) = (width(subject.operand(module, 0)), width(subject.result(module)));
+    let is_ordering = |opcode: Opcode| opcode.name().starts_with("FOrd");
+    match (subject.opcode, fault) {
+        (Core(Op::SConvert | Op::UConvert), Fault::Mistaken(_) | Fault::OperandHighWordDropped) if to < from => {
+            Some("a narrowing conversion keeps only the low bits")
+        }
+        (Core(Op::SRem | Op::SMod), Fault::Mistaken(_)) if !maintenance8 => {
+            Some("without maintenance8, only remainders of non-negative operands are defined")
+        }
+        (Core(Op::UConvert), Fault::ResultHighWordDropped) | (Core(Op::BitCount), Fault::ResultHighWordDropped) => {
+            Some("the result never has a high word")
+        }
+        (Core(Op::ConvertFToU), Fault::ResultHighWordDropped) | (Core(Op::ConvertFToU), Fault::Mistaken(_))
+            if from == 16 && to >= 32 =>
+        {
+            Some("every f16 fits in 31 bits")
+        }
+        (Core(Op::UDot), Fault::ResultHighWordDropped) if from == 8 || subject.instruction.operands.len() == 3 => {
+            Some("the result never has a high word")
+        }
+        (Core(Op::SDot | Op::UDot | Op::SUDot), Fault::Mistaken(_))
+            if to == from && subject.instruction.operands.len() == 2 || to == 8 =>
+        {
+            Some("the low bits of a product do not depend on signedness")
+        }
+        (Core(_), Fault::Mistaken(other @ Core(_)))
+            if other.name().replace("Unord", "Ord") == subject.opcode.name().replace("Unord", "Ord") =>
+        {
+            let differs_in_order = is_ordering(other) != is_ordering(subject.opcode);
+            (differs_in_order && !preserves_nan(module))
+                .then_some("without a float mode, a NaN operand leaves the result undefined")
+        }
+        (Core(Op::VectorShuffle), Fault::WrongLane)
+            if subject.instruction.operands.get(2) == subject.instruction.operands.last() =>
+        {
+            Some("the shuffle itself gives both lanes one component")
+        }
+        (Extended(Glsl::Round), Fault::Mistaken(Extended(Glsl::RoundEven))) => Some("Round may take a tie either way"),
+        _ => None,
+    }
+}
+
+fn preserves_nan(module: &Module) -> bool {
+    let modes = module.ir.execution_modes.iter().flat_map(|mode| &mode.operands);
+    modes.into_iter().any(|operand| {
+        matches!(
+            operand,
+            Operand::ExecutionMode(ExecutionMode::SignedZeroInfNanPreserve | ExecutionMode::FPFastMathDefault)
+        )
+    })
+}
+
+/// Whether the rounding mode decides some result. It does not bind what has a bound in ULPs, such as division.
+fn rounds(module: &Module, subject: &Subject) -> bool {
+    let (Some(from), Some(Scalar::Float(to))) = (subject.operand(module, 0), subject.result(module)) else {
+        return false;
+    };
+    match subject.opcode {
+        Opcode::Core(Op::FConvert) => from.width() > to.width(),
+        Opcode::Core(Op::ConvertSToF | Op::ConvertUToF) => from.width() > to.fraction_bits() + 1,
+        Opcode::Core(Op::FNegate | Op::FDiv | Op::Load | Op::Store | Op::AccessChain) => false,
+        _ => true,
+    }
+}
+
+/// Only where DenormPreserve and DenormFlushToZero both bind a result must the two differ.
+fn meets_both_denormal_modes(module: &Module, subject: &Subject) -> bool {
+    let width = |scalar: Option<Scalar>| scalar.map_or(0, Scalar::width);
+    match subject.opcode {
+        // A widened denormal is normal, and flushing an operand is only allowed.
+        Opcode::Core(Op::FConvert) => width(subject.operand(module, 0)) > width(subject.result(module)),
+        Opcode::Core(opcode) => matches!(opcode, Op::FAdd | Op::FSub | Op::FMul | Op::FNegate),
+        Opcode::Glsl(opcode) => matches!(
+            opcode,
+            Glsl::FAbs | Glsl::FMin | Glsl::FMax | Glsl::NMin | Glsl::NMax | Glsl::FClamp | Glsl::NClamp
+        ),
+    }
+}

@@ -1,0 +1,288 @@
+//! Plausible compiler faults. Each strikes every instruction of one opcode and type, as a real one would.
+
+use crate::subject::{Opcode, Subject, subjects};
+use cts_gen_model::Scalar;
+use cts_gen_reference::Module;
+use rspirv::dr::{self, Instruction, Operand};
+use spirv::{Decoration, ExecutionMode, FPRoundingMode, Op, Word};
+use std::collections::{BTreeMap, HashSet};
+use std::fmt;
+use std::sync::LazyLock;
+
+/// Each opcode of a group is mistaken for the next, and the last for the first.
+const CONFUSIONS: &str = "
+    SDiv UDiv, SRem UMod, SMod SRem, SMod UMod, SConvert UConvert, ConvertSToF ConvertUToF, ConvertFToS ConvertFToU,
+    ShiftRightLogical ShiftRightArithmetic, ShiftLeftLogical ShiftRightLogical, BitFieldSExtract BitFieldUExtract,
+    UMulExtended SMulExtended, IAddCarry ISubBorrow, SMin UMin, SMax UMax, SMin SMax, UMin UMax, SClamp UClamp,
+    FindSMsb FindUMsb, FindILsb FindUMsb, SDot UDot SUDot, SDotAccSat UDotAccSat SUDotAccSat,
+    SLessThan ULessThan, SLessThanEqual ULessThanEqual, SGreaterThan UGreaterThan, SGreaterThanEqual UGreaterThanEqual,
+    SLessThan SLessThanEqual, ULessThan ULessThanEqual, SGreaterThan SGreaterThanEqual, UGreaterThan UGreaterThanEqual,
+    IEqual INotEqual, IAdd ISub, IMul IAdd, SNegate Not, SAbs SSign, BitwiseAnd BitwiseOr, BitwiseOr BitwiseXor,
+    LogicalAnd LogicalOr, LogicalOr LogicalNotEqual, LogicalEqual LogicalAnd, Any All,
+    FOrdLessThan FOrdLessThanEqual, FOrdGreaterThan FOrdGreaterThanEqual, FUnordLessThan FUnordLessThanEqual,
+    FUnordGreaterThan FUnordGreaterThanEqual, FOrdEqual FUnordEqual, FOrdNotEqual FUnordNotEqual,
+    FOrdLessThan FUnordLessThan, FOrdLessThanEqual FUnordLessThanEqual, FOrdGreaterThan FUnordGreaterThan,
+    FOrdGreaterThanEqual FUnordGreaterThanEqual, FOrdEqual FOrdNotEqual, FUnordEqual FUnordNotEqual, IsNan IsInf,
+    FAdd FSub, FMul FDiv, FRem FMod, Floor Trunc Ceil, RoundEven Floor, Round Trunc, Fract Floor, FAbs FSign,
+    FMin FMax, NMin NMax, Sqrt InverseSqrt, Radians Degrees, Sin Cos Tan, Asin Acos Atan, Sinh Cosh Tanh,
+    Asinh Acosh Atanh, Exp Exp2, Log Log2, Fma FMix SmoothStep,
+    PackSnorm4x8 PackUnorm4x8, PackSnorm2x16 PackUnorm2x16 PackHalf2x16, UnpackSnorm4x8 UnpackUnorm4x8,
+    UnpackSnorm2x16 UnpackUnorm2x16 UnpackHalf2x16,
+    AtomicSMin AtomicUMin, AtomicSMax AtomicUMax, AtomicSMin AtomicSMax, AtomicUMin AtomicUMax, AtomicIAdd AtomicISub,
+    AtomicAnd AtomicOr AtomicXor, AtomicIIncrement AtomicIDecrement, AtomicFMinEXT AtomicFMaxEXT,
+    AtomicFAddEXT AtomicFMaxEXT, AtomicExchange AtomicIAdd";
+
+/// Opcodes whose first two value operands do not commute. For `Select` and compare-exchange it is the next two.
+const ORDERED: &str = "ISub UDiv SDiv UMod SRem SMod ISubBorrow ShiftLeftLogical ShiftRightLogical ShiftRightArithmetic \
+    BitFieldInsert ULessThan ULessThanEqual UGreaterThan UGreaterThanEqual SLessThan SLessThanEqual SGreaterThan \
+    SGreaterThanEqual FSub FDiv FRem FMod FOrdLessThan FOrdLessThanEqual FOrdGreaterThan FOrdGreaterThanEqual \
+    FUnordLessThan FUnordLessThanEqual FUnordGreaterThan FUnordGreaterThanEqual Atan2 Pow Step SmoothStep FMix Cross \
+    Reflect Refract FaceForward OuterProduct VectorShuffle Select AtomicCompareExchange";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    Mistaken(Opcode),
+    OperandsSwapped,
+    /// The result is the first operand.
+    Skipped,
+    ResultHighWordDropped,
+    OperandHighWordDropped,
+    /// The last component gets the result of the first.
+    WrongLane,
+    WrongRounding,
+    WrongDenormals,
+    SpecializationIgnored,
+}
+
+pub struct Mutant<'m> {
+    pub fault: Fault,
+    /// The instructions that are struck. A fault in the modes or in specialization has all of them.
+    pub struck: Vec<Subject<'m>>,
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Mistaken(other) => return write!(f, "taken for {other}"),
+            Self::OperandsSwapped => "with its operands swapped",
+            Self::Skipped => "skipped",
+            Self::ResultHighWordDropped => "without its result's high word",
+            Self::OperandHighWordDropped => "without its operand's high word",
+            Self::WrongLane => "with the first component's result in the last",
+            Self::WrongRounding => "RTE and RTZ swapped",
+            Self::WrongDenormals => "DenormPreserve and DenormFlushToZero swapped",
+            Self::SpecializationIgnored => "specialization ignored",
+        })
+    }
+}
+
+impl Fault {
+    pub fn strikes_whole_module(self) -> bool {
+        matches!(self, Self::WrongRounding | Self::WrongDenormals | Self::SpecializationIgnored)
+    }
+}
+
+pub fn mutants(module: &Module, is_specialized: bool) -> Vec<Mutant<'_>> {
+    let all = subjects(module);
+    let mut groups = BTreeMap::<_, Vec<Subject>>::new();
+    for subject in &all {
+        let types: Vec<_> = subject.operands.iter().map(|id| module.type_of(*id)).collect();
+        groups.entry((subject.opcode, subject.instruction.result_type, types)).or_default().push(subject.clone());
+    }
+    let mut mutants = Vec::new();
+    for struck in groups.into_values() {
+        mutants.extend(faults_of(module, &struck[0]).into_iter().map(|fault| Mutant { fault, struck: struck.clone() }));
+    }
+    for fault in [Fault::WrongRounding, Fault::WrongDenormals] {
+        let mut operands = module.ir.execution_modes.iter().chain(&module.ir.annotations).flat_map(|any| &any.operands);
+        if operands.any(|operand| opposite(operand, fault).is_some()) {
+            mutants.push(Mutant { fault, struck: all.clone() });
+        }
+    }
+    mutants.extend(is_specialized.then_some(Mutant { fault: Fault::SpecializationIgnored, struck: all }));
+    mutants
+}
+
+fn faults_of(module: &Module, subject: &Subject) -> Vec<Fault> {
+    static MISTAKES: LazyLock<Vec<(Opcode, Opcode)>> = LazyLock::new(|| {
+        let named = |name| Opcode::named(name).expect("the table names opcodes");
+        let groups = CONFUSIONS.split(',').map(|group| group.split_whitespace().map(named).collect::<Vec<_>>());
+        groups
+            .flat_map(|group| (0..group.len()).map(move |index| (group[index], group[(index + 1) % group.len()])))
+            .collect()
+    });
+    static ARITHMETIC: LazyLock<HashSet<Opcode>> =
+        LazyLock::new(|| crate::legal::instructions().map(|(opcode, ..)| opcode).collect());
+    if !ARITHMETIC.contains(&subject.opcode) {
+        return Vec::new();
+    }
+    let (name, result_type) = (subject.opcode.name(), subject.instruction.result_type);
+    let type_of = |index: usize| module.type_of(*subject.operands.get(index)?);
+    let is_wide = |scalar| matches!(scalar, Some(Scalar::Int { width: 64, .. }));
+    let is_pure = !name.starts_with("Atomic");
+    let first = first_swapped(subject);
+    let candidates = [
+        (
+            Fault::OperandsSwapped,
+            ORDERED.split(' ').any(|ordered| ordered == name) && type_of(first) == type_of(first + 1),
+        ),
+        (Fault::Skipped, type_of(0) == result_type),
+        (Fault::ResultHighWordDropped, is_wide(subject.result(module))),
+        (Fault::OperandHighWordDropped, is_pure && is_wide(subject.operand(module, 0))),
+        (Fault::WrongLane, result_type.and_then(|id| components(module, id)).is_some()),
+    ];
+    let is_float = matches!(subject.scalar(module), Some(Scalar::Float(_)));
+    let mistakes = MISTAKES
+        .iter()
+        .filter(|(right, wrong)| *right == subject.opcode && !(is_float && *wrong == Opcode::Core(Op::AtomicIAdd)));
+    mistakes
+        .map(|(_, wrong)| Fault::Mistaken(*wrong))
+        .chain(candidates.into_iter().filter_map(|(fault, applies)| applies.then_some(fault)))
+        .collect()
+}
+
+fn first_swapped(subject: &Subject) -> usize {
+    usize::from(matches!(subject.opcode, Opcode::Core(Op::Select | Op::AtomicCompareExchange)))
+}
+
+fn components(module: &Module, type_id: Word) -> Option<u32> {
+    let vector = module.global(type_id).filter(|declaration| declaration.class.opcode == Op::TypeVector)?;
+    Some(vector.operands[1].unwrap_literal_bit32())
+}
+
+fn opposite(operand: &Operand, fault: Fault) -> Option<Operand> {
+    use ExecutionMode::*;
+    Some(match (fault, operand) {
+        (Fault::WrongRounding, Operand::ExecutionMode(RoundingModeRTE)) => RoundingModeRTZ.into(),
+        (Fault::WrongRounding, Operand::ExecutionMode(RoundingModeRTZ)) => RoundingModeRTE.into(),
+        (Fault::WrongRounding, Operand::FPRoundingMode(FPRoundingMode::RTE)) => FPRoundingMode::RTZ.into(),
+        (Fault::WrongRounding, Operand::FPRoundingMode(FPRoundingMode::RTZ)) => FPRoundingMode::RTE.into(),
+        (Fault::WrongDenormals, Operand::ExecutionMode(DenormPreserve)) => DenormFlushToZero.into(),
+        (Fault::WrongDenormals, Operand::ExecutionMode(DenormFlushToZero)) => DenormPreserve.into(),
+        _ => return None,
+    })
+}
+
+impl Mutant<'_> {
+    /// The module as a compiler with this fault would understand it.
+    pub fn apply(&self, module: &Module) -> Module {
+        let mut ir = module.ir.clone();
+        if self.fault.strikes_whole_module() {
+            for operand in ir.execution_modes.iter_mut().chain(&mut ir.annotations).flat_map(|any| &mut any.operands) {
+                *operand = opposite(operand, self.fault).unwrap_or(operand.clone());
+            }
+            return Module::new(ir);
+        }
+        let mut editor = Editor {
+            module,
+            next_id: ir.all_inst_iter().filter_map(|any| any.result_id).max().unwrap_or(0) + 1,
+            moved: Vec::new(),
+        };
+        let mask = editor.low_word_mask(&mut ir, self);
+        let blocks =
+            ir.functions.iter_mut().flat_map(|function| &mut function.blocks).map(|block| &mut block.instructions);
+        for code in blocks.chain([&mut ir.types_global_values]) {
+            let edit =
+                |instruction: Instruction| match self.struck.iter().find(|subject| *subject.instruction == instruction)
+                {
+                    Some(subject) => editor.rewrite(subject, self.fault, mask),
+                    None => vec![instruction],
+                };
+            *code = std::mem::take(code).into_iter().flat_map(edit).collect();
+        }
+        // A decoration follows its instruction to the new id.
+        for annotation in ir
+            .annotations
+            .iter_mut()
+            .filter(|annotation| annotation.operands.get(1) != Some(&Decoration::SpecId.into()))
+        {
+            if let Some((_, new)) = editor.moved.iter().find(|(old, _)| annotation.operands[0] == Operand::IdRef(*old))
+            {
+                annotation.operands[0] = Operand::IdRef(*new);
+            }
+        }
+        Module::new(ir)
+    }
+}
+
+struct Editor<'m> {
+    module: &'m Module,
+    next_id: Word,
+    moved: Vec<(Word, Word)>,
+}
+
+impl Editor<'_> {
+    fn new_instruction(&mut self, opcode: Op, type_id: Option<Word>, operands: Vec<Operand>) -> (Instruction, Operand) {
+        self.next_id += 1;
+        (Instruction::new(opcode, type_id, Some(self.next_id), operands), Operand::IdRef(self.next_id))
+    }
+
+    /// Declares 0xffffffff in the type that loses its high word.
+    fn low_word_mask(&mut self, ir: &mut dr::Module, mutant: &Mutant) -> Option<Word> {
+        let type_id = match mutant.fault {
+            Fault::ResultHighWordDropped => mutant.struck[0].instruction.result_type?,
+            Fault::OperandHighWordDropped => self.module.type_of(mutant.struck[0].operands[0])?,
+            _ => return None,
+        };
+        let count = components(self.module, type_id);
+        let scalar_type =
+            if count.is_some() { self.module.global(type_id)?.operands[0].id_ref_any()? } else { type_id };
+        let (scalar, id) =
+            self.new_instruction(Op::Constant, Some(scalar_type), vec![Operand::LiteralBit64(0xffff_ffff)]);
+        let vector =
+            count.map(|count| self.new_instruction(Op::ConstantComposite, Some(type_id), vec![id; count as usize]).0);
+        let after = ir.types_global_values.iter().position(|global| global.result_id == Some(type_id))? + 1;
+        ir.types_global_values.splice(after..after, [scalar].into_iter().chain(vector));
+        Some(self.next_id)
+    }
+
+    fn rewrite(&mut self, subject: &Subject, fault: Fault, mask: Option<Word>) -> Vec<Instruction> {
+        let mut own = subject.instruction.clone();
+        let (type_id, id) = (own.result_type, own.result_id);
+        let is_value = |operand: &Operand| matches!(operand, Operand::IdRef(id) if subject.operands.contains(id));
+        let values: Vec<usize> = (0..own.operands.len()).filter(|&index| is_value(&own.operands[index])).collect();
+        let mask = Operand::IdRef(mask.unwrap_or(0));
+        match fault {
+            Fault::Mistaken(Opcode::Core(opcode)) => own = Instruction::new(opcode, type_id, id, own.operands),
+            Fault::Mistaken(Opcode::Glsl(opcode)) => own.operands[1] = Operand::LiteralExtInstInteger(opcode as u32),
+            Fault::OperandsSwapped => {
+                own.operands.swap(values[first_swapped(subject)], values[first_swapped(subject) + 1])
+            }
+            Fault::Skipped => {
+                // A specialization constant cannot be copied, but a condition can choose it either way.
+                let first = own.operands[values[0]].clone();
+                own = match subject.result(self.module) {
+                    _ if subject.source != crate::Source::SpecConstantOp => {
+                        Instruction::new(Op::CopyObject, type_id, id, vec![first])
+                    }
+                    Some(Scalar::Bool) => Instruction::new(Op::LogicalOr, type_id, id, vec![first.clone(), first]),
+                    _ => Instruction::new(Op::BitwiseOr, type_id, id, vec![first.clone(), first]),
+                };
+            }
+            Fault::OperandHighWordDropped => {
+                let operands = vec![own.operands[values[0]].clone(), mask];
+                let (masked, masked_id) =
+                    self.new_instruction(Op::BitwiseAnd, self.module.type_of(subject.operands[0]), operands);
+                own.operands[values[0]] = masked_id;
+                return vec![masked, own];
+            }
+            _ => {
+                let (right, right_id) = self.new_instruction(own.class.opcode, type_id, own.operands);
+                self.moved.extend(id.zip(right.result_id));
+                let count = type_id.and_then(|id| components(self.module, id)).unwrap_or(1);
+                let lanes = (0..count - 1).chain([0]).map(Operand::LiteralBit32);
+                let wrong = match fault {
+                    Fault::WrongLane => Instruction::new(
+                        Op::VectorShuffle,
+                        type_id,
+                        id,
+                        [right_id.clone(), right_id].into_iter().chain(lanes).collect(),
+                    ),
+                    _ => Instruction::new(Op::BitwiseAnd, type_id, id, vec![right_id, mask]),
+                };
+                return vec![right, wrong];
+            }
+        }
+        vec![own]
+    }
+}

@@ -1,0 +1,156 @@
+//! The instructions that a module tests, and where their operands come from.
+
+use cts_gen_model::Scalar;
+use cts_gen_reference::Module;
+use rspirv::dr::{Instruction, Operand};
+use spirv::{GlslStd450Op, Op, StorageClass, Word};
+use std::collections::HashMap;
+use std::fmt;
+
+/// A core instruction, or one of GLSL.std.450.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Opcode {
+    Core(Op),
+    Glsl(GlslStd450Op),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Source {
+    /// No operand is known at compile time.
+    Buffer,
+    Constant,
+    /// Some operands are constants, and some are not.
+    Mixed,
+    SpecConstantOp,
+}
+
+#[derive(Clone, Debug)]
+pub struct Subject<'m> {
+    pub instruction: &'m Instruction,
+    pub opcode: Opcode,
+    pub source: Source,
+    /// The operands that are values, without the instruction set, scopes and literals.
+    pub operands: Vec<Word>,
+}
+
+/// What a value depends on, from the least to the most that a compiler cannot know.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Origin {
+    Constant,
+    BuiltIn,
+    Memory,
+}
+
+impl Opcode {
+    pub fn of(instruction: &Instruction) -> Self {
+        match instruction.operands[..] {
+            [_, Operand::LiteralExtInstInteger(number), ..] => {
+                GlslStd450Op::from_u32(number).map_or(Self::Core(Op::ExtInst), Self::Glsl)
+            }
+            _ => Self::Core(instruction.class.opcode),
+        }
+    }
+
+    /// Without `Op` or the name of its set.
+    pub fn name(self) -> String {
+        match self {
+            Self::Core(opcode) => format!("{opcode:?}"),
+            Self::Glsl(opcode) => format!("{opcode:?}"),
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        let core = || {
+            rspirv::grammar::INSTRUCTION_TABLE
+                .iter()
+                .find(|known| known.opname == name)
+                .map(|known| Self::Core(known.opcode))
+        };
+        (1..=81).filter_map(GlslStd450Op::from_u32).map(Self::Glsl).find(|glsl| glsl.name() == name).or_else(core)
+    }
+}
+
+impl fmt::Display for Opcode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", if matches!(self, Self::Core(_)) { "Op" } else { "GLSL." }, self.name())
+    }
+}
+
+impl Source {
+    pub const ALL: [Self; 4] = [Self::Buffer, Self::Constant, Self::Mixed, Self::SpecConstantOp];
+
+    pub fn name(self) -> &'static str {
+        ["buffer", "constant", "mixed", "spec_constant_op"][self as usize]
+    }
+}
+
+impl Subject<'_> {
+    pub fn result(&self, module: &Module) -> Option<Scalar> {
+        module.scalar(self.instruction.result_type?)
+    }
+
+    pub fn operand(&self, module: &Module, index: usize) -> Option<Scalar> {
+        let type_id = module.type_of(*self.operands.get(index)?)?;
+        module.scalar(module.pointer(type_id).map_or(type_id, |(_, pointee)| pointee))
+    }
+
+    /// The type that the instruction works on: mostly that of its first operand.
+    pub fn scalar(&self, module: &Module) -> Option<Scalar> {
+        self.operand(module, usize::from(self.opcode == Opcode::Core(Op::Select))).or(self.result(module))
+    }
+}
+
+/// The instructions that compute on a case's values. Those that only find a row, or keep a bool in a u32, are left out.
+pub fn subjects(module: &Module) -> Vec<Subject<'_>> {
+    let (mut origins, mut found) = (HashMap::<Word, Origin>::new(), Vec::new());
+    let globals = module.ir.types_global_values.iter().filter(|global| !global.class.opcode.is_type());
+    for (instruction, is_global) in globals.map(|global| (global, true)).chain(module.code().map(|code| (code, false)))
+    {
+        let opcode = Opcode::of(instruction);
+        let ids = instruction
+            .operands
+            .iter()
+            .filter_map(|operand| if let Operand::IdRef(id) = operand { Some(*id) } else { None });
+        let operands: Vec<Word> = ids.filter(|id| module.type_of(*id).is_some()).collect();
+        // What is not yet known is a parameter, or comes round a loop.
+        let of_operands: Vec<Origin> =
+            operands.iter().map(|id| origins.get(id).copied().unwrap_or(Origin::Memory)).collect();
+        let origin = match (instruction.class.opcode, instruction.operands.first()) {
+            (Op::Variable, Some(Operand::StorageClass(StorageClass::Input))) => Origin::BuiltIn,
+            (Op::Variable | Op::Phi, _) => Origin::Memory,
+            _ => of_operands.iter().copied().max().unwrap_or(Origin::Constant),
+        };
+        origins.extend(instruction.result_id.map(|id| (id, origin)));
+        let source = match origin {
+            Origin::BuiltIn => continue,
+            _ if operands.is_empty()
+                || instruction.class.opcode.is_constant()
+                || keeps_a_bool(module, instruction, &operands) =>
+            {
+                continue;
+            }
+            Origin::Constant if is_global => Source::SpecConstantOp,
+            Origin::Constant => Source::Constant,
+            Origin::Memory if of_operands.contains(&Origin::Constant) => Source::Mixed,
+            Origin::Memory => Source::Buffer,
+        };
+        found.push(Subject { instruction, opcode, source, operands });
+    }
+    found
+}
+
+/// `x != 0` or `c ? 1 : 0` in u32, where the 0 is the very constant that indexes the buffers.
+fn keeps_a_bool(module: &Module, instruction: &Instruction, operands: &[Word]) -> bool {
+    let first_index = || {
+        let chain = module.code().find(|other| other.class.opcode == Op::AccessChain)?;
+        chain.operands.get(1)?.id_ref_any()
+    };
+    let is_index = |id: Word| Some(id) == first_index();
+    let last = operands[operands.len() - 1];
+    let is_splat_of_index = || {
+        module
+            .global(last)
+            .is_some_and(|constant| constant.operands.first().and_then(Operand::id_ref_any).is_some_and(is_index))
+    };
+    matches!(instruction.class.opcode, Op::INotEqual | Op::Select) && (is_index(last) || is_splat_of_index())
+}

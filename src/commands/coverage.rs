@@ -1,0 +1,75 @@
+use crate::exit::{Exit, Failure};
+use crate::report::count;
+use crate::selection::Selection;
+use crate::{Result, catalog};
+use cts_gen_analysis::{Coverage, Row, Source};
+use cts_gen_model::Stage;
+use std::io::{self, Write};
+
+const WIDTHS: [(u32, &str); 5] = [(1, "bool"), (8, "8"), (16, "16"), (32, "32"), (64, "64")];
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print the number of cases for each opcode, type, source and stage, as CSV
+    #[arg(long)]
+    csv: bool,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+pub fn run(args: &Args) -> Result {
+    let catalog = args.selection.catalog()?;
+    let sources = args.selection.sources(&catalog)?;
+    let (parts, errors) = catalog::for_each(&sources, |source| Ok(Coverage::of(&catalog.plan(source)?.plan)));
+    if !errors.is_empty() {
+        return Err(errors.into());
+    }
+    let mut coverage = Coverage::default();
+    for (source, part) in sources.iter().zip(parts) {
+        coverage.add(part.map_err(|error| Failure::new(format!("case {}: {error}", source.name)))?);
+    }
+    let mut out = io::stdout().lock();
+    if args.csv {
+        writeln!(out, "opcode,type,source,stage,cases")?;
+        for (cell, cases) in coverage.cells() {
+            writeln!(out, "{},{},{},{},{cases}", cell.opcode, cell.scalar, cell.source.name(), cell.stage.name())?;
+        }
+    } else {
+        table(&coverage, &mut out)?;
+    }
+    Ok(Exit::Success)
+}
+
+fn table(coverage: &Coverage, out: &mut impl Write) -> io::Result<()> {
+    let rows = coverage.rows();
+    writeln!(out, "{:26}{}stages", "", WIDTHS.map(|(_, name)| format!("{name:6}")).concat())?;
+    for row in &rows {
+        let stages = Stage::ALL.iter().zip("CVTEGF".chars());
+        let stages: String =
+            stages.map(|(stage, letter)| if row.stages.contains(stage) { letter } else { '-' }).collect();
+        writeln!(out, "{:26}{}{stages}", row.opcode, WIDTHS.map(|(width, _)| cell(row, width)).concat())?;
+    }
+    writeln!(
+        out,
+        "\nOperands: b from buffers, c all constant, m mixed, s OpSpecConstantOp. A `-` is legal but has no case."
+    )?;
+    writeln!(out, "Stages: Compute, Vertex, Tessellation control and Evaluation, Geometry, Fragment.")?;
+    let cells = rows.iter().flat_map(|row| row.covered.values());
+    let empty = cells.clone().filter(|covered| !**covered).count();
+    writeln!(
+        out,
+        "\n{} of opcode, width and source, of which {empty} have no case",
+        count(cells.count() as u64, "legal cell")
+    )?;
+    writeln!(out, "\nShader opcodes with no case:")?;
+    coverage.absent().chunks(4).try_for_each(|names| writeln!(out, "  {}", names.join(" ")))
+}
+
+fn cell(row: &Row, width: u32) -> String {
+    let letter = |source: Source| match row.covered.get(&(width, source)) {
+        Some(true) => &source.name()[..1],
+        Some(false) => "-",
+        None => " ",
+    };
+    Source::ALL.map(letter).concat() + "  "
+}
