@@ -137,7 +137,9 @@ fn componentwise(op: Glsl) -> Option<fn(&[Formula]) -> Formula> {
 }
 
 /// The formula for component `i`, given all components of the operands, `n` to a vector.
-fn geometric(op: Glsl) -> Option<fn(&[Formula], usize, usize) -> Formula> {
+type Geometric = fn(v: &[Formula], n: usize, i: usize) -> Formula;
+
+fn geometric(op: Glsl) -> Option<Geometric> {
     Some(match op {
         Glsl::Length => |v, _, _| Formula::dot(v, v).sqrt(),
         Glsl::Distance => |v, n, _| {

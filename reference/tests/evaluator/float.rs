@@ -13,6 +13,9 @@ const ROWS: usize = 400;
 /// The modes under which a device gives what IEEE 754 does.
 const IEEE: [ExecutionMode; 3] = [RoundingModeRTE, DenormPreserve, SignedZeroInfNanPreserve];
 
+type Comparison = fn(&f64, &f64) -> bool;
+type Function = fn(f64, f64, f64) -> f64;
+
 fn number(scalar: Scalar, bits: u64) -> f64 {
     match scalar.width() {
         16 => f16::from_bits(bits as u16).into(),
@@ -97,7 +100,7 @@ proptest! {
     fn comparisons(scalar in any_float(), seed in seeds()) {
         let (a, mut b) = (edgy(scalar, ROWS, seed[0]), edgy(scalar, ROWS, seed[1]));
         b[..40].copy_from_slice(&a[..40]);
-        let table: [(Op, Op, fn(&f64, &f64) -> bool); _] = [
+        let table: [(Op, Op, Comparison); _] = [
             (Op::FOrdEqual, Op::FUnordEqual, f64::eq),
             (Op::FOrdNotEqual, Op::FUnordNotEqual, f64::ne),
             (Op::FOrdLessThan, Op::FUnordLessThan, f64::lt),
@@ -174,7 +177,7 @@ proptest! {
     #[test]
     fn exact_extended_instructions(scalar in any_float(), seed in seeds()) {
         let [a, b, c] = [0, 1, 2].map(|operand| edgy(scalar, ROWS, seed[operand]));
-        let table: [(Glsl, usize, fn(f64, f64, f64) -> f64); _] = [
+        let table: [(Glsl, usize, Function); _] = [
             (Glsl::RoundEven, 1, |x, _, _| x.round_ties_even()),
             (Glsl::Trunc, 1, |x, _, _| x.trunc()),
             (Glsl::Floor, 1, |x, _, _| x.floor()),
