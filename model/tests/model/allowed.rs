@@ -16,10 +16,8 @@ fn listed(ranges: impl IntoIterator<Item = (u64, u64)>) -> BTreeSet<u64> {
 }
 
 fn values() -> impl Strategy<Value = Vec<Allowed>> {
-    vec(
-        prop_oneof![8 => any::<u64>().prop_map(Allowed::Exact), 1 => Just(Allowed::Any), 1 => ranges().prop_map(Allowed::from_ranges)],
-        0..6,
-    )
+    let sets = ranges().prop_map(Allowed::from_ranges);
+    vec(prop_oneof![8 => any::<u64>().prop_map(Allowed::Exact), 1 => Just(Allowed::Any), 1 => sets], 0..6)
 }
 
 proptest! {

@@ -114,6 +114,9 @@ impl Machine<'_> {
                     if count > 0 && all_within(all.iter().copied(), 0, count - 1) =>
                 {
                     Column::Exact(match (&base[..], &all[..]) {
+                        (&[address], _) if stride == 1 => {
+                            all.iter().map(move |index| address.wrapping_add(*index)).collect()
+                        }
                         (&[address], _) => all.iter().map(move |index| step(address, *index)).collect(),
                         (_, &[index]) => base.iter().map(move |address| step(*address, index)).collect(),
                         _ => base.iter().zip(all).map(|(address, index)| step(*address, *index)).collect(),

@@ -248,12 +248,14 @@ impl Env {
         let (magnitude, span) = (sign - 1, last - first);
         let is_ordinary = move |bits: u64| (bits & magnitude).wrapping_sub(first) <= span;
         let is_plain = move |bits: u64| is_ordinary(bits) | (signed_zeros & (bits & magnitude == 0));
+        let nans = [0, sign].map(|sign| (sign | (format.infinity() + 1), sign | magnitude));
         let is_settled = |set: &Allowed| match set {
             Allowed::Exact(bits) => is_plain(*bits),
             Allowed::Set { ranges, .. } => match ranges[..] {
                 [(low, high)] => is_ordinary(low) && is_ordinary(high) && (low ^ high) < sign,
                 // With both zeros in it, flushing adds nothing.
                 [(0, top), (zero, bottom)] => zero == sign && top <= last && bottom - sign <= last,
+                [positive, negative] if [positive, negative] == nans => !self.flags.contains(Flags::NOT_NAN),
                 [(0, 0), one, other] => {
                     let rest = if one == (sign, sign) { other } else { one };
                     (one == (sign, sign) || other == (sign, sign))
@@ -289,7 +291,8 @@ impl Env {
             return;
         }
         if has_nan {
-            *set = Allowed::any_nan(format).union(set);
+            let nans = Allowed::any_nan(format);
+            *set = if set.exact().is_some() { nans } else { nans.union(set) };
         }
         if may_be_zero && !(set.contains(0) && set.contains(sign)) {
             *set = match *set {

@@ -70,7 +70,7 @@ pub(super) fn convert(env: &Env, bits: u64, from: Format, to: Format) -> Allowed
 /// [`convert`] for a run of a sweep, whose values are of like size. `None` if they are not.
 fn singles_to_halves(env: &Env, all: &[u64]) -> Option<Leaf> {
     use Format::{F16, F32};
-    let rounding = env.rounding.filter(|_| env.assumes_nothing())?;
+    let rounding = env.rounding.filter(|_| env.assumes_nothing() && env.denormals != Denormals::Flush)?;
     let lies_within = |first: f32, last: f32| {
         let within = |all: &[u64]| {
             all_within(all.iter().map(|bits| F32.abs(*bits)), first.to_bits().into(), last.to_bits().into())
@@ -80,9 +80,9 @@ fn singles_to_halves(env: &Env, all: &[u64]) -> Option<Leaf> {
     let (rounds_to_zero, smallest_normal) = (power_of_two(-25) as f32, power_of_two(-14) as f32);
     let column = if rounding == Rounding::NearestEven && lies_within(smallest_normal, f32::MAX) {
         Column::Exact(all.iter().map(|bits| F32.narrow_large(*bits, F16, Rounding::NearestEven)).collect())
-    } else if env.denormals == Denormals::MayFlush && lies_within(f32::MIN_POSITIVE, rounds_to_zero) {
-        Column::Loose(all.iter().map(|_| Allowed::either_zero(F16)).collect())
-    } else if lies_within(0.0, f32::MAX) {
+    } else if env.denormals == Denormals::MayFlush && lies_within(f32::from_bits(1), rounds_to_zero) {
+        Column::Loose(vec![Allowed::either_zero(F16); all.len()])
+    } else if lies_within(f32::MIN_POSITIVE, f32::MAX) {
         all.iter().map(|bits| convert(env, *bits, F32, F16)).collect()
     } else {
         return None;
@@ -158,11 +158,7 @@ impl Operation<'_> {
                 false => env.loosen(leaf.clone(), format, env.operands_may_flush),
             };
         }
-        let origin = match class {
-            Class::Exact => fed_by,
-            _ if self.is_decorated(Decoration::NoContraction) => Origin::Given,
-            _ => Origin::Rearrangeable,
-        };
+        let origin = if class == Class::Exact { fed_by } else { self.own_origin() };
         let value = compute(self);
         let finish = |(leaf, scalar): (Leaf, &Scalar)| match scalar.format() {
             Some(format) => env.result(leaf, format).with_origin(origin),
@@ -245,19 +241,21 @@ impl Operation<'_> {
                 operation.operands[0].iter().map(widen).map(|column: Column| column.into()).collect()
             });
         }
-        self.in_env(env, if to > from { Class::Exact } else { Class::Arithmetic }, |operation| {
-            let components = operation.result.len();
-            let component = |index: usize| {
-                let swept = match (&*operation.operands[0][index].leaf.column, from, to) {
-                    (Column::Exact(all), Format::F32, Format::F16) => singles_to_halves(&env, all),
-                    _ => None,
-                };
-                swept.unwrap_or_else(|| {
-                    operation.lift(&operation.components(index), &|v| Ok(convert(&env, v[0], from, to)))
-                })
-            };
-            (0..components).map(component).collect()
+        let class = if to > from { Class::Exact } else { Class::Arithmetic };
+        let swept = |one: &Argument| match (&*one.leaf.column, from, to) {
+            (Column::Exact(all), Format::F32, Format::F16) => {
+                Some(singles_to_halves(&env, all)?.with_origin(self.own_origin()))
+            }
+            _ => None,
+        };
+        let swept = if self.may_combine() { None } else { self.operands[0].iter().map(swept).collect() };
+        swept.unwrap_or_else(|| {
+            self.in_env(env, class, |operation| operation.each(&|v| Ok(convert(&env, v[0], from, to))))
         })
+    }
+
+    fn own_origin(&self) -> Origin {
+        if self.is_decorated(Decoration::NoContraction) { Origin::Given } else { Origin::Rearrangeable }
     }
 
     fn binary_env(&self) -> Env {

@@ -83,9 +83,11 @@ proptest! {
     }
 
     #[test]
-    fn products_round_by_the_mode_or_to_either_neighbour(scalar in prop::sample::select(&[F16, F32][..]), seed in seeds()) {
+    fn products_round_by_the_mode_or_to_either_neighbour(is_half: bool, seed in seeds()) {
+        let scalar = if is_half { F16 } else { F32 };
         let [a, b] = [0, 1].map(|operand| edgy(scalar, ROWS, seed[operand]));
-        let run = |modes: &[_]| Program::single(Op::FMul, scalar, &[(scalar, &a), (scalar, &b)]).with_modes(modes).run();
+        let operands = [(scalar, &a[..]), (scalar, &b)];
+        let run = |modes: &[_]| Program::single(Op::FMul, scalar, &operands).with_modes(modes).run();
         let (free, truncated) = (run(&[]), run(&[RoundingModeRTZ]));
         for row in (0..ROWS).filter(|row| is_ordinary(scalar, a[*row]) && is_ordinary(scalar, b[*row])) {
             let (inner, outer) = neighbours(scalar, number(scalar, a[row]) * number(scalar, b[row]));
@@ -110,7 +112,8 @@ proptest! {
         ];
         for (ordered, unordered, rust) in table {
             for opcode in [ordered, unordered] {
-                let results = Program::single(opcode, Scalar::Bool, &[(scalar, &a), (scalar, &b)]).with_modes(&IEEE).run();
+                let program = Program::single(opcode, Scalar::Bool, &[(scalar, &a), (scalar, &b)]);
+                let results = program.with_modes(&IEEE).run();
                 for row in 0..ROWS {
                     let (x, y) = (number(scalar, a[row]), number(scalar, b[row]));
                     let holds = if x.is_nan() || y.is_nan() { opcode == unordered } else { rust(&x, &y) };
@@ -135,7 +138,8 @@ proptest! {
                 let value = number(from, *bits);
                 prop_assert_eq!(even.at(row), nearest(to, value), "{:e} to {}", value, to);
                 let smallest = number(from.min(to), from.min(to).format().unwrap().min_normal());
-                let zeros = (value != 0.0 && value.abs() < smallest).then(|| Allowed::either_zero(to.format().unwrap()));
+                let may_flush = value != 0.0 && value.abs() < smallest;
+                let zeros = may_flush.then(|| Allowed::either_zero(to.format().unwrap()));
                 prop_assert_eq!(flushing.at(row), zeros.map_or(even.at(row), |zeros| zeros.union(&even.at(row))));
                 if !value.is_nan() {
                     let (inner, outer) = neighbours(to, value);
@@ -149,7 +153,8 @@ proptest! {
     #[test]
     fn conversions_with_integers(float in any_float(), log_width in 3..7u32, signed: bool, seed in seeds()) {
         let integer = Scalar::Int { width: 1 << log_width, signed: !signed };
-        let (to_float, to_integer) = if signed { (Op::ConvertSToF, Op::ConvertFToS) } else { (Op::ConvertUToF, Op::ConvertFToU) };
+        let (to_float, to_integer) =
+            if signed { (Op::ConvertSToF, Op::ConvertFToS) } else { (Op::ConvertUToF, Op::ConvertFToU) };
         let wholes = edgy(integer, ROWS, seed[0]);
         let results = Program::single(to_float, float, &[(integer, &wholes)]).with_modes(&IEEE).run();
         for (row, bits) in wholes.iter().enumerate() {
@@ -168,7 +173,8 @@ proptest! {
         let count = 2f64.powi(integer.width() as i32);
         for (row, bits) in floats.iter().enumerate() {
             let value = number(float, *bits);
-            let fits = if signed { (-count / 2.0..count / 2.0).contains(&value.trunc()) } else { (0.0..count).contains(&value) };
+            let fits =
+                if signed { (-count / 2.0..count / 2.0).contains(&value.trunc()) } else { (0.0..count).contains(&value) };
             prop_assert_eq!(results.undefined.contains_key(&(row as u32)), !fits, "{}", value);
             prop_assert!(!fits || results.at(row) == Allowed::Exact(value as i128 as u64 & integer.mask()));
         }
@@ -224,7 +230,8 @@ proptest! {
         let halves = |index: usize| <[u64; 2]>::from(neighbours(F16, number(F32, values[index])));
         for index in 0..values.len() {
             let words = halves(index & !1).map(|low| halves(index | 1).map(|high| low | high << 16));
-            prop_assert_eq!(results.at(index / 2), Allowed::from_ranges(words.concat().into_iter().map(|word| (word, word))));
+            let packed = Allowed::from_ranges(words.concat().into_iter().map(|word| (word, word)));
+            prop_assert_eq!(results.at(index / 2), packed);
             let widened = one_of(&halves(index).map(|bits| number(F16, bits) as f32));
             prop_assert_eq!(&*results.outputs[1].get(index), &widened);
             prop_assert_eq!(&*results.outputs[2].get(index), &widened);

@@ -129,11 +129,13 @@ macro_rules! against_rust {
                     ];
                     for (opcode, rust) in shifts {
                         let program = Program::single(opcode, scalar, &[(scalar, &base), (U32, &offset)]);
-                        check(opcode, program, |row| rust(base[row] as $u, offset[row] as u32).map_or(Poison, unsigned));
+                        let shifted = |row: usize| rust(base[row] as $u, offset[row] as u32);
+                        check(opcode, program, |row| shifted(row).map_or(Poison, unsigned));
                     }
                     for opcode in [Op::BitFieldInsert, Op::BitFieldUExtract, Op::BitFieldSExtract] {
                         let operands = [(scalar, &base[..]), (scalar, &insert), (U32, &offset), (U32, &count)];
-                        let program = Program::single(opcode, scalar, &operands[usize::from(opcode != Op::BitFieldInsert)..]);
+                        let first = usize::from(opcode != Op::BitFieldInsert);
+                        let program = Program::single(opcode, scalar, &operands[first..]);
                         check(opcode, program, |row| {
                             let (from, length) = (offset[row], count[row]);
                             let bit = |n: u64| match opcode {
@@ -197,7 +199,7 @@ macro_rules! against_rust {
                         (
                             Op::ShiftLeftLogical,
                             |a, by| (by < WIDTH as $u).then(|| a << by).filter(|shifted| shifted >> by == a),
-                            |a, by| (0..WIDTH as $i).contains(&by).then(|| a << by).filter(|shifted| shifted >> by == a),
+                            |a, by| (0..WIDTH as $i).contains(&by).then(|| a << by).filter(|left| left >> by == a),
                         ),
                     ];
                     for (opcode, as_unsigned, as_signed) in table {
