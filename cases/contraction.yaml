@@ -18,15 +18,38 @@ defaults:
   spread: {shape: shapes, stage: stages}
   vars: {signature: "{{ type }} {{ type }} {{ type }} -> {{ type }}", T: "%vN{{ type }}"}
   buffers: {a: near_one, b: near_one, c: set(-1)}
+  # Both instructions are still there, and still guarded.
+  check: |
+    CHECK-DAG: [[FIRST:%[0-9]+]] = Op$<FIRST> %
+    CHECK-DAG: [[SECOND:%[0-9]+]] = Op$<SECOND> %
+    $<GUARDS>
+  slots:
+    FIRST: FMul
+    SECOND: FAdd
+    GUARDS: |
+      {% if decoration is defined %}
+      CHECK-DAG: OpDecorate [[FIRST]] {{ decoration }}
+      CHECK-DAG: OpDecorate [[SECOND]] {{ decoration }}
+      {% else %}
+      CHECK-DAG: FPFastMathDefault
+      {% endif %}
 
 cases:
   - name: multiply_add
-    matrix: {guard: guards, type: floats, source: [buffer, constant, constant_b, constant_c]}
+    matrix: {guard: guards, type: floats, source: [buffer, constant_b, constant_c]}
     vars: &multiply_add
       body: "%product = OpFMul {{ T }} %a %b  %result = OpFAdd {{ T }} %product %c"
 
+  # A tool may fold constants, as long as it rounds as the guard says. The device then judges the values.
+  - name: multiply_add
+    matrix: {guard: guards, type: floats, source: [constant]}
+    vars: *multiply_add
+    check: ""
+    slots: {}
+
   - name: multiply_subtract
     matrix: {guard: guards, type: floats}
+    slots: {SECOND: FSub}
     vars: {body: "%product = OpFMul {{ T }} %a %b  %result = OpFSub {{ T }} %c %product"}
     buffers: {c: set(1)}
 
@@ -41,16 +64,20 @@ cases:
       guard: {default: {}, allow_contract: {decoration: FPFastMathMode NotNaN|NotInf|NSZ|AllowContract}}
       type: floats
     vars: *multiply_add
+    check: ""
+    slots: {}
 
   # Unfused, a*c - a*b is 0 where b = c. Fused, it is the product's rounding error.
   - name: difference_of_products
     matrix: {guard: guards, type: floats}
+    slots: {SECOND: FSub}
     vars:
       body: "%first = OpFMul {{ T }} %a %c  %other = OpFMul {{ T }} %a %b  %result = OpFSub {{ T }} %first %other"
     buffers: {a: "first(32, near_one)", b: "first(32, near_one)", c: "first(32, near_one)"}
 
   - name: difference_by_fma
     matrix: {guard: guards, type: floats}
+    slots: {SECOND: ExtInst}
     vars:
       body: "%other = OpFMul {{ T }} %a %b  %negated = OpFNegate {{ T }} %other  %result = OpExtInst {{ T }} %glsl Fma %a %c %negated"
     buffers: {a: "first(32, near_one)", b: "first(32, near_one)", c: "first(32, near_one)"}
@@ -64,8 +91,10 @@ cases:
       guard: guards
       type: floats
       source: [buffer, constant_a]
+    slots: {FIRST: FAdd, SECOND: "{{ 'FAdd' if form == 'sum' else 'FSub' }}"}
     buffers: {a: &large "set(1024 1536)", b: "signs(powers(-3 -4 -16 -18 -46 -50) uniform(256, 0.001, 0.1))", c: "set(-1024 -1536)"}
 
   - name: no_distribution
     matrix: {guard: guards, type: floats}
+    slots: {FIRST: FAdd, SECOND: FMul}
     vars: {body: "%sum = OpFAdd {{ T }} %b %c  %result = OpFMul {{ T }} %a %sum"}

@@ -6,17 +6,50 @@ suite: spirv.half
 defaults:
   template: instruction.spvasm
   spread: {shape: shapes, stage: stages}
-  vars: {modes: ""}
+  vars:
+    modes: ""
+    # The disassembler's names.
+    called: {f16: half, f32: float, f64: double, u8: uchar, i16: short, u16: ushort, i32: int, u32: uint}
+  # One instruction stands between the load and the store, each at its own width, with no detour through another.
+  check: |
+    CHECK-NOT: Convert
+    CHECK: [[LOADED:%[0-9]+]] = OpLoad %{{(v[234])?}}$<FROM> %
+    CHECK-NOT: Convert
+    CHECK: [[RESULT:%[0-9]+]] = Op$<OP> %{{(v[234])?}}$<TO> [[LOADED]]{{( |$)}}
+    CHECK-NOT: Convert
+    CHECK: OpStore {{%[0-9]+}} [[RESULT]]{{$}}
+    CHECK-NOT: Convert
 
 cases:
-  - {name: load_store, vars: {op: CopyObject, signature: f16 -> f16}}
-  - {name: bitcast_to, matrix: {type: [i16, u16]}, vars: {op: Bitcast, signature: "f16 -> {{ type }}"}}
-  - {name: bitcast_from, matrix: {type: [i16, u16]}, vars: {op: Bitcast, signature: "{{ type }} -> f16"}}
-  - {name: extend_to, matrix: {type: [f32, f64]}, vars: {op: FConvert, signature: "f16 -> {{ type }}"}}
+  - name: load_store
+    vars: {op: CopyObject, signature: f16 -> f16}
+    check: |
+      CHECK-NOT: {{Convert|OpCapability Float16}}
+      CHECK: OpLoad %{{(v[234])?}}half
+      CHECK-NOT: Convert
+      CHECK: [[AT:%[0-9]+]] = OpAccessChain %_ptr_StorageBuffer_{{(v[234])?}}half
+      CHECK-NOT: Convert
+      CHECK: OpStore [[AT]] %
+
+  - name: bitcast_to
+    matrix: {type: [i16, u16]}
+    vars: {op: Bitcast, signature: "f16 -> {{ type }}"}
+    slots: &from_half {FROM: half, OP: "{{ op }}", TO: "{{ called[type] }}"}
+
+  - name: bitcast_from
+    matrix: {type: [i16, u16]}
+    vars: {op: Bitcast, signature: "{{ type }} -> f16"}
+    slots: &to_half {FROM: "{{ called[type] }}", OP: "{{ op }}", TO: half}
+
+  - name: extend_to
+    matrix: {type: [f32, f64]}
+    vars: {op: FConvert, signature: "f16 -> {{ type }}"}
+    slots: *from_half
 
   - name: truncate_from
     matrix: {type: [f32, f64]}
     vars: {op: FConvert, signature: "{{ type }} -> f16"}
+    slots: *to_half
     buffers: {a: "edges from(f16, all) ties(f16, 1024)"}
 
   - name: constant_array
@@ -31,6 +64,11 @@ cases:
         %bytes = OpBitcast %v2u8 %half
         {{ <output name="bytes" type="v2u8" /> }}
       local_size: 4
+    check: |
+      CHECK: OpTypeArray %half %uint_4
+      CHECK-NOT: Convert
+      CHECK: [[HALF:%[0-9]+]] = OpLoad %half
+      CHECK-NEXT: OpBitcast %v2uchar [[HALF]]{{$}}
     expect:
       bytes: [1, 2, 3, 4, 5, 6, 7, 8]
 
@@ -46,6 +84,7 @@ cases:
         %value = OpLoad %{{ type }} %at
         %doubled = OpFMul %{{ type }} %value %{{ type }}_2
         OpStore %at %doubled
+    slots: {FROM: half, OP: FMul, TO: half}
     buffers: {data: values}
 
   - name: storage
@@ -59,8 +98,8 @@ cases:
       type: [f16, i16, u8]
       # Arithmetic in the narrow type needs Float16, Int16 or Int8. A conversion does not.
       use:
-        converted: {wide: "{{ type[0] }}32"}
-        computed: {wide: "{{ type }}"}
+        converted: {wide: "{{ type[0] }}32", op: "{{ type[0] | replace(from='i', to='s') | upper }}Convert"}
+        computed: {wide: "{{ type }}", op: "{{ 'F' if type == 'f16' else 'I' }}Mul"}
     rows: "{{ length or 4096 }}"
     vars:
       local_size: 16
@@ -68,10 +107,7 @@ cases:
       to: "{{ wide | vector(size=shape) }}"
       body: |
         {{ <input name="a" type={from} class={class} length={length} stride={stride} /> }}
-        {% if use == "converted" %}
-        %result = Op{{ type[0] | replace(from="i", to="s") | upper }}Convert %{{ to }} %a
-        {% else %}
-        %result = Op{{ "F" if type == "f16" else "I" }}Mul %{{ to }} %a %{{ to }}_3
-        {% endif %}
+        %result = Op{{ op }} %{{ to }} %a {% if use == "computed" %}%{{ to }}_3{% endif %}
         {{ <output name="result" type={to} /> }}
+    slots: {FROM: "{{ called[type] }}", OP: "{{ op }}", TO: "{{ called[wide] }}"}
     buffers: {a: "random(8192)"}

@@ -1,5 +1,6 @@
 //! The case files of one command. Every call into the generator goes through here, under the watchdog.
 
+use crate::through::{Chain, Stopped};
 use crate::{Result, exit};
 use cts_gen_generator::{CaseFile, Error, Library, Planned, Source, Suite};
 use cts_gen_model::{Case, DeviceInfo, Outcome, Phase, Status};
@@ -26,6 +27,7 @@ const DATA_BUDGET: Budget = Budget { seconds: 300, mebibytes: 4096 };
 pub struct Catalog {
     /// `None` is the built-in suite.
     files: Option<Vec<CaseFile>>,
+    through: Chain,
     #[serde(skip)]
     suite: OnceLock<Suite>,
 }
@@ -40,7 +42,11 @@ impl Catalog {
     /// The case files at `paths`, or with none the built-in ones.
     pub fn open(paths: &[PathBuf]) -> Result<Self> {
         let files = (!paths.is_empty()).then(|| CaseFile::find(paths)).transpose()?;
-        Ok(Self { files, suite: OnceLock::new() })
+        Ok(Self { files, through: Chain::default(), suite: OnceLock::new() })
+    }
+
+    pub fn through(self, through: Chain) -> Self {
+        Self { through, ..self }
     }
 
     fn suite(&self) -> &Suite {
@@ -84,7 +90,23 @@ impl Catalog {
         self.complete(source, self.plan(source)?)
     }
 
-    fn complete(&self, source: &Source, planned: Planned) -> Result<Case, Error> {
+    /// The plan as a device would get it: through the tools, and past its checks on text.
+    pub fn examined(&self, source: &Source) -> Result<Planned, Stopped> {
+        let mut planned = self.plan(source)?;
+        self.through.examine(&mut planned)?;
+        Ok(planned)
+    }
+
+    /// The case that came to `outcome`, for a failure's files.
+    pub fn evidence(&self, source: &Source, outcome: &Outcome) -> Result<Case, Error> {
+        let mut case = self.case(source)?;
+        if outcome.phase != Some(Phase::Tool) {
+            self.through.transform_for_report(&mut case.plan);
+        }
+        Ok(case)
+    }
+
+    pub fn complete(&self, source: &Source, planned: Planned) -> Result<Case, Error> {
         watch(self.subject(source, "computing its results"), DATA_BUDGET, || planned.case())
     }
 
@@ -95,10 +117,10 @@ impl Catalog {
 }
 
 /// Does `work` for each source on all cores. Results and errors keep the order of the sources.
-pub fn for_each<T: Send>(
+pub fn for_each<T: Send, E: Send>(
     sources: &[Source],
-    work: impl Fn(&Source) -> Result<T, Error> + Sync,
-) -> (Vec<T>, Vec<Error>) {
+    work: impl Fn(&Source) -> Result<T, E> + Sync,
+) -> (Vec<T>, Vec<E>) {
     sources.par_iter().partition_map(|source| match work(source) {
         Ok(result) => rayon::iter::Either::Left(result),
         Err(error) => rayon::iter::Either::Right(error),
@@ -121,7 +143,10 @@ impl Workload for Catalog {
             log: exit::render(&error, false),
             ..Outcome::new(&source.name, Status::Fail, error.to_string())
         };
-        let planned = self.plan(source).map_err(bad_case)?;
+        let planned = self.examined(source).map_err(|stopped| match stopped {
+            Stopped::BadCase(error) => Box::new(bad_case(error)),
+            Stopped::Failed(outcome) => outcome,
+        })?;
         // A Skip does not pay for its data.
         device.gate(&planned.plan.requirements).map_err(|missing| Outcome::skip(&source.name, missing))?;
         Ok(self.complete(source, planned).map_err(bad_case)?)

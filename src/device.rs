@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 const LONGEST_TIMEOUT_SECONDS: f64 = 1e9;
 
 #[derive(clap::Args, Default)]
@@ -64,7 +64,7 @@ pub fn stop_on_interrupt(options: &PoolOptions) -> Arc<AtomicBool> {
     options.interrupted.clone()
 }
 
-fn seconds(text: &str) -> Result<Duration, String> {
+pub fn seconds(text: &str) -> Result<Duration, String> {
     let seconds = text.trim().trim_end_matches('s').parse::<f64>().ok().filter(|seconds| *seconds > 0.0);
     let seconds = seconds.ok_or("expected a number of seconds above 0")?;
     Ok(Duration::from_secs_f64(seconds.min(LONGEST_TIMEOUT_SECONDS)))

@@ -9,6 +9,7 @@ mod expectations;
 mod lists;
 mod report;
 mod selection;
+mod through;
 
 use clap::Parser;
 use cts_gen_runner::watchdog::{self, MeteredAllocator};

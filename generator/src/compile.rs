@@ -76,7 +76,7 @@ fn is_kernel(words: &[u32]) -> bool {
 }
 
 /// The first Vulkan that takes this SPIR-V. The runner itself needs 1.1.
-fn target_env(words: &[u32], version: Version) -> String {
+pub fn target_env(words: &[u32], version: Version) -> String {
     match version.1 {
         _ if is_kernel(words) => format!("spv{version}"),
         0..=3 => "vulkan1.1".into(),

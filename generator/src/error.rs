@@ -28,8 +28,12 @@ impl Place {
 
     /// The first `part` within this place, or the whole place if it has none.
     pub fn narrowed(&self, part: &str) -> Self {
-        match self.document.inner()[self.range.clone()].find(part) {
-            Some(offset) => self.at(self.range.start + offset..self.range.start + offset + part.len()),
+        self.narrowed_to_nth(part, 0)
+    }
+
+    pub fn narrowed_to_nth(&self, part: &str, skipped: usize) -> Self {
+        match self.document.inner()[self.range.clone()].match_indices(part).nth(skipped) {
+            Some((offset, _)) => self.at(self.range.start + offset..self.range.start + offset + part.len()),
             None => self.clone(),
         }
     }
@@ -66,6 +70,11 @@ struct Details {
 }
 
 impl Error {
+    /// The message without the place and the case.
+    pub fn cause(&self) -> &str {
+        &self.0.message
+    }
+
     pub(crate) fn new(message: impl fmt::Display) -> Self {
         Self(Box::new(Details { message: message.to_string(), ..Details::default() }))
     }

@@ -5,7 +5,7 @@ use crate::yaml::{self, Entry, Kind, Node};
 
 pub const FORMAT: &str = "1";
 pub const FILE_KEYS: [&str; 6] = ["format", "suite", "axes", "values", "defaults", "cases"];
-pub const CASE_KEYS: [&str; 19] = [
+pub const CASE_KEYS: [&str; 20] = [
     "name",
     "template",
     "inline",
@@ -20,6 +20,7 @@ pub const CASE_KEYS: [&str; 19] = [
     "buffers",
     "constants",
     "expect",
+    "check",
     "requires",
     "dispatch",
     "rows",

@@ -5,6 +5,7 @@
 //! 3. [`Planned::case`] makes the inputs and the allowed results.
 
 mod baked;
+mod checks;
 mod companions;
 mod compile;
 mod cross;
@@ -20,6 +21,7 @@ mod matrix;
 mod plan;
 mod recipe;
 mod render;
+mod replace;
 mod requirements;
 mod rows;
 mod slots;
@@ -34,4 +36,5 @@ mod yaml;
 pub use error::{Error, nearest};
 pub use files::{CaseFile, Library, read_text};
 pub use plan::Planned;
+pub use replace::replace_module;
 pub use suite::{Source, Suite};

@@ -1,6 +1,7 @@
 //! The second stage of a case: its modules, requirements and steps.
 
 use crate::baked::Bakery;
+use crate::checks::Checks;
 use crate::compile::Compiled;
 use crate::data::Maker;
 use crate::error::{Error, Place, Result};
@@ -25,6 +26,7 @@ pub struct Planned {
     entry: EntryPoint,
     /// `None` for a module that Vulkan cannot run.
     recipe: Option<Recipe>,
+    pub(crate) checks: Option<Checks>,
     place: Place,
 }
 
@@ -46,6 +48,11 @@ impl Planned {
     /// The same, with the reference evaluator's results in place of literal expectations.
     pub fn case_by_reference(&self) -> Result<Case> {
         self.with_data(true)
+    }
+
+    /// Matches the case's FileCheck lines, if it has any, against the module under test as it now stands in the plan.
+    pub fn verify_checks(&self) -> Result<()> {
+        self.checks.as_ref().map_or(Ok(()), |checks| checks.verify(&self.plan.modules[0]))
     }
 
     fn with_data(&self, all_by_reference: bool) -> Result<Case> {
@@ -116,7 +123,7 @@ impl Planner<'_> {
             add_steps(&mut plan, recipe)?;
         }
         requirements::simplify(&mut plan.requirements);
-        Ok(Planned { plan, compiled, entry, recipe, place: place.clone() })
+        Ok(Planned { plan, compiled, entry, recipe, checks: None, place: place.clone() })
     }
 
     fn version(&self) -> Result<Version> {

@@ -1,5 +1,6 @@
 //! A set of case files, and the first stage of a case: its name and source.
 
+use crate::checks::Checks;
 use crate::companions::Companions;
 use crate::error::{Error, Result};
 use crate::files::{CaseFile, Library};
@@ -116,19 +117,18 @@ impl Suite {
         let (parsed, family) = self.family(source)?;
         let plan = || {
             let scope = family.scope(self.tera(), &source.point)?;
-            let text = self.render(source, parsed, family, &scope)?;
+            let (text, checks) = self.render(source, parsed, family, &scope)?;
             let companions = |stage| self.companions.around(stage, &self.library, self.tera());
-            Planner { keys: &family.keys, scope: &scope, sets: &parsed.sets, companions: &companions }.plan(
-                &source.name,
-                &text,
-                family.place(),
-            )
+            let planner = Planner { keys: &family.keys, scope: &scope, sets: &parsed.sets, companions: &companions };
+            let mut planned = planner.plan(&source.name, &text, family.place())?;
+            planned.checks = checks;
+            Ok(planned)
         };
-        plan().map_err(|error| error.at(family.place()).in_case(&source.name))
+        plan().map_err(|error: Error| error.at(family.place()).in_case(&source.name))
     }
 
-    /// The case's template with its variables and slots filled in.
-    fn render(&self, source: &Source, parsed: &Parsed, family: &Family, scope: &Scope) -> Result<String> {
+    /// The case's template with its variables and slots filled in, and its checks with their slots.
+    fn render(&self, source: &Source, parsed: &Parsed, family: &Family, scope: &Scope) -> Result<(String, Option<Checks>)> {
         let request = Request::of(&family.keys, scope)?;
         let load = || {
             Finder { library: &self.library, folders: &self.files[source.file].0.template_folders() }
@@ -142,23 +142,26 @@ impl Suite {
             .or_insert_with(load)
             .clone()?;
         let text = template.render(scope, request.place())?;
+        let check = family.keys.get("check");
+        let check_text = check.map_or(Ok(""), |node| node.text())?;
         let mut fillings = Vec::new();
         for entry in family.keys.entries("slots")? {
             // A slot counts even where tera leaves it out at this point of the matrix.
-            let known = || template.sources().chain([text.as_str()]).flat_map(slots::names);
+            let known = || template.sources().chain([text.as_str(), check_text]).flat_map(slots::names);
             if known().all(|name| name != &*entry.key) {
                 let error = entry.place.error(format!("the template has no slot `$<{}>`", entry.key));
                 return Err(error.suggest(&entry.key, known().collect::<std::collections::BTreeSet<_>>()));
             }
             fillings.push((entry.key.to_string(), scope.text(&entry.value)?));
         }
-        if slots::filled_bytes(&text, &fillings) > limits::RENDERED_BYTES {
+        if slots::filled_bytes(&text, &fillings) + slots::filled_bytes(check_text, &fillings) > limits::RENDERED_BYTES {
             return Err(Error::new(format!(
                 "the rendered text is past the limit of {} MiB",
                 limits::RENDERED_BYTES >> 20
             )));
         }
-        Ok(slots::fill(&text, &fillings).into_owned())
+        let checks = check.map_or(Ok(None), |node| Checks::read(node, &fillings))?;
+        Ok((slots::fill(&text, &fillings).into_owned(), checks))
     }
 
     fn tera(&self) -> &Tera {

@@ -1,5 +1,5 @@
-//! Khronos' assembler and validator, through their C interface: the `spirv-tools` crate binds neither the
-//! option for `LocalSizeId` nor the one for maintenance9. All of this crate's `unsafe` is here.
+//! Khronos' assembler, disassembler and validator, through their C interface: the `spirv-tools` crate binds neither
+//! the option for `LocalSizeId` nor the one for maintenance9. All of this crate's `unsafe` is here.
 
 use spirv_tools_sys::assembler;
 use spirv_tools_sys::diagnostics::{Diagnostic, diagnostic_destroy};
@@ -98,6 +98,23 @@ pub fn assemble(text: &str, environment: &str) -> Result<Vec<u32>, Refusal> {
         let words = std::slice::from_raw_parts((*binary).code, (*binary).size).to_vec();
         shared::binary_destroy(binary);
         Ok(words)
+    }
+}
+
+/// What `spirv-dis --no-header --no-indent` prints.
+pub fn disassemble(words: &[u32], environment: &str) -> Result<String, Refusal> {
+    use assembler::DisassembleOptions::{FriendlyNames, NoHeader};
+    let (mut text, options) = (null_mut::<assembler::Text>(), FriendlyNames as u32 | NoHeader as u32);
+    Context::new(environment)?.call(|context, diagnostic| {
+        // SAFETY: `words` outlives the call, and the length is its own.
+        unsafe { assembler::disassemble(context, words.as_ptr(), words.len(), options, &mut text, diagnostic) }
+    })?;
+    // SAFETY: on success `text` holds `length` bytes, and is ours to free.
+    unsafe {
+        let bytes = std::slice::from_raw_parts((*text).data.cast(), (*text).length);
+        let disassembly = String::from_utf8_lossy(bytes).into_owned();
+        assembler::text_destroy(text);
+        Ok(disassembly)
     }
 }
 

@@ -70,6 +70,10 @@ impl fmt::Display for Status {
 pub enum Phase {
     /// Building the modules and the allowed results. The driver plays no part.
     Generate,
+    /// Passing the modules through a tool under test.
+    Tool,
+    /// Matching FileCheck lines against the disassembly.
+    Text,
     /// Creating the logical device.
     Setup,
     Compile,

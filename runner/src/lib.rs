@@ -3,9 +3,11 @@
 
 mod execution;
 mod pool;
+mod tool;
 mod vulkan;
 pub mod watchdog;
 
 pub use execution::{Finished, Readback};
 pub use pool::{Event, Pool, PoolOptions, Starting, Workload, serve};
+pub use tool::{Tool, ToolFailure};
 pub use vulkan::{DeviceOptions, Unusable};

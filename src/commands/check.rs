@@ -1,6 +1,7 @@
 use crate::exit::Exit;
 use crate::report::count;
 use crate::selection::Selection;
+use crate::through::{self, OfflineThroughArgs, Stopped};
 use crate::{Result, catalog};
 use cts_gen_model::Expected;
 use std::io::{self, Write};
@@ -9,22 +10,26 @@ use std::io::{self, Write};
 pub struct Args {
     #[command(flatten)]
     selection: Selection,
+    #[command(flatten)]
+    through: OfflineThroughArgs,
 }
 
 pub fn run(args: &Args) -> Result {
-    let catalog = args.selection.catalog()?;
-    let (sources, mut errors) = catalog.sources();
+    let catalog = args.selection.catalog()?.through(args.through.chain());
+    let (sources, errors) = catalog.sources();
     let sources = match args.selection.narrow(sources) {
         // What the options ask for may be among the cases that did not expand.
         Err(_) if !errors.is_empty() => return Err(errors.into()),
         narrowed => narrowed?,
     };
-    let (values, more_errors) = catalog::for_each(&sources, |source| {
-        Ok(catalog.case(source)?.data.expected.iter().map(Expected::constrained).sum::<u64>())
+    let (values, stopped) = catalog::for_each(&sources, |source| {
+        let case = catalog.complete(source, catalog.examined(source)?)?;
+        Ok(case.data.expected.iter().map(Expected::constrained).sum::<u64>())
     });
-    errors.extend(more_errors);
-    if !errors.is_empty() {
-        return Err(errors.into());
+    let failed = stopped.len() as u64;
+    if through::conclude(errors.into_iter().map(Stopped::BadCase).chain(stopped))? != Exit::Success {
+        writeln!(io::stdout(), "\n{failed} of {} failed", count(sources.len() as u64, "case"))?;
+        return Ok(Exit::UnexpectedResults);
     }
     let (cases, values) = (count(values.len() as u64, "case"), count(values.iter().sum(), "value"));
     writeln!(io::stdout(), "No errors in {cases}, with {values} to check")?;

@@ -1,6 +1,7 @@
-use crate::exit::{Exit, Failure};
+use crate::exit::Failure;
 use crate::report::count;
 use crate::selection::Selection;
+use crate::through::{self, OfflineThroughArgs, Stopped};
 use crate::{Result, catalog};
 use cts_gen_generator::emit;
 use std::io::{self, Write};
@@ -16,20 +17,27 @@ pub struct Args {
     data: bool,
     #[command(flatten)]
     selection: Selection,
+    #[command(flatten)]
+    through: OfflineThroughArgs,
 }
 
 pub fn run(args: &Args) -> Result {
-    let catalog = args.selection.catalog()?;
+    let (catalog, tools) = (args.selection.catalog()?, args.through.chain());
     let sources = args.selection.sources(&catalog)?;
     std::fs::create_dir_all(&args.out).map_err(Failure::writing(&args.out))?;
-    let (written, errors) = catalog::for_each(&sources, |source| {
+    let (written, stopped) = catalog::for_each(&sources, |source| {
+        let mut planned = catalog.plan(source)?;
+        tools.transform(&mut planned.plan).map_err(Stopped::Failed)?;
+        // A module that fails its checks is still written, since it is what the author must look at.
+        let unmet = through::verify(&planned).err().map(Stopped::Failed);
         if args.data {
-            let case = catalog.case(source)?;
-            emit::write(&case.plan, Some(&case.data), &args.out)
+            let case = catalog.complete(source, planned)?;
+            emit::write(&case.plan, Some(&case.data), &args.out)?;
         } else {
-            emit::write(&catalog.plan(source)?.plan, None, &args.out)
+            emit::write(&planned.plan, None, &args.out)?;
         }
+        Ok(unmet)
     });
     writeln!(io::stdout(), "Wrote {} to {}", count(written.len() as u64, "case"), args.out.display())?;
-    if errors.is_empty() { Ok(Exit::Success) } else { Err(errors.into()) }
+    through::conclude(written.into_iter().flatten().chain(stopped))
 }

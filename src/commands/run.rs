@@ -6,6 +6,7 @@ use crate::exit::Exit;
 use crate::expectations::{ExpectationArgs, Expectations};
 use crate::report::{Folder, Rerun, RunInfo, Terminal};
 use crate::selection::{Names, Selection};
+use crate::through::ThroughArgs;
 use cts_gen_generator::Source;
 use cts_gen_model::{Outcome, Status};
 use cts_gen_runner::{Event, Finished, Pool};
@@ -34,6 +35,8 @@ pub struct Args {
     #[command(flatten)]
     device: DeviceArgs,
     #[command(flatten)]
+    through: ThroughArgs,
+    #[command(flatten)]
     expectations: ExpectationArgs,
     #[command(flatten)]
     deqp: DeqpArgs,
@@ -41,10 +44,10 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result {
     if args.deqp.is_used() {
-        return deqp::run(&args.deqp, &args.selection, &args.device);
+        return deqp::run(&args.deqp, &args.selection, &args.device, &args.through);
     }
-    let catalog = Arc::new(args.selection.catalog()?);
     let options = args.device.pool_options();
+    let catalog = Arc::new(args.selection.catalog()?.through(args.through.chain(options.timeout)));
     let starting = Pool::start(catalog.clone(), options.clone());
     let expectations = args.expectations.read()?;
     let mut sources = args.selection.sources(&catalog)?;
@@ -52,7 +55,7 @@ pub fn run(args: &Args) -> Result {
     let mut pool = starting.ready()?;
     let interrupted = device::stop_on_interrupt(&options);
 
-    let info = RunInfo::new(pool.device(), Rerun::new(&args.selection.paths, &args.device));
+    let info = RunInfo::new(pool.device(), Rerun::new(&args.selection.paths, &args.device).with(args.through.rerun_arguments()));
     let (folder, outcomes) = match &args.out {
         Some(path) => Folder::open(path, &info, args.resume).map(|(folder, earlier)| (Some(folder), earlier))?,
         None => (None, Vec::new()),
@@ -112,7 +115,7 @@ impl Recorder<'_> {
     fn record(&mut self, source: &Source, finished: Finished) -> Result<()> {
         let mut evidence = None;
         if let Some(folder) = &mut self.folder {
-            evidence = folder.record(&finished, || self.catalog.case(source))?;
+            evidence = folder.record(&finished, || self.catalog.evidence(source, &finished.outcome))?;
         }
         self.outcomes.push(finished.outcome);
         Ok(self.terminal.record(&self.outcomes[self.outcomes.len() - 1], evidence.as_deref())?)

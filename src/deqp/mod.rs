@@ -11,6 +11,7 @@ use crate::device::DeviceArgs;
 use crate::exit::Exit;
 use crate::report::{self, Rerun};
 use crate::selection::Selection;
+use crate::through::ThroughArgs;
 use cts_gen_model::{DeviceInfo, Outcome, Status};
 use cts_gen_runner::{Event, Pool};
 use log::Log;
@@ -20,9 +21,9 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 /// Runs one case at a time in a fixed order, with no reruns: the harness does the rest.
-pub fn run(args: &DeqpArgs, selection: &Selection, device: &DeviceArgs) -> Result {
-    let catalog = Arc::new(selection.catalog()?);
+pub fn run(args: &DeqpArgs, selection: &Selection, device: &DeviceArgs, through: &ThroughArgs) -> Result {
     let mut options = device.pool_options();
+    let catalog = Arc::new(selection.catalog()?.through(through.chain(options.timeout)));
     options.workers = Some(NonZero::<usize>::MIN);
     args.configure(&mut options.device);
     let starting = Pool::start(catalog.clone(), options);
@@ -41,7 +42,7 @@ pub fn run(args: &DeqpArgs, selection: &Selection, device: &DeviceArgs) -> Resul
         writeln!(out, "\nTest case '{name}'..\n  Pass (Pass)")?;
     }
 
-    let rerun = Rerun::new(&selection.paths, device);
+    let rerun = Rerun::new(&selection.paths, device).with(through.rerun_arguments());
     let mut failed = false;
     let mut print = |event| -> Result<()> {
         match event {

@@ -69,6 +69,11 @@ impl Rerun {
         Self(variables.chain(words).collect::<Vec<_>>().join(" "))
     }
 
+    pub fn with(self, options: Vec<String>) -> Self {
+        let quoted = options.iter().map(|word| shlex::try_quote(word).unwrap_or_default());
+        Self(quoted.fold(self.0, |command, word| format!("{command} {word}")))
+    }
+
     /// Names hold nothing that a shell would interpret.
     pub fn command(&self, name: &str) -> String {
         format!("{} --case{}{name}", self.0, if name.starts_with('-') { "=" } else { " " })

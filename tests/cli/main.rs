@@ -7,3 +7,4 @@ mod durability;
 mod isolation;
 mod reports;
 mod support;
+mod tools;

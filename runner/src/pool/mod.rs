@@ -5,7 +5,7 @@ mod lane;
 mod protocol;
 mod queue;
 mod serve;
-mod unix;
+pub(crate) mod unix;
 mod worker;
 
 pub use serve::serve;

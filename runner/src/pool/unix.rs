@@ -28,6 +28,25 @@ pub(super) fn spawn(mut command: Command, output: &File) -> io::Result<(Child, C
     Ok((child.recv().map_err(io::Error::other)??, ours))
 }
 
+/// Starts a program in a process group of its own. It dies with the calling thread, which must wait for it.
+pub(crate) fn spawn_group(mut command: Command) -> io::Result<Child> {
+    #[cfg(target_os = "linux")]
+    // SAFETY: between fork and exec, the closure makes one system call and allocates nothing.
+    unsafe {
+        command.pre_exec(|| {
+            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong);
+            Ok(())
+        });
+    }
+    command.process_group(0).spawn()
+}
+
+/// Ends what is left of a group from [`spawn_group`].
+pub(crate) fn kill_group(leader: u32) {
+    // SAFETY: this only sends a signal.
+    unsafe { libc::killpg(leader as libc::pid_t, libc::SIGKILL) };
+}
+
 /// Makes this process a worker. Gives its channel and the file that its output goes to.
 pub(super) fn become_worker() -> io::Result<(Channel, File)> {
     unsafe extern "C" {
@@ -57,7 +76,7 @@ pub(super) fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<
     file.read_exact_at(bytes, offset)
 }
 
-pub(super) fn signal_name(status: ExitStatus) -> Option<String> {
+pub(crate) fn signal_name(status: ExitStatus) -> Option<String> {
     let name = match status.signal()? {
         libc::SIGABRT => "SIGABRT",
         libc::SIGBUS => "SIGBUS",

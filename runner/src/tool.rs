@@ -1,0 +1,99 @@
+//! Runs a program that turns one SPIR-V file into another. It is under test, so it may crash or hang.
+
+use crate::pool::unix;
+use cts_gen_model::Status;
+use serde::{Deserialize, Serialize};
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
+
+const LARGEST_OUTPUT: u64 = 64 << 20;
+/// Only the end of what a tool prints is kept.
+const LOG_BYTES: u64 = 16 << 10;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Tool {
+    pub program: String,
+    /// [`Tool::INPUT`] and [`Tool::OUTPUT`] stand for the files, anywhere within an argument.
+    pub arguments: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct ToolFailure {
+    pub status: Status,
+    pub reason: String,
+    pub signal: Option<String>,
+    /// What the tool printed.
+    pub log: String,
+}
+
+impl Tool {
+    pub const INPUT: &str = "{in}";
+    pub const OUTPUT: &str = "{out}";
+
+    /// The file that the tool makes of `input`.
+    pub fn apply(&self, input: &[u8], timeout: Duration) -> Result<Vec<u8>, ToolFailure> {
+        self.try_to_apply(input, timeout).unwrap_or_else(|error| {
+            Err(self.failure(Status::Fail, &format!("cannot be run: {error}"), String::new()))
+        })
+    }
+
+    fn try_to_apply(&self, input: &[u8], timeout: Duration) -> io::Result<Result<Vec<u8>, ToolFailure>> {
+        let (folder, mut printed) = (tempfile::tempdir()?, tempfile::tempfile()?);
+        let (from, to) = (folder.path().join("in.spv"), folder.path().join("out.spv"));
+        fs::write(&from, input)?;
+        let mut command = self.command(&from, &to);
+        command.stdin(Stdio::null()).stdout(printed.try_clone()?).stderr(printed.try_clone()?);
+        let ended = run(command, timeout)?;
+        let signal = ended.and_then(unix::signal_name);
+        let (status, complaint) = match (ended, &signal) {
+            (None, _) => (Status::Timeout, format!("gave no result after {} s", timeout.as_secs_f64())),
+            (_, Some(signal)) => (Status::Crash, format!("died of {signal}")),
+            (Some(exit), _) if !exit.success() => (Status::Fail, format!("ended with {exit}")),
+            _ => match fs::metadata(&to) {
+                Ok(file) if file.is_file() && file.len() <= LARGEST_OUTPUT => return Ok(Ok(fs::read(&to)?)),
+                Ok(file) if file.is_file() => (Status::Fail, format!("wrote more than {} MiB", LARGEST_OUTPUT >> 20)),
+                _ => (Status::Fail, format!("wrote no file at {}", Self::OUTPUT)),
+            },
+        };
+        Ok(Err(ToolFailure { signal, ..self.failure(status, &complaint, tail(&mut printed)?) }))
+    }
+
+    fn command(&self, from: &Path, to: &Path) -> Command {
+        let (from, to) = (from.to_string_lossy(), to.to_string_lossy());
+        // Splitting first keeps a placeholder within a path from being replaced in its turn.
+        let fill = |argument: &String| {
+            argument.split(Self::INPUT).map(|part| part.replace(Self::OUTPUT, &to)).collect::<Vec<_>>().join(&from)
+        };
+        let mut command = Command::new(&self.program);
+        command.args(self.arguments.iter().map(fill));
+        command
+    }
+
+    fn failure(&self, status: Status, complaint: &str, log: String) -> ToolFailure {
+        ToolFailure { status, reason: format!("{} {complaint}", self.program), signal: None, log }
+    }
+}
+
+/// `None` if it took too long. Nothing that it started outlives the call.
+fn run(command: Command, timeout: Duration) -> io::Result<Option<ExitStatus>> {
+    let mut child = unix::spawn_group(command)?;
+    let (leader, (sender, ended)) = (child.id(), mpsc::channel());
+    thread::scope(|scope| {
+        scope.spawn(move || sender.send(child.wait()));
+        let status = ended.recv_timeout(timeout).ok();
+        unix::kill_group(leader);
+        status.transpose()
+    })
+}
+
+fn tail(file: &mut File) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(LOG_BYTES)))?;
+    file.take(LOG_BYTES).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}

@@ -1,0 +1,158 @@
+//! What happens to a case's modules before a device sees them: the tools of `--through`, then the checks on text.
+
+use crate::device::{DEFAULT_TIMEOUT, seconds};
+use crate::exit::{self, Exit, Failure};
+use crate::report::{one_line, printable};
+use crate::Result;
+use cts_gen_generator::{Error, Planned, replace_module};
+use cts_gen_model::{Module, Outcome, Phase, Plan, Status};
+use cts_gen_runner::Tool;
+use serde::{Deserialize, Serialize};
+use std::io::{self, Write};
+use std::path::Path;
+use std::time::Duration;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Testing a tool")]
+pub struct ThroughArgs {
+    /// Pass each module through a tool before the checks and the device; repeat it for a chain of tools
+    #[arg(long, value_name = "'COMMAND {in} {out}'", value_parser = tool)]
+    through: Vec<Tool>,
+}
+
+/// For the commands that have no device, and so no `--timeout` of their own.
+#[derive(clap::Args)]
+pub struct OfflineThroughArgs {
+    #[command(flatten)]
+    tools: ThroughArgs,
+    /// How long a tool may take over one module [default: 60]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, requires = "through")]
+    timeout: Option<Duration>,
+}
+
+impl ThroughArgs {
+    pub fn chain(&self, timeout: Duration) -> Chain {
+        Chain { tools: self.through.clone(), timeout }
+    }
+
+    pub fn rerun_arguments(&self) -> Vec<String> {
+        let command = |tool: &Tool| {
+            let words = [&tool.program].into_iter().chain(&tool.arguments);
+            // A placeholder needs no quotes here, where the whole command gets its own.
+            let quoted = words.map(|word| match word.as_str() {
+                Tool::INPUT | Tool::OUTPUT => word.into(),
+                _ => shlex::try_quote(word).unwrap_or_default(),
+            });
+            quoted.collect::<Vec<_>>().join(" ")
+        };
+        self.through.iter().flat_map(|tool| ["--through".to_owned(), command(tool)]).collect()
+    }
+}
+
+impl OfflineThroughArgs {
+    pub fn chain(&self) -> Chain {
+        self.tools.chain(self.timeout.unwrap_or(DEFAULT_TIMEOUT))
+    }
+}
+
+fn tool(text: &str) -> Result<Tool, String> {
+    let words = shlex::split(text).ok_or("a quote is not closed")?;
+    let (program, arguments) = words.split_first().ok_or("the command is empty")?;
+    if let Some(operator) = words.iter().find(|word| ["|", "||", "&&", ";", "<", ">"].contains(&word.as_str())) {
+        return Err(format!("no shell runs the command, so `{operator}` does nothing: repeat --through, or use sh -c"));
+    }
+    for placeholder in [Tool::INPUT, Tool::OUTPUT] {
+        if !arguments.iter().any(|argument| argument.contains(placeholder)) {
+            return Err(format!("the command lacks {placeholder}, as in 'spirv-opt -O {{in}} -o {{out}}'"));
+        }
+    }
+    let on_path = || std::env::split_paths(&std::env::var_os("PATH")?).find(|folder| folder.join(program).is_file());
+    if !if program.contains('/') { Path::new(program).is_file() } else { on_path().is_some() } {
+        return Err(format!("there is no program `{program}`"));
+    }
+    Ok(Tool { program: program.clone(), arguments: arguments.to_vec() })
+}
+
+/// Each tool takes the output of the one before. Only the last output need be SPIR-V.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Chain {
+    tools: Vec<Tool>,
+    timeout: Duration,
+}
+
+/// Why a case goes no further.
+pub enum Stopped {
+    BadCase(Error),
+    /// A tool or a check failed, which is the case's result.
+    Failed(Box<Outcome>),
+}
+
+impl From<Error> for Stopped {
+    fn from(error: Error) -> Self {
+        Self::BadCase(error)
+    }
+}
+
+impl Chain {
+    /// Passes the modules through the tools, and then matches the case's checks. The allowed results stay the original's.
+    pub fn examine(&self, planned: &mut Planned) -> Result<(), Stopped> {
+        self.transform(&mut planned.plan).map_err(Stopped::Failed)?;
+        verify(planned).map_err(Stopped::Failed)
+    }
+
+    pub fn transform(&self, plan: &mut Plan) -> Result<(), Box<Outcome>> {
+        let Some(last) = self.tools.last() else { return Ok(()) };
+        for index in 0..plan.modules.len() {
+            let module = &plan.modules[index];
+            let which = module.label.as_ref().map_or(String::new(), |label| format!(" (the {label} module)"));
+            let output = self.tools.iter().try_fold(module.bytes(), |bytes, tool| tool.apply(&bytes, self.timeout));
+            let output = output.map_err(|failure| Outcome {
+                signal: failure.signal,
+                ..failed(&plan.name, Phase::Tool, failure.status, failure.reason + &which, failure.log)
+            })?;
+            replace_module(plan, index, &output).map_err(|complaint| {
+                let (first, rest) = complaint.split_once('\n').unwrap_or((&complaint, ""));
+                let reason = format!("the output of {} {first}{which}", last.program);
+                failed(&plan.name, Phase::Tool, Status::Fail, reason, rest.to_owned())
+            })?;
+        }
+        Ok(())
+    }
+
+    /// For a failure's files: the modules that the device got, if the tools give any, and the original beside them.
+    pub fn transform_for_report(&self, plan: &mut Plan) {
+        let mut transformed = plan.clone();
+        if !self.tools.is_empty() && self.transform(&mut transformed).is_ok() {
+            transformed.modules.push(Module { label: Some("original".into()), ..plan.modules[0].clone() });
+            *plan = transformed;
+        }
+    }
+}
+
+pub fn verify(planned: &Planned) -> Result<(), Box<Outcome>> {
+    planned.verify_checks().map_err(|error| {
+        let (reason, log) = (error.cause().to_owned(), exit::render(&error, false));
+        Box::new(failed(&planned.plan.name, Phase::Text, Status::Fail, reason, log))
+    })
+}
+
+fn failed(name: &str, phase: Phase, status: Status, reason: String, log: String) -> Outcome {
+    Outcome { phase: Some(phase), log, ..Outcome::new(name, status, reason) }
+}
+
+/// Ends a command that runs no device: prints the failures, and gives the errors.
+pub fn conclude(stopped: impl IntoIterator<Item = Stopped>) -> Result {
+    let (mut errors, mut exit) = (Vec::new(), Exit::Success);
+    for one in stopped {
+        match one {
+            Stopped::BadCase(error) => errors.push(error),
+            Stopped::Failed(outcome) => {
+                let mut out = io::stdout().lock();
+                writeln!(out, "{} {}: {}", outcome.status, outcome.name, one_line(&outcome.reason))?;
+                printable(&outcome.log).trim_end().lines().try_for_each(|line| writeln!(out, "    | {line}"))?;
+                exit = Exit::UnexpectedResults;
+            }
+        }
+    }
+    if errors.is_empty() { Ok(exit) } else { Err(Failure::from(errors)) }
+}
