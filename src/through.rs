@@ -1,9 +1,9 @@
 //! What happens to a case's modules before a device sees them: the tools of `--through`, then the checks on text.
 
+use crate::Result;
 use crate::device::{DEFAULT_TIMEOUT, seconds};
 use crate::exit::{self, Exit, Failure};
 use crate::report::{one_line, printable};
-use crate::Result;
 use cts_gen_generator::{Error, Planned, replace_module};
 use cts_gen_model::{Module, Outcome, Phase, Plan, Status};
 use cts_gen_runner::Tool;

@@ -128,7 +128,13 @@ impl Suite {
     }
 
     /// The case's template with its variables and slots filled in, and its checks with their slots.
-    fn render(&self, source: &Source, parsed: &Parsed, family: &Family, scope: &Scope) -> Result<(String, Option<Checks>)> {
+    fn render(
+        &self,
+        source: &Source,
+        parsed: &Parsed,
+        family: &Family,
+        scope: &Scope,
+    ) -> Result<(String, Option<Checks>)> {
         let request = Request::of(&family.keys, scope)?;
         let load = || {
             Finder { library: &self.library, folders: &self.files[source.file].0.template_folders() }

@@ -37,9 +37,8 @@ impl Tool {
 
     /// The file that the tool makes of `input`.
     pub fn apply(&self, input: &[u8], timeout: Duration) -> Result<Vec<u8>, ToolFailure> {
-        self.try_to_apply(input, timeout).unwrap_or_else(|error| {
-            Err(self.failure(Status::Fail, &format!("cannot be run: {error}"), String::new()))
-        })
+        self.try_to_apply(input, timeout)
+            .unwrap_or_else(|error| Err(self.failure(Status::Fail, &format!("cannot be run: {error}"), String::new())))
     }
 
     fn try_to_apply(&self, input: &[u8], timeout: Duration) -> io::Result<Result<Vec<u8>, ToolFailure>> {

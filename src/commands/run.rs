@@ -55,7 +55,10 @@ pub fn run(args: &Args) -> Result {
     let mut pool = starting.ready()?;
     let interrupted = device::stop_on_interrupt(&options);
 
-    let info = RunInfo::new(pool.device(), Rerun::new(&args.selection.paths, &args.device).with(args.through.rerun_arguments()));
+    let info = RunInfo::new(
+        pool.device(),
+        Rerun::new(&args.selection.paths, &args.device).with(args.through.rerun_arguments()),
+    );
     let (folder, outcomes) = match &args.out {
         Some(path) => Folder::open(path, &info, args.resume).map(|(folder, earlier)| (Some(folder), earlier))?,
         None => (None, Vec::new()),

@@ -4,7 +4,7 @@ use crate::support::{Sandbox, assert_has, installed};
 use cts_gen_model::Random;
 use std::fmt::Write;
 
-const ADD: &str = "demo.yaml --case demo.add.n1";
+const ADD: &str = "demo.yaml --case demo.add.n1001";
 
 /// Passes modules through a filter that drops the lines of their disassembly with `word` in them.
 fn stripping(word: &str) -> String {
@@ -20,7 +20,8 @@ fn cases_with(checks: &[impl AsRef<str>]) -> String {
         buffers: {a: set(1), b: set(2), c: set(3)}\ncases:\n"
         .to_owned();
     for (number, lines) in checks.iter().enumerate() {
-        writeln!(file, "  - name: n{number}\n    check: |\n      {}", lines.as_ref().replace('\n', "\n      ")).unwrap();
+        writeln!(file, "  - name: n{number}\n    check: |\n      {}", lines.as_ref().replace('\n', "\n      "))
+            .unwrap();
     }
     file
 }
@@ -77,7 +78,7 @@ fn whatever_goes_wrong_in_a_tool_is_the_cases_result() {
         sandbox.write("tool", &script as &String);
         let timeout = if status == "Timeout" { "--timeout 0.2" } else { "" };
         sandbox.expect(1, &format!("run {ADD} --out out {timeout} --through 'sh tool {{in}} {{out}}'"));
-        let result = sandbox.result("out", "demo.add.n1");
+        let result = sandbox.result("out", "demo.add.n1001");
         assert_eq!((&result["status"], &result["phase"]), (&status.into(), &"tool".into()), "{script}");
         assert_has(result["reason"].as_str().unwrap(), &[reason]);
         assert!(status != "Crash" || result["log"] == "last words\n");
@@ -121,7 +122,7 @@ fn random_checks(random: &mut Random) -> String {
         [[X:%[0-9]+]] = OpFMul;OpDecorate [[X:%[0-9]+]] No;[[X]] ;%float [[X]];[[X]] = Op";
     const KINDS: [&str; 10] = ["", "", "-NOT", "-NOT", "-DAG", "-DAG", "-DAG", "-LABEL", "-COUNT-2", "-NEXT"];
     let patterns: Vec<_> = PATTERNS.split(';').map(str::trim).collect();
-    let mut below = |bound: usize| random.below(bound as u64) as usize;
+    let mut below = |bound: usize| random.below(bound);
     let (mut lines, mut has_variable, mut has_ordered) = (Vec::new(), false, false);
     let wanted = 2 + below(3);
     while lines.len() < wanted {
