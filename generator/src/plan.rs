@@ -227,7 +227,7 @@ fn add_steps(plan: &mut Plan, recipe: &Recipe) -> Result<()> {
         } else {
             let kind =
                 if buffer.resource.kind == ResourceKind::Uniform { BindingKind::Uniform } else { BindingKind::Storage };
-            pipeline.bindings.push(Binding { set, binding, kind, buffer: index });
+            pipeline.bindings.push(Binding { set, binding, kind, buffer: index, view: Default::default() });
         }
         if !matches!(buffer.expect, Expect::Nothing) {
             plan.steps.push(Step::Check { buffer: index, expected: plan.steps.len() - 1 });

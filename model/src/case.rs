@@ -1,7 +1,7 @@
 //! A case: what to run ([`Plan`]), and on which values with which results ([`Data`]).
 //! Modules, buffers, pipelines and expectations refer to each other by index.
 
-use crate::{Column, Layout, Requirement, Scalar};
+use crate::{Column, Layout, Likeness, Requirement, Scalar};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
@@ -26,6 +26,8 @@ pub struct Plan {
     pub steps: Vec<Step>,
     /// Operands that stand in the module itself. Each output element holds a result for each.
     pub constants: Vec<Constants>,
+    /// The line that each step comes from, if the case is a script.
+    pub lines: Vec<usize>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -112,14 +114,59 @@ pub struct Pipeline {
     pub bindings: Vec<Binding>,
     /// The buffer whose bytes are pushed.
     pub push_constants: Option<usize>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub subgroups: Subgroups,
 }
 
+/// What a compute pipeline asks of its subgroups. The default asks nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Subgroups {
+    pub size: Option<SubgroupSize>,
+    pub may_vary: bool,
+    pub are_full: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SubgroupSize {
+    Smallest,
+    Largest,
+    Exactly(u32),
+}
+
+/// Neighbours with the same set and number are the elements of an array of descriptors.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Binding {
     pub set: u32,
     pub binding: u32,
     pub kind: BindingKind,
     pub buffer: usize,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub view: View,
+}
+
+/// What a descriptor shows of its buffer. The default is all of its bytes.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct View {
+    pub offset: usize,
+    /// Makes the descriptor dynamic, and is added to `offset`.
+    pub dynamic_offset: Option<u32>,
+    /// `None` reaches to the end of the buffer.
+    pub range: Option<usize>,
+    /// Makes it a texel buffer of this `VkFormat`, such as `R32_UINT`.
+    pub texel_format: Option<String>,
+}
+
+impl View {
+    /// The bytes that a shader sees of a buffer of `size` bytes.
+    pub fn bytes(&self, size: usize) -> std::ops::Range<usize> {
+        let start = self.offset + self.dynamic_offset.unwrap_or(0) as usize;
+        start..self.range.map_or(size, |range| start + range)
+    }
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -144,6 +191,29 @@ pub enum Step {
         buffer: usize,
         expected: usize,
     },
+    /// Copies all of one buffer into another, from that one's byte `offset` on.
+    Copy {
+        from: usize,
+        to: usize,
+        offset: usize,
+    },
+    /// Judges a buffer by another of the same size and layout.
+    Compare {
+        buffer: usize,
+        other: usize,
+        likeness: Likeness,
+    },
+}
+
+impl Step {
+    /// The buffers whose contents the step judges. A step that judges none may write any.
+    pub fn judged(&self) -> Vec<usize> {
+        match *self {
+            Self::Check { buffer, .. } => vec![buffer],
+            Self::Compare { buffer, other, .. } => vec![buffer, other],
+            Self::Dispatch { .. } | Self::Draw { .. } | Self::Copy { .. } => Vec::new(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -194,11 +264,13 @@ impl Case {
     pub fn requirements(&self) -> BTreeSet<Requirement> {
         let mut all = self.plan.requirements.clone();
         for binding in self.plan.pipelines.iter().flat_map(|pipeline| &pipeline.bindings) {
+            let seen = binding.view.bytes(self.data.contents[binding.buffer].len()).len();
             let limit = match binding.kind {
+                _ if binding.view.texel_format.is_some() => continue,
                 BindingKind::Storage => "maxStorageBufferRange",
                 BindingKind::Uniform => "maxUniformBufferRange",
             };
-            all.extend(Requirement::limit(limit, self.data.contents[binding.buffer].len() as u64));
+            all.extend(Requirement::limit(limit, seen as u64));
         }
         for step in &self.plan.steps {
             if let Step::Dispatch { groups, .. } = step {

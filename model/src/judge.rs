@@ -1,10 +1,11 @@
 //! Compares what a device wrote with what is allowed.
 
-use crate::{Case, Column, Expected, Scalar};
+use crate::{Case, Column, Expected, Layout, Scalar, Step};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 /// How many wrong values of a buffer are kept for reports.
-const SHOWN: usize = 8;
+pub(crate) const SHOWN: usize = 8;
 /// The error plot keeps the worst error in each of this many bands of the first input.
 const PLOT_BANDS: usize = 96;
 
@@ -86,21 +87,57 @@ impl Verdict {
         let wrong = expected.wrong(&actual);
         if !wrong.is_empty() {
             let name = &case.plan.buffers[buffer].name;
-            let first = wrong.iter().take(SHOWN).map(|&index| wrong_value(case, name, expected, index, actual[index]));
+            let first =
+                wrong.iter().take(SHOWN).map(|&index| wrong_value(case, buffer, expected, index, actual[index]));
             let (wrong, total) = (wrong.len() as u64, actual.len() as u64 - expected.unconstrained());
             self.mismatches.push(Mismatch { buffer: name.clone(), wrong, total, first: first.collect() });
         }
     }
+
+    /// Judges all of a case's steps. `contents` gives a buffer as it was at a step, from the numbers of the two.
+    pub fn of<'a>(case: &Case, contents: impl Fn(usize, usize) -> &'a [u8]) -> Self {
+        let mut verdict = Self::default();
+        // A script may check one buffer in a thousand lines, and gets one report for it.
+        let mut by_buffer = BTreeMap::<usize, Mismatch>::new();
+        for (number, step) in case.plan.steps.iter().enumerate() {
+            let checked_before = verdict.values_checked;
+            let buffer = match *step {
+                Step::Check { buffer, expected } => {
+                    verdict.check(case, buffer, &case.data.expected[expected], contents(number, buffer));
+                    buffer
+                }
+                Step::Compare { buffer, other, likeness } => {
+                    let side = |index: usize| (&case.plan.buffers[index], contents(number, index));
+                    verdict.compare(side(buffer), side(other), likeness);
+                    buffer
+                }
+                _ => continue,
+            };
+            let Some(line) = case.plan.lines.get(number) else { continue };
+            let name = case.plan.buffers[buffer].name.clone();
+            let all = by_buffer.entry(buffer).or_insert(Mismatch { buffer: name, wrong: 0, total: 0, first: vec![] });
+            all.total += verdict.values_checked - checked_before;
+            for mismatch in verdict.mismatches.drain(..) {
+                let on_line =
+                    |value: WrongValue| WrongValue { place: format!("{} (line {line})", value.place), ..value };
+                all.wrong += mismatch.wrong;
+                all.first.extend(mismatch.first.into_iter().map(on_line));
+                all.first.truncate(SHOWN);
+            }
+        }
+        verdict.mismatches.extend(by_buffer.into_values().filter(|all| all.wrong > 0));
+        verdict
+    }
 }
 
-fn wrong_value(case: &Case, buffer: &str, expected: &Expected, index: usize, actual: u64) -> WrongValue {
+fn wrong_value(case: &Case, buffer: usize, expected: &Expected, index: usize, actual: u64) -> WrongValue {
     let layout = &expected.layout;
     let scalar = layout.field(index).scalar;
-    let place = match layout.locate(index) {
-        Some((element, _)) if layout.element.len() == 1 => format!("{buffer}[{element}]"),
-        Some((element, place)) => format!("{buffer}[{element}][{place}]"),
-        None => format!("{buffer}[{index}]"),
-    };
+    let buffer = &case.plan.buffers[buffer];
+    // An expectation may begin at a later element than its buffer does.
+    let start = |layout: &Layout| layout.element.first().map_or(0, |field| field.offset);
+    let skipped = start(layout).saturating_sub(start(&buffer.layout)) / layout.stride.max(1) * layout.element.len();
+    let place = place(&buffer.name, layout, skipped + index);
     let text = |values: Vec<(Scalar, u64)>| match values[..] {
         [(scalar, bits)] => scalar.show(bits),
         _ => format!("[{}]", values.iter().map(|&(scalar, bits)| scalar.show(bits)).collect::<Vec<_>>().join(", ")),
@@ -108,10 +145,20 @@ fn wrong_value(case: &Case, buffer: &str, expected: &Expected, index: usize, act
     let inputs = inputs_of(case, expected, index).map(|(name, values)| (name.to_owned(), text(values))).collect();
     let allowed = if expected.any_order {
         "one of the expected values that no earlier element took".into()
+    } else if expected.values.get(index).ranges().next().is_none() {
+        format!("nothing, since no {scalar} meets the expectation")
     } else {
         expected.values.get(index).describe(scalar)
     };
-    WrongValue { index, place, inputs, actual: scalar.show(actual), allowed }
+    WrongValue { index: skipped + index, place, inputs, actual: scalar.show(actual), allowed }
+}
+
+pub(crate) fn place(buffer: &str, layout: &Layout, index: usize) -> String {
+    match layout.locate(index) {
+        Some((element, _)) if layout.element.len() == 1 => format!("{buffer}[{element}]"),
+        Some((element, place)) => format!("{buffer}[{element}][{place}]"),
+        None => format!("{buffer}[{index}]"),
+    }
 }
 
 /// The inputs of the row, and of the constant within that row, that value `index` belongs to.

@@ -3,6 +3,7 @@
 mod allowed;
 mod case;
 mod column;
+mod compare;
 mod device;
 pub mod float;
 mod judge;
@@ -17,9 +18,10 @@ mod scalar;
 pub use allowed::Allowed;
 pub use case::{
     Binding, BindingKind, Buffer, Case, Constants, Data, Expected, Extent, FILL_BYTE, Module, Pipeline, Plan,
-    Specialization, Stage, Step,
+    Specialization, Stage, Step, SubgroupSize, Subgroups, View,
 };
 pub use column::Column;
+pub use compare::Likeness;
 pub use device::{DeviceInfo, Enabled};
 pub use judge::{Accuracy, Mismatch, Verdict, WrongValue};
 pub use layout::{Field, Layout};

@@ -1,14 +1,16 @@
 //! Where a case's buffers lie in memory, and the judging of that memory afterwards. No Vulkan here.
 
-use cts_gen_model::{Case, FILL_BYTE, Mismatch, Outcome, Scalar, Status, Step, WrongValue};
+use cts_gen_model::{Case, FILL_BYTE, Mismatch, Outcome, Scalar, Status, Step, Verdict, WrongValue};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
 /// Also the largest offset alignment that a device may ask of a descriptor.
 const GUARD_BYTES: usize = 256;
 /// How many wrongly changed bytes of a region are kept for reports.
 const BYTES_SHOWN: usize = 4;
+/// A script may check a buffer after each of thousands of dispatches.
+const READBACKS_KEPT: usize = 64;
 
 /// A case's result.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -35,8 +37,10 @@ impl From<Outcome> for Finished {
 /// Storage holds the buffers with guards round each. Staging holds a copy of storage, then the snapshots.
 pub(crate) struct Placement {
     pub(crate) buffers: Vec<Range<usize>>,
-    /// By step: where a check keeps its buffer when a later step may overwrite it.
-    pub(crate) snapshots: BTreeMap<usize, Range<usize>>,
+    /// By step and buffer: where a buffer is kept for a run of checks, when a later step may overwrite it.
+    pub(crate) snapshots: BTreeMap<(usize, usize), Range<usize>>,
+    /// For each step, the first of its run of checks.
+    run_starts: Vec<usize>,
     pub(crate) storage_bytes: usize,
     pub(crate) staging_bytes: usize,
 }
@@ -52,12 +56,23 @@ impl Placement {
         let buffers: Vec<_> = case.data.contents.iter().map(|bytes| place(bytes.len())).collect();
         let storage_bytes = place(0).start;
         let steps = &case.plan.steps;
-        let last_write = steps.iter().rposition(|step| !matches!(step, Step::Check { .. })).unwrap_or(0);
-        let snapshots = steps[..last_write].iter().enumerate().filter_map(|(number, step)| match step {
-            Step::Check { buffer, .. } => Some((number, place(buffers[*buffer].len()))),
-            _ => None,
-        });
-        Self { snapshots: snapshots.collect(), buffers, storage_bytes, staging_bytes: end }
+        let last_write = steps.iter().rposition(|step| step.judged().is_empty()).unwrap_or(0);
+        let (mut snapshots, mut run_starts, mut start) = (BTreeMap::new(), Vec::new(), 0);
+        for (number, judged) in steps.iter().map(Step::judged).enumerate() {
+            run_starts.push(start);
+            if judged.is_empty() {
+                start = number + 1;
+            }
+            for buffer in judged.into_iter().filter(|_| number < last_write) {
+                snapshots.entry((start, buffer)).or_insert_with(|| place(buffers[buffer].len()));
+            }
+        }
+        Self { snapshots, run_starts, buffers, storage_bytes, staging_bytes: end }
+    }
+
+    /// Where staging holds a buffer as it was at a check.
+    fn at_step(&self, step: usize, buffer: usize) -> Range<usize> {
+        self.snapshots.get(&(self.run_starts[step], buffer)).unwrap_or(&self.buffers[buffer]).clone()
     }
 
     pub(crate) fn fill(&self, staging: &mut [u8], case: &Case) {
@@ -98,14 +113,7 @@ impl Execution {
     pub(crate) fn judge(self) -> Finished {
         let mut outcome = self.outcome;
         let Some((case, placement, staging)) = self.completed else { return outcome.into() };
-        let mut checked = Vec::new();
-        for (number, step) in case.plan.steps.iter().enumerate() {
-            if let Step::Check { buffer, expected } = *step {
-                let bytes = &staging[placement.snapshots.get(&number).unwrap_or(&placement.buffers[buffer]).clone()];
-                outcome.verdict.check(&case, buffer, &case.data.expected[expected], bytes);
-                checked.push((number, buffer, bytes));
-            }
-        }
+        outcome.verdict = Verdict::of(&case, |step, buffer| &staging[placement.at_step(step, buffer)]);
         outcome.verdict.mismatches.extend(stray_writes(&case, &placement, &staging));
         outcome.rows_left_out = case.data.rows_left_out;
         if let (Status::Pass, Some(first)) = (outcome.status, outcome.verdict.mismatches.first()) {
@@ -115,12 +123,16 @@ impl Execution {
         if outcome.status == Status::Pass {
             return outcome.into();
         }
-        let readback = |(step, buffer, bytes): (usize, usize, &[u8])| Readback {
+        let readback = |(step, buffer): (usize, usize)| Readback {
             step,
             buffer: case.plan.buffers[buffer].name.clone(),
-            bytes: bytes.to_vec(),
+            bytes: staging[placement.at_step(step, buffer)].to_vec(),
         };
-        Finished { outcome, actual: checked.into_iter().map(readback).collect() }
+        let steps = case.plan.steps.iter().enumerate();
+        let checked = steps.flat_map(|(number, step)| step.judged().into_iter().map(move |buffer| (number, buffer)));
+        let mut seen = HashSet::new();
+        let distinct = checked.filter(|&(step, buffer)| seen.insert(placement.at_step(step, buffer)));
+        Finished { outcome, actual: distinct.take(READBACKS_KEPT).map(readback).collect() }
     }
 }
 
@@ -189,7 +201,7 @@ mod tests {
         let placement = Placement::of(&case);
         let mut staging = vec![0; placement.staging_bytes];
         placement.fill(&mut staging, &case);
-        staging[placement.snapshots[&1].clone()].copy_from_slice(&[7, 0, 0, 0]);
+        staging[placement.snapshots[&(1, 1)].clone()].copy_from_slice(&[7, 0, 0, 0]);
         staging[placement.buffers[1].start] = 9;
         spoil(&placement, &mut staging);
         Execution::completed(Outcome::new("case", Status::Pass, ""), case, placement, staging).judge()
@@ -199,7 +211,7 @@ mod tests {
     fn an_early_check_reads_its_snapshot() {
         let right = judged(|_, _| ()).outcome;
         assert_eq!((right.status, right.verdict.values_checked), (Status::Pass, 2));
-        let wrong = judged(|placement, staging| staging[placement.snapshots[&1].start] = 9);
+        let wrong = judged(|placement, staging| staging[placement.snapshots[&(1, 1)].start] = 9);
         assert_eq!(wrong.outcome.reason, "1 of 1 values wrong in output");
         assert_eq!((wrong.actual[0].step, &wrong.actual[0].bytes[..]), (1, &[9, 0, 0, 0][..]));
     }

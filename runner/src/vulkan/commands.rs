@@ -22,8 +22,12 @@ pub(super) fn submit(
                 recorder.dispatch(&pipelines[pipeline], groups.groups(case.data.rows))
             }
             Step::Draw { pipeline } => recorder.draw(&pipelines[pipeline], case.data.rows),
-            Step::Check { buffer, .. } => {
-                if let Some(snapshot) = placement.snapshots.get(&number) {
+            Step::Copy { from, to, offset } => {
+                let (from, to) = (&placement.buffers[from], &placement.buffers[to]);
+                recorder.copy((storage, from.start), (storage, to.start + offset), from.len());
+            }
+            Step::Check { .. } | Step::Compare { .. } => {
+                for (&(_, buffer), snapshot) in placement.snapshots.range((number, 0)..(number + 1, 0)) {
                     recorder.copy(
                         (storage, placement.buffers[buffer].start),
                         (staging, snapshot.start),
@@ -93,7 +97,14 @@ impl<'a> Recorder<'a> {
         unsafe {
             raw.cmd_bind_pipeline(*commands, point, pipeline.raw);
             if !pipeline.sets.is_empty() {
-                raw.cmd_bind_descriptor_sets(*commands, point, pipeline.layout, 0, &pipeline.sets, &[]);
+                raw.cmd_bind_descriptor_sets(
+                    *commands,
+                    point,
+                    pipeline.layout,
+                    0,
+                    &pipeline.sets,
+                    &pipeline.dynamic_offsets,
+                );
             }
             if !pipeline.push_constants.is_empty() {
                 raw.cmd_push_constants(*commands, pipeline.layout, pipeline.stage, 0, &pipeline.push_constants);

@@ -41,6 +41,11 @@ pub(super) fn describe(instance: &Instance, index: usize, physical: vk::Physical
     if has_floats {
         all = all.push_next(&mut floats);
     }
+    // Left as it is, it offers no size.
+    let mut sizes = vk::PhysicalDeviceSubgroupSizeControlProperties::default();
+    if device.vulkan >= Version(1, 3) || device.extensions.contains("VK_EXT_subgroup_size_control") {
+        all = all.push_next(&mut sizes);
+    }
     // SAFETY: the chain holds only structs that the device's version or extensions define.
     unsafe { instance.raw.get_physical_device_properties2(physical, &mut all) };
 
@@ -51,6 +56,8 @@ pub(super) fn describe(instance: &Instance, index: usize, physical: vk::Physical
         device.properties.extend(float_properties(&floats));
     }
     device.properties.extend(subgroup_properties(&subgroup));
+    device.properties.extend(subgroup_sizes(&sizes));
+    device.properties.extend(offset_alignments(&core.limits));
     device.limits = limits(&core.limits, subgroup.subgroup_size);
     device.features = features::supported(&instance.raw, physical, &device);
     device
@@ -151,6 +158,27 @@ fn subgroup_properties(subgroup: &vk::PhysicalDeviceSubgroupProperties) -> Vec<S
         .map(|name| format!("subgroupSupportedStages=VK_SHADER_STAGE_{name}_BIT"));
     let quads = (subgroup.quad_operations_in_all_stages != vk::FALSE).then_some("subgroupQuadOperationsInAllStages");
     operations.chain(stages).chain(quads.map(str::to_owned)).collect()
+}
+
+fn subgroup_sizes(sizes: &vk::PhysicalDeviceSubgroupSizeControlProperties) -> Vec<String> {
+    if !sizes.required_subgroup_size_stages.contains(vk::ShaderStageFlags::COMPUTE) {
+        return Vec::new();
+    }
+    let offered = (sizes.min_subgroup_size..=sizes.max_subgroup_size).filter(|size| size.is_power_of_two());
+    let stage = "requiredSubgroupSizeStages=VK_SHADER_STAGE_COMPUTE_BIT".to_owned();
+    offered.map(|size| format!("requiredSubgroupSize={size}")).chain([stage]).collect()
+}
+
+/// Each bound that the device keeps to, short of the 256 that all do.
+fn offset_alignments(limits: &vk::PhysicalDeviceLimits) -> impl Iterator<Item = String> {
+    let kinds = [
+        ("Storage", limits.min_storage_buffer_offset_alignment),
+        ("Uniform", limits.min_uniform_buffer_offset_alignment),
+    ];
+    kinds.into_iter().flat_map(|(kind, least)| {
+        let bounds = (least..256).filter(|bound| bound.is_power_of_two());
+        bounds.map(move |bound| format!("min{kind}BufferOffsetAlignment <= {bound}"))
+    })
 }
 
 fn limits(limits: &vk::PhysicalDeviceLimits, subgroup_size: u32) -> BTreeMap<String, u64> {

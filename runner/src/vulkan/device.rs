@@ -4,7 +4,7 @@ use super::features::FeatureChain;
 use super::memory::Memory;
 use super::{CallError, failed};
 use ash::vk;
-use cts_gen_model::{DeviceInfo, Enabled};
+use cts_gen_model::{DeviceInfo, Enabled, SubgroupSize};
 use std::ffi::CString;
 
 /// Larger buffers are freed after their case, so that one big case does not swell a worker for good.
@@ -21,6 +21,8 @@ pub(super) struct Device {
     /// What shaders read and write.
     pub(super) storage: Memory,
     memory_types: vk::PhysicalDeviceMemoryProperties,
+    /// Those that a compute pipeline can require, ascending.
+    subgroup_sizes: Vec<u32>,
 }
 
 impl Device {
@@ -53,6 +55,10 @@ impl Device {
             staging: Memory::default(),
             storage: Memory::default(),
             memory_types,
+            subgroup_sizes: (0..8)
+                .map(|power| 1 << power)
+                .filter(|size| info.properties.contains(&format!("requiredSubgroupSize={size}")))
+                .collect(),
         };
 
         let pool = vk::CommandPoolCreateInfo::default().queue_family_index(queue_family);
@@ -64,6 +70,14 @@ impl Device {
         let commands = unsafe { device.raw.allocate_command_buffers(&one) };
         device.commands = commands.map_err(failed("vkAllocateCommandBuffers"))?[0];
         Ok(device)
+    }
+
+    pub(super) fn subgroup_size(&self, wanted: SubgroupSize) -> Option<u32> {
+        match wanted {
+            SubgroupSize::Smallest => self.subgroup_sizes.first().copied(),
+            SubgroupSize::Largest => self.subgroup_sizes.last().copied(),
+            SubgroupSize::Exactly(size) => Some(size),
+        }
     }
 
     /// Makes room for a case.

@@ -4,7 +4,7 @@ use super::describe::{OLDEST_VULKAN, describe};
 use super::device::Device;
 use super::instance::Instance;
 use super::pipeline::Pipeline;
-use super::{CallError, DeviceOptions, Unusable, commands};
+use super::{CallError, DeviceOptions, Unusable, commands, texel};
 use crate::execution::{Execution, Placement};
 use ash::vk;
 use cts_gen_model::{Case, DeviceInfo, Enabled, Outcome, Phase, Status, Step};
@@ -90,6 +90,10 @@ impl Driver {
     fn gate(&self, case: &Case) -> Result<Enabled, Vec<String>> {
         if !self.can_draw && case.plan.steps.iter().any(|step| matches!(step, Step::Draw { .. })) {
             return Err(vec!["VK_QUEUE_GRAPHICS_BIT".to_owned()]);
+        }
+        let formats = texel::missing_formats(&self.instance.raw, self.physical, &case.plan);
+        if !formats.is_empty() {
+            return Err(formats);
         }
         self.info().gate(&case.requirements())
     }

@@ -47,7 +47,8 @@ impl Memory {
         if bytes <= self.size {
             return Ok(());
         }
-        let usage = Usage::STORAGE_BUFFER | Usage::UNIFORM_BUFFER;
+        let usage =
+            Usage::STORAGE_BUFFER | Usage::UNIFORM_BUFFER | Usage::STORAGE_TEXEL_BUFFER | Usage::UNIFORM_TEXEL_BUFFER;
         self.allocate(device, types, bytes, usage, [Property::DEVICE_LOCAL, Property::empty()])
     }
 

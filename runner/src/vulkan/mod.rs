@@ -8,6 +8,7 @@ mod features;
 mod instance;
 mod memory;
 mod pipeline;
+mod texel;
 mod validation;
 
 pub(crate) use driver::Driver;

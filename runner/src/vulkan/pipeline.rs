@@ -1,11 +1,12 @@
 //! One pipeline of a case, with its descriptors. This is where the driver compiles.
 
 use super::device::Device;
-use super::{CallError, failed};
+use super::{CallError, failed, texel};
 use crate::execution::Placement;
 use ash::vk;
 use cts_gen_model::{self as model, BindingKind, Case, Module, Stage};
 use std::ffi::CString;
+use std::ops::Range;
 
 /// The framebuffer has a pixel for each of 65,536 rows.
 pub(super) const RENDER_AREA: vk::Rect2D =
@@ -17,6 +18,7 @@ pub(super) struct Pipeline<'a> {
     pub(super) raw: vk::Pipeline,
     pub(super) layout: vk::PipelineLayout,
     pub(super) sets: Vec<vk::DescriptorSet>,
+    pub(super) dynamic_offsets: Vec<u32>,
     /// The stage of the module under test. Only it sees descriptors and push constants.
     pub(super) stage: vk::ShaderStageFlags,
     pub(super) push_constants: Vec<u8>,
@@ -25,6 +27,9 @@ pub(super) struct Pipeline<'a> {
     shaders: Vec<vk::ShaderModule>,
     set_layouts: Vec<vk::DescriptorSetLayout>,
     descriptor_pool: vk::DescriptorPool,
+    texel_views: Vec<vk::BufferView>,
+    subgroups: model::Subgroups,
+    subgroup_size: Option<u32>,
 }
 
 impl<'a> Pipeline<'a> {
@@ -43,6 +48,7 @@ impl<'a> Pipeline<'a> {
             raw: vk::Pipeline::null(),
             layout: vk::PipelineLayout::null(),
             sets: Vec::new(),
+            dynamic_offsets: Vec::new(),
             stage: stage_flag(modules[0].stage),
             push_constants,
             render_pass: vk::RenderPass::null(),
@@ -50,6 +56,9 @@ impl<'a> Pipeline<'a> {
             shaders: Vec::new(),
             set_layouts: Vec::new(),
             descriptor_pool: vk::DescriptorPool::null(),
+            texel_views: Vec::new(),
+            subgroups: plan.subgroups,
+            subgroup_size: plan.subgroups.size.and_then(|size| device.subgroup_size(size)),
         };
         pipeline.create_layout(&plan.bindings)?;
         pipeline.write_descriptors(&plan.bindings, device.storage.buffer, placement)?;
@@ -59,14 +68,14 @@ impl<'a> Pipeline<'a> {
 
     fn create_layout(&mut self, bindings: &[model::Binding]) -> Result<(), CallError> {
         for set in 0..bindings.iter().map(|binding| binding.set + 1).max().unwrap_or(0) {
-            let describe = |binding: &model::Binding| {
+            let describe = |array: &[model::Binding]| {
                 vk::DescriptorSetLayoutBinding::default()
-                    .binding(binding.binding)
-                    .descriptor_type(descriptor_type(binding.kind))
-                    .descriptor_count(1)
+                    .binding(array[0].binding)
+                    .descriptor_type(descriptor_type(&array[0]))
+                    .descriptor_count(array.len() as u32)
                     .stage_flags(self.stage)
             };
-            let members: Vec<_> = bindings.iter().filter(|binding| binding.set == set).map(describe).collect();
+            let members: Vec<_> = arrays(bindings).filter(|array| array[0].set == set).map(describe).collect();
             let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&members);
             // SAFETY: `info` borrows what it points to.
             let layout = unsafe { self.device.create_descriptor_set_layout(&info, None) };
@@ -90,10 +99,8 @@ impl<'a> Pipeline<'a> {
         if bindings.is_empty() {
             return Ok(());
         }
-        let one = |binding: &model::Binding| vk::DescriptorPoolSize {
-            ty: descriptor_type(binding.kind),
-            descriptor_count: 1,
-        };
+        let one =
+            |binding: &model::Binding| vk::DescriptorPoolSize { ty: descriptor_type(binding), descriptor_count: 1 };
         let sizes: Vec<_> = bindings.iter().map(one).collect();
         let info = vk::DescriptorPoolCreateInfo::default().max_sets(self.set_layouts.len() as u32).pool_sizes(&sizes);
         // SAFETY: `info` borrows what it points to.
@@ -106,19 +113,44 @@ impl<'a> Pipeline<'a> {
         self.sets =
             unsafe { self.device.allocate_descriptor_sets(&info) }.map_err(failed("vkAllocateDescriptorSets"))?;
 
-        for binding in bindings {
-            let place = &placement.buffers[binding.buffer];
-            // VUID-VkDescriptorBufferInfo-range-00341: an empty buffer is given a byte of its guard.
-            let range = place.len().max(1) as u64;
-            let buffer = [vk::DescriptorBufferInfo { buffer: storage, offset: place.start as u64, range }];
-            let write = vk::WriteDescriptorSet::default()
-                .dst_set(self.sets[binding.set as usize])
-                .dst_binding(binding.binding)
-                .descriptor_type(descriptor_type(binding.kind))
-                .buffer_info(&buffer);
-            // SAFETY: the set has this binding, and the range lies within the reserved storage.
-            unsafe { self.device.update_descriptor_sets(&[write], &[]) };
+        for array in arrays(bindings) {
+            for (element, binding) in (0..).zip(array) {
+                self.write_descriptor(binding, element, storage, &placement.buffers[binding.buffer])?;
+            }
         }
+        let mut ordered: Vec<_> = bindings.iter().collect();
+        ordered.sort_by_key(|binding| (binding.set, binding.binding));
+        self.dynamic_offsets = ordered.iter().filter_map(|binding| binding.view.dynamic_offset).collect();
+        Ok(())
+    }
+
+    /// `place` is where the binding's buffer lies in `storage`.
+    fn write_descriptor(
+        &mut self,
+        binding: &model::Binding,
+        element: u32,
+        storage: vk::Buffer,
+        place: &Range<usize>,
+    ) -> Result<(), CallError> {
+        let offset = (place.start + binding.view.offset) as u64;
+        // VUID-VkDescriptorBufferInfo-range-00341: an empty buffer is given a byte of its guard.
+        let range = binding.view.bytes(place.len()).len().max(1) as u64;
+        let buffer = [vk::DescriptorBufferInfo { buffer: storage, offset, range }];
+        let mut write = vk::WriteDescriptorSet::default()
+            .dst_set(self.sets[binding.set as usize])
+            .dst_binding(binding.binding)
+            .dst_array_element(element)
+            .descriptor_type(descriptor_type(binding))
+            .buffer_info(&buffer);
+        if let Some(format) = binding.view.texel_format.as_deref().and_then(texel::format) {
+            let info = vk::BufferViewCreateInfo::default().buffer(storage).format(format).offset(offset).range(range);
+            // SAFETY: the gate has checked the format, and the range is whole texels within the reserved storage.
+            let view = unsafe { self.device.create_buffer_view(&info, None) };
+            self.texel_views.push(view.map_err(failed("vkCreateBufferView"))?);
+            write = write.texel_buffer_view(&self.texel_views[self.texel_views.len() - 1..]);
+        }
+        // SAFETY: the set has this binding, and the range lies within the reserved storage.
+        unsafe { self.device.update_descriptor_sets(&[write], &[]) };
         Ok(())
     }
 
@@ -157,6 +189,18 @@ impl<'a> Pipeline<'a> {
     }
 
     fn compile_compute(&self, stage: vk::PipelineShaderStageCreateInfo) -> Result<vk::Pipeline, CallError> {
+        let mut size = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default();
+        let mut stage = stage;
+        if let Some(required) = self.subgroup_size {
+            size.required_subgroup_size = required;
+            stage = stage.push_next(&mut size);
+        }
+        if self.subgroups.may_vary {
+            stage.flags |= vk::PipelineShaderStageCreateFlags::ALLOW_VARYING_SUBGROUP_SIZE;
+        }
+        if self.subgroups.are_full {
+            stage.flags |= vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS;
+        }
         let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(self.layout);
         // SAFETY: the layout has every resource that the module uses.
         let pipelines = unsafe { self.device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None) };
@@ -221,6 +265,7 @@ impl Drop for Pipeline<'_> {
             self.device.destroy_render_pass(self.render_pass, None);
             self.device.destroy_descriptor_pool(self.descriptor_pool, None);
             self.device.destroy_pipeline_layout(self.layout, None);
+            self.texel_views.iter().for_each(|&view| self.device.destroy_buffer_view(view, None));
             self.set_layouts.iter().for_each(|&layout| self.device.destroy_descriptor_set_layout(layout, None));
             self.shaders.iter().for_each(|&shader| self.device.destroy_shader_module(shader, None));
         }
@@ -239,10 +284,18 @@ fn specialization(module: &Module) -> (Vec<vk::SpecializationMapEntry>, Vec<u8>)
     (entries, data)
 }
 
-fn descriptor_type(kind: BindingKind) -> vk::DescriptorType {
-    match kind {
-        BindingKind::Storage => vk::DescriptorType::STORAGE_BUFFER,
-        BindingKind::Uniform => vk::DescriptorType::UNIFORM_BUFFER,
+fn arrays(bindings: &[model::Binding]) -> impl Iterator<Item = &[model::Binding]> {
+    bindings.chunk_by(|one, next| (one.set, one.binding) == (next.set, next.binding))
+}
+
+fn descriptor_type(binding: &model::Binding) -> vk::DescriptorType {
+    match (binding.kind, &binding.view.texel_format, binding.view.dynamic_offset) {
+        (BindingKind::Storage, Some(_), _) => vk::DescriptorType::STORAGE_TEXEL_BUFFER,
+        (BindingKind::Storage, _, Some(_)) => vk::DescriptorType::STORAGE_BUFFER_DYNAMIC,
+        (BindingKind::Storage, ..) => vk::DescriptorType::STORAGE_BUFFER,
+        (BindingKind::Uniform, Some(_), _) => vk::DescriptorType::UNIFORM_TEXEL_BUFFER,
+        (BindingKind::Uniform, _, Some(_)) => vk::DescriptorType::UNIFORM_BUFFER_DYNAMIC,
+        (BindingKind::Uniform, ..) => vk::DescriptorType::UNIFORM_BUFFER,
     }
 }
 
