@@ -2,21 +2,13 @@
 
 use crate::error::{Error, Result};
 use crate::matrix::check_name;
-use cts_gen_model::{Column, Data, Expected, Plan};
+use cts_gen_model::{Case, Column, Data, Expected, Plan};
 use serde_json::{Value, json};
 use std::path::Path;
 
 /// Writes `NAME.json`, each module's `.spv` and `.spvasm`, and with `data` the inputs and allowed results.
 pub fn write(plan: &Plan, data: Option<&Data>, folder: &Path) -> Result<()> {
-    check_name(&plan.name)?;
-    let save = |ending: &str, bytes: &[u8]| {
-        let file = format!("{}.{ending}", plan.name);
-        check_name(ending)?;
-        let path = folder.join(&file);
-        std::fs::write(&path, bytes)
-            .map_err(|error| Error::new(format!("{}: cannot write it: {error}", path.display())))?;
-        Ok::<_, Error>(file)
-    };
+    let save = |ending: &str, bytes: &[u8]| save(folder, &plan.name, ending, bytes);
     std::fs::create_dir_all(folder)
         .map_err(|error| Error::new(format!("{}: cannot create it: {error}", folder.display())))?;
     let mut modules = Vec::new();
@@ -62,6 +54,25 @@ pub fn write(plan: &Plan, data: Option<&Data>, folder: &Path) -> Result<()> {
         });
     }
     save("json", format!("{manifest:#}\n").as_bytes()).map(drop)
+}
+
+/// Writes `NAME.amber` into a folder that exists. The inner error says why Amber cannot express the case.
+pub fn write_amber(case: &Case, folder: &Path) -> Result<Result<(), String>> {
+    match crate::amber::export(case) {
+        Ok(script) => save(folder, &case.plan.name, "amber", script.as_bytes()).map(|_| Ok(())),
+        Err(reason) => Ok(Err(reason)),
+    }
+}
+
+/// Gives the name of the file, which cannot lie outside `folder`.
+fn save(folder: &Path, name: &str, ending: &str, bytes: &[u8]) -> Result<String> {
+    check_name(name)?;
+    check_name(ending)?;
+    let file = format!("{name}.{ending}");
+    let path = folder.join(&file);
+    std::fs::write(&path, bytes)
+        .map_err(|error| Error::new(format!("{}: cannot write it: {error}", path.display())))?;
+    Ok(file)
 }
 
 /// Each value takes its own type's size, in little-endian order.

@@ -4,6 +4,7 @@
 //! 2. [`Suite::plan`] renders, assembles and validates a case's modules, and derives their requirements.
 //! 3. [`Planned::case`] makes the inputs and the allowed results.
 
+pub mod amber;
 mod baked;
 mod checks;
 mod companions;

@@ -1,11 +1,11 @@
-use crate::exit::Failure;
+use crate::exit::{Exit, Failure};
 use crate::report::count;
 use crate::selection::Selection;
-use crate::through::{self, OfflineThroughArgs, Stopped};
+use crate::through::{self, Chain, OfflineThroughArgs, Stopped};
 use crate::{Result, catalog};
-use cts_gen_generator::emit;
+use cts_gen_generator::{Source, emit};
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -15,16 +15,31 @@ pub struct Args {
     /// Also write the inputs and the allowed results, as binary files
     #[arg(long)]
     data: bool,
+    /// What to write for each case
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
     through: OfflineThroughArgs,
 }
 
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+enum Format {
+    /// Its modules, as binaries and as assembly, and a JSON description
+    #[default]
+    Spirv,
+    /// A standalone Amber script, with its inputs and allowed results
+    Amber,
+}
+
 pub fn run(args: &Args) -> Result {
     let (catalog, tools) = (args.selection.catalog()?, args.through.chain());
     let sources = args.selection.sources(&catalog)?;
     std::fs::create_dir_all(&args.out).map_err(Failure::writing(&args.out))?;
+    if args.format == Format::Amber {
+        return export(&catalog, &tools, &sources, &args.out);
+    }
     let (written, stopped) = catalog::for_each(&sources, |source| {
         let mut planned = catalog.plan(source)?;
         tools.transform(&mut planned.plan).map_err(Stopped::Failed)?;
@@ -40,4 +55,19 @@ pub fn run(args: &Args) -> Result {
     });
     writeln!(io::stdout(), "Wrote {} to {}", count(written.len() as u64, "case"), args.out.display())?;
     through::conclude(written.into_iter().flatten().chain(stopped))
+}
+
+fn export(catalog: &catalog::Catalog, tools: &Chain, sources: &[Source], out: &Path) -> Result {
+    let (exports, stopped) = catalog::for_each(sources, |source| {
+        let mut planned = catalog.plan(source)?;
+        tools.transform(&mut planned.plan).map_err(Stopped::Failed)?;
+        let export = emit::write_amber(&catalog.complete(source, planned)?, out)?;
+        Ok(export.map_err(|reason| format!("Not exported: {}: {reason}", source.name)))
+    });
+    let refusals: Vec<_> = exports.iter().filter_map(|export| export.as_ref().err()).collect();
+    refusals.iter().try_for_each(|refusal| writeln!(io::stderr(), "{refusal}"))?;
+    let written = exports.len() - refusals.len();
+    let left_out = if refusals.is_empty() { String::new() } else { format!(", and left out {}", refusals.len()) };
+    writeln!(io::stdout(), "Wrote {} to {}{left_out}", count(written as u64, "script"), out.display())?;
+    if written == 0 && stopped.is_empty() { Ok(Exit::BadInput) } else { through::conclude(stopped) }
 }

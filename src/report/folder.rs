@@ -69,6 +69,8 @@ impl<'a> Folder<'a> {
         let folder = self.path.join(FAILURES).join(&outcome.name);
         fs::create_dir_all(&folder).map_err(Failure::writing(&folder))?;
         emit::write(&case.plan, Some(&case.data), &folder)?;
+        // A case that Amber cannot express has the other files only.
+        drop(emit::write_amber(case, &folder)?);
         let write = |name: &str, bytes: &[u8]| fs::write(folder.join(name), bytes).map_err(Failure::writing(&folder));
         for readback in actual {
             let buffer: String =

@@ -1,0 +1,64 @@
+//! Amber's names for Vulkan's features and properties.
+
+use cts_gen_model::Requirement;
+use cts_gen_model::registry::Registry;
+
+/// The features outside `VkPhysicalDeviceFeatures` that Amber can enable, by its name for their struct.
+const GROUPS: [(&str, &[&str]); 11] = [
+    ("BufferDeviceAddressFeatures", &["bufferDeviceAddress"]),
+    ("CooperativeMatrixFeaturesKHR", &["cooperativeMatrix"]),
+    ("Float16Int8Features", &["shaderFloat16", "shaderInt8"]),
+    ("ShaderLongVectorFeaturesEXT", &["longVector"]),
+    ("ShaderSubgroupExtendedTypesFeatures", &["shaderSubgroupExtendedTypes"]),
+    (
+        "Storage16BitFeatures",
+        &[
+            "storageBuffer16BitAccess",
+            "uniformAndStorageBuffer16BitAccess",
+            "storagePushConstant16",
+            "storageInputOutput16",
+        ],
+    ),
+    ("Storage8BitFeatures", &["storageBuffer8BitAccess", "uniformAndStorageBuffer8BitAccess", "storagePushConstant8"]),
+    ("SubgroupSizeControl", &["subgroupSizeControl", "computeFullSubgroups"]),
+    ("VariablePointerFeatures", &["variablePointers", "variablePointersStorageBuffer"]),
+    ("VulkanMemoryModelFeatures", &["vulkanMemoryModel", "vulkanMemoryModelDeviceScope"]),
+    ("ZeroInitializeWorkgroupMemoryFeatures", &["shaderZeroInitializeWorkgroupMemory"]),
+];
+
+const SUBGROUP_OPERATIONS: [&str; 8] =
+    ["basic", "vote", "arithmetic", "ballot", "shuffle", "shuffleRelative", "clustered", "quad"];
+const SUBGROUP_STAGES: [&str; 6] =
+    ["vertex", "tessellationControl", "tessellationEvaluation", "geometry", "fragment", "compute"];
+const FLOAT_MODES: [&str; 5] =
+    ["SignedZeroInfNanPreserve", "DenormPreserve", "DenormFlushToZero", "RoundingModeRTE", "RoundingModeRTZ"];
+
+/// What `DEVICE_FEATURE` takes. Amber counts the subgroup properties among its features.
+pub fn features() -> impl Iterator<Item = (String, Requirement)> {
+    let core =
+        Registry::get().feature_structs[0].features.iter().map(|name| (name.clone(), Requirement::feature(name)));
+    let grouped = GROUPS.iter().flat_map(|(group, names)| {
+        names.iter().map(move |name| (format!("{group}.{name}"), Requirement::feature(*name)))
+    });
+    let flag = |member: &'static str, prefix: &'static str| {
+        move |name: &&str| {
+            let property = format!("subgroupSupported{member}={prefix}_{}_BIT", upper_snake_case(name));
+            (format!("SubgroupSupported{member}.{name}"), Requirement::Property(property))
+        }
+    };
+    core.chain(grouped)
+        .chain(SUBGROUP_OPERATIONS.iter().map(flag("Operations", "VK_SUBGROUP_FEATURE")))
+        .chain(SUBGROUP_STAGES.iter().map(flag("Stages", "VK_SHADER_STAGE")))
+}
+
+/// What `DEVICE_PROPERTY` takes.
+pub fn properties() -> impl Iterator<Item = (String, Requirement)> {
+    let names = FLOAT_MODES.iter().flat_map(|mode| [16, 32, 64].map(|width| format!("shader{mode}Float{width}")));
+    names.map(|name| (format!("FloatControlsProperties.{name}"), Requirement::Property(name)))
+}
+
+fn upper_snake_case(name: &str) -> String {
+    let spell =
+        |letter: char| letter.is_ascii_uppercase().then_some('_').into_iter().chain([letter.to_ascii_uppercase()]);
+    name.chars().flat_map(spell).collect()
+}
