@@ -4,6 +4,12 @@ format: 1
 suite: spirv.atomic
 
 axes:
+  uses:
+    alone: {contended: false, constant: false}
+    contended: {contended: true, constant: false}
+    # Compilers merge the atomics of a subgroup where the operand is uniform.
+    alone_constant: {contended: false, constant: true}
+    contended_constant: {contended: true, constant: true}
   integer_types: [i32, u32, i64, u64]
 
 values:
@@ -22,15 +28,18 @@ cases:
       op: [IAdd, ISub, SMin, SMax, UMin, UMax, And, Or, Xor, Exchange, CompareExchange, IIncrement, IDecrement, Load, Store]
       type: integer_types
       class_name: &classes {buffer: {class: StorageBuffer}, workgroup: {class: Workgroup}}
-      source: [alone, contended]
-    when: source == "alone" or op not in ["Exchange", "CompareExchange", "Load", "Store"]
-    vars: {contended: "{{ source == 'contended' }}"}
+      source: uses
+    when:
+      - not contended or op not in ["Exchange", "CompareExchange", "Load", "Store"]
+      - not constant or op not in ["Load", "IIncrement", "IDecrement"]
+      # An even number of equal terms cancels.
+      - not (contended and constant and op == "Xor")
     buffers: {cell: "{{ 'edges random(256)' if op == 'CompareExchange' else 'values' }}"}
 
   # Whatever the order, the 64 invocations of a workgroup draw the tickets 0 to 63.
   - name: tickets
     matrix: {op: [IIncrement, IAdd], type: integer_types, class_name: *classes}
-    vars: {contended: true, returned: true}
+    vars: {contended: true, constant: false, returned: true}
     dispatch: 1
     lengths: {cell: 1}
     buffers: {cell: 0, operand: "{{ 'repeat(64, 1)' if op == 'IAdd' else '' }}"}
@@ -41,11 +50,11 @@ cases:
       op: [FAdd, FMin, FMax, Exchange, Load, Store]
       type: [f16, f32, f64, v2f16, v4f16]
       class_name: *classes
-      source: [alone, contended]
+      source: uses
     when:
-      - source == "alone" or op in ["FAdd", "FMin", "FMax"]
+      - not constant or op != "Load"
+      - not contended or op in ["FAdd", "FMin", "FMax"]
       - type | components == 1 or op not in ["Load", "Store"]
     vars:
-      contended: "{{ source == 'contended' }}"
-      domain: "{{ 'values' if source == 'alone' else 'addends' if op == 'FAdd' else 'ordered' }}"
-    buffers: {cell: "{{ domain }}", operand: "{{ '' if op == 'Load' else domain }}"}
+      domain: "{{ 'values' if not contended else 'addends' if op == 'FAdd' else 'ordered' }}"
+    buffers: {cell: "{{ domain }}", operand: "{{ '' if op == 'Load' or constant else domain }}"}

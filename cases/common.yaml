@@ -28,7 +28,7 @@ values:
       signs(near(1, powers(7 8 15 16 31 32 10 11 23 24 52 53 62)))
       bits_of(u64, 0x5555555555555555 0xaaaaaaaaaaaaaaaa 0x0123456789abcdef 0xffffffff00000000 0x80000000ffffffff)
     float: >-
-      0 1 -1 -0 2.5 max signs(inf) nan signs(min_normal bits(1) min_normal-1 max 0.5 1.5 2 2.5 3 0.1)
+      0 1 -1 nan 2.5 -0 inf bits(1) max -inf signs(min_normal bits(1) min_normal-1 max 0.5 1.5 2 2.5 3 0.1)
       signs(near(1, 1 0.5 powers(10 11 23 24 52 53)))
       signs(from(f16, max min_normal bits(1)) fitting(65519 65520 65536))
       ties(f16, 8) ties(f32, 8)

@@ -4,7 +4,7 @@ suite: spirv.composite
 
 axes:
   types: [i8, u16, f16, i32, f32, u64, f64, bool]
-  sources: [buffer, constant, spec_constant_op]
+  sources: [buffer, constant, constant_a, spec_constant_op]
 
 values:
   parts: {bool: edges, other: edges random(256)}
@@ -19,7 +19,7 @@ defaults:
   max_rows: 1024
 
 cases:
-  - matrix: {op: [CompositeExtract], type: types, source: sources}
+  - matrix: {op: [CompositeExtract], type: types, source: [buffer, constant, spec_constant_op]}
     vars: {signature: "{{ type }} -> {{ type }}!", literals: "{{ shape - 1 }}"}
 
   - matrix: {op: [CompositeInsert], type: types, source: sources}

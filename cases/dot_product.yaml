@@ -34,10 +34,13 @@ cases:
       left: "v{{ size }}{{ kinds[0] }}{{ from }}"
       right: "v{{ size }}{{ kinds[1] }}{{ from }}"
       capability: "{{ '4x8Bit' if size == 4 and from == 8 else 'All' }}"
-      # Only the last addition saturates. An overflow before it is undefined, so these operands are kept small.
-      bound: "{{ 2 ** ((to - 3) // 2) }}"
-      operands: "{% if 'Acc' in op and to <= 2 * from %}from(i64, signs(0 1 {{ bound }} uniform(2048, 0, {{ bound }}))){% else %}values{% endif %}"
-    buffers: {a: "{{ operands }}", b: "{{ operands }}"}
+      # Only the last addition saturates. An overflow before it is undefined, so the products are kept small.
+      is_tight: "{{ 'Acc' in op and to <= 2 * from }}"
+      most_a: "{{ 2 ** (from - 3 if to > from else to * 5 // 8 - 1) }}"
+      most_b: "{{ 2 ** (to * 3 // 8 - 2) }}"
+    buffers:
+      a: "{% if is_tight %}from(i64, signs(0 1 {{ most_a }} uniform(2048, 0, {{ most_a }}))){% else %}values{% endif %}"
+      b: "{% if is_tight and to == from %}from(i64, signs(0 1 uniform(2048, 0, {{ most_b }}))){% else %}values{% endif %}"
 
   - name: "{{ op | lower }}.packed_to_{{ to }}.{{ source }}"
     matrix: {op: ops, to: [8, 16, 32, 64], source: [buffer, constant, constant_b]}

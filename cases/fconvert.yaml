@@ -4,7 +4,7 @@ suite: spirv.fconvert
 
 values:
   narrowing: values ties(f16, 2048) ties(f32, 2048) from(f16, random(2048)) from(f32, random(2048))
-  narrowing_constants: edges ties(f16, 16) ties(f32, 16)
+  narrowing_constants: from(f16, bits(3)) from(f32, bits(3)) edges ties(f16, 16) ties(f32, 16)
 
 defaults:
   template: instruction.spvasm

@@ -8,6 +8,7 @@ axes:
 values:
   # Sums and products of these fall on and beside ties, and in the denormal range.
   operands: edges signs(near(2, powers(-1 0 1 -11 -12 -24 -25 -53 -54))) random(8192)
+  tiny: min_normal 0.5 -min_normal+1 0 min_normal+3 bits(1) 1 signs(near(2, min_normal)) constants
 
 defaults:
   template: instruction.spvasm
@@ -18,8 +19,12 @@ defaults:
 
 cases:
   - matrix: {op: [FAdd, FSub, FMul, FDiv], type: floats, mode: float_modes, source: binary_sources}
+    vars:
+      # Without the decoration a compiler may fold x + 0 or x * 0, whatever the mode.
+      decoration: "{{ 'NoContraction' if source != 'buffer' and mode not in ['default', 'controls2'] else '' }}"
+      baked: "{{ 'tiny' if 'denorm' in mode else 'constants' }}"
     buffers: {b: operands}
-    constants: {b: constants}
+    constants: {a: "{{ baked }}", b: "{{ baked }}"}
 
   # A remainder is only as good as a - b * trunc(a / b), which says little unless the quotient is modest.
   - matrix: {op: [FRem, FMod], type: floats, source: binary_sources}

@@ -122,7 +122,7 @@ cases:
         Distance: {signature: "{{ type }} {{ type }} -> {{ type }}!"}
         Reflect: *binary
       type: floats
-      source: sources
+      source: [buffer, constant, constant_b]
     buffers: {a: moderate, b: moderate}
     max_rows: 2048
 
@@ -131,11 +131,11 @@ cases:
         FaceForward: *ternary
         Refract: {signature: "{{ type }} {{ type }} {{ type }}! -> {{ type }}"}
       type: floats
-      source: sources
+      source: [buffer, constant, constant_c]
     buffers: {a: unit, b: unit, c: "{{ 'unit' if op == 'FaceForward' else 'uniform(256, 0.25, 2)' }}"}
     max_rows: 2048
 
-  - matrix: {op: [Cross], type: floats, source: sources}
+  - matrix: {op: [Cross], type: floats, source: [buffer, constant, constant_b]}
     spread: {shape: {vec3: 3}}
     vars: *binary
     buffers: {a: moderate, b: moderate}

@@ -64,6 +64,10 @@ cases:
     vars: {signature: "bool {{ type }} {{ type }} -> {{ type }}"}
     buffers: {a: booleans}
 
+  - matrix: {op: [Select], type: [bool], source: [buffer, constant, constant_b, spec_constant_op]}
+    vars: {signature: bool bool bool -> bool}
+    buffers: {a: booleans, b: booleans, c: booleans}
+
   - name: select_by_scalar
     spirv: 1.4
     matrix: {type: numbers}

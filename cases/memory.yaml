@@ -78,7 +78,8 @@ cases:
   - name: workgroup_exchange
     matrix: {local_size: [8, 64, 128], type: types}
     spread: {shape: shapes}
-    buffers: {b: "range(0, {{ local_size - 1 }})"}
+    buffers: {b: "shuffled(range(0, {{ local_size - 1 }}))"}
+    rows: 1024
     vars:
       signature: "{{ type }} u32! -> {{ type }}"
       body: |

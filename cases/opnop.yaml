@@ -44,6 +44,8 @@ cases:
           header: >-
             {% set text %}{% for _ in range(end=26000) %}int x = 0;{% endfor %}{% endset %}
             %file = OpString "a" OpSource GLSL 450 %file "{{ text }}" OpSourceContinued "{{ text }}"
+        opname.misleading: {header: 'OpName %main "other" OpName %a "main" OpName %result "" OpMemberName %a_block 0 "gl_Position"'}
+        opmoduleprocessed.several: {header: 'OpModuleProcessed "client vulkan100" OpModuleProcessed ""'}
         opsourceextension.known: {header: 'OpSource GLSL 450 OpSourceExtension "GL_ARB_separate_shader_objects"'}
         opsourceextension.unknown: {header: 'OpSourceExtension "GL_NO_such_extension" OpSourceExtension ""'}
       stage: stages

@@ -147,6 +147,21 @@ cases:
         %from = OpAccessChain %ptr_{{ class }}_u32 %kept %b
         %result = OpLoad %u32 %from
 
+  - name: booleans
+    matrix: {stage: stages}
+    specialize: {raised: true, lowered: false}
+    vars:
+      signature: u32 -> v4u32
+      body: |
+        %raised = OpSpecConstantFalse %bool
+        %lowered = OpSpecConstantTrue %bool
+        %still_false = OpSpecConstantFalse %bool
+        %still_true = OpSpecConstantTrue %bool
+        {% for id in ["raised", "lowered", "still_false", "still_true"] %}OpDecorate %{{ id }} SpecId {{ loop.index }} {% endfor %}
+        %flags = OpSpecConstantComposite %v4bool %raised %lowered %still_false %still_true
+        %values = OpCompositeConstruct %v4u32 %a %a %a %a
+        %result = OpSelect %v4u32 %flags %values %v4u32_7
+
   - name: default_kept
     matrix: {stage: stages}
     specialize: {given: 1000}

@@ -26,7 +26,7 @@ pub fn reason(module: &Module, mutant: &Mutant, maintenance8: bool) -> Option<&'
 }
 
 fn of_instruction(module: &Module, subject: &Subject, fault: Fault, maintenance8: bool) -> Option<&'static str> {
-    use Opcode::{Core, Glsl as Extended};
+    use Opcode::Core;
     let width = |scalar: Option<Scalar>| scalar.map_or(0, Scalar::width);
     let (from, to) = (width(subject.operand(module, 0)), width(subject.result(module)));
     let is_ordering = |opcode: Opcode| opcode.name().starts_with("FOrd");
@@ -65,7 +65,12 @@ fn of_instruction(module: &Module, subject: &Subject, fault: Fault, maintenance8
         {
             Some("the shuffle itself gives both lanes one component")
         }
-        (Extended(Glsl::Round), Fault::Mistaken(Extended(Glsl::RoundEven))) => Some("Round may take a tie either way"),
+        (Core(Op::IsNan | Op::IsInf), Fault::Mistaken(_)) if !preserves_nan(module) => {
+            Some("without a float mode, a NaN operand leaves the result undefined")
+        }
+        (Core(Op::ConvertUToF), Fault::Mistaken(_) | Fault::OperandHighWordDropped) if to == 16 && from > 16 => {
+            Some("an integer past f16's range gives an undefined result")
+        }
         _ => None,
     }
 }

@@ -85,8 +85,10 @@ impl<'r> Table<'r> {
     }
 
     fn rotate(&mut self) {
-        self.step = self.tuples.len().div_ceil(self.lanes);
-        self.starts = (0..self.tuples.len().min(self.cap / self.lanes).max(self.step)).collect();
+        let (count, fewest) = (self.tuples.len(), self.tuples.len().div_ceil(self.lanes));
+        self.starts = (0..count.min(self.cap / self.lanes).max(fewest)).collect();
+        // Rounded up among a few tuples, the last lane would come round to the first.
+        self.step = if self.starts.len() == count { (count / self.lanes).max(1) } else { fewest };
     }
 
     fn check_size(&self) -> Result<()> {
