@@ -123,7 +123,8 @@ impl Chain {
     pub fn transform_for_report(&self, plan: &mut Plan) {
         let mut transformed = plan.clone();
         if !self.tools.is_empty() && self.transform(&mut transformed).is_ok() {
-            transformed.modules.push(Module { label: Some("original".into()), ..plan.modules[0].clone() });
+            let original = |module: &Module| Module { label: Some("original".into()), ..module.clone() };
+            transformed.modules.extend(plan.modules.first().map(original));
             *plan = transformed;
         }
     }

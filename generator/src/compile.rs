@@ -26,6 +26,16 @@ impl Compiled {
         Ok(Self { text, words, names, module, target_env, relaxations })
     }
 
+    /// A module that was not assembled here. The driver gets `words` as they are.
+    pub fn from_words(words: Vec<u32>, version: Version) -> Result<Self> {
+        let refused = |refusal: Refusal| Error::new(format!("invalid SPIR-V: {}", refusal.message.trim()));
+        let text = tools::disassemble(&words, &format!("spv{version}")).map_err(refused)?;
+        // Errors are easier to follow in the text. Assembling it renumbers the ids, which nothing here depends on.
+        let compiled = Self::new(text, version)?;
+        tools::validate(&words, &compiled.target_env, &compiled.relaxations).map_err(refused)?;
+        Ok(Self { words, ..compiled })
+    }
+
     /// The same module with other values in its constants, which cannot change whether it is valid.
     pub fn with_constants(self, text: String) -> Result<Self> {
         let words = assemble(&text, self.module.version)?;

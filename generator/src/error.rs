@@ -38,6 +38,13 @@ impl Place {
         }
     }
 
+    /// The rest of this place from its line `number` on, counted from 1.
+    pub fn at_line(&self, number: usize) -> Self {
+        let lines = self.document.inner()[self.range.clone()].split_inclusive('\n');
+        let skipped: usize = lines.take(number.saturating_sub(1)).map(str::len).sum();
+        self.at(self.range.start + skipped..self.range.end)
+    }
+
     pub fn error(&self, message: impl fmt::Display) -> Error {
         Error::new(message).at(self)
     }

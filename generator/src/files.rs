@@ -1,7 +1,7 @@
 //! Where case files and templates come from: the binary, or the user's disk.
 
 use crate::error::{Error, Result};
-use crate::limits;
+use crate::{amber, limits};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashSet};
 use std::io::Read;
@@ -16,6 +16,8 @@ pub struct CaseFile {
     pub path: PathBuf,
     pub text: String,
     built_in: bool,
+    /// The name of its one case, if it is an Amber script.
+    pub(crate) script_name: Option<String>,
 }
 
 impl Library {
@@ -26,7 +28,9 @@ impl Library {
 
     pub fn case_files(&self) -> Vec<CaseFile> {
         let cases = self.0.iter().filter(|(path, _)| path.starts_with("cases/") && is_case_file(Path::new(path)));
-        cases.map(|(path, text)| CaseFile { path: path.into(), text: (*text).into(), built_in: true }).collect()
+        cases
+            .map(|(path, text)| CaseFile { path: path.into(), text: (*text).into(), built_in: true, script_name: None })
+            .collect()
     }
 
     pub(crate) fn get(&self, path: &str) -> Option<&'static str> {
@@ -41,12 +45,15 @@ impl Library {
 impl CaseFile {
     /// A case file that is not read from disk. Its templates are looked for beside `path`.
     pub fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Self {
-        Self { path: path.into(), text: text.into(), built_in: false }
+        let path = path.into();
+        let script_name = amber::is_script(&path).then(|| amber::name(&path, 1));
+        Self { path, text: text.into(), built_in: false, script_name }
     }
 
     /// Reads the given files, and the case files in and below the given folders, each once.
     pub fn find(paths: &[PathBuf]) -> Result<Vec<Self>, Vec<Error>> {
         let (mut files, mut errors, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+        let mut scripts = Vec::new();
         for root in paths {
             let found = case_files_below(root).unwrap_or_else(|error| {
                 errors.push(error);
@@ -54,10 +61,18 @@ impl CaseFile {
             });
             for path in found.into_iter().filter(|path| seen.insert(path.canonicalize().unwrap_or(path.clone()))) {
                 match read_text(&path) {
-                    Ok(text) => files.push(Self::new(path, text)),
+                    Ok(text) => {
+                        let depth = path.strip_prefix(root).map_or(1, |below| below.components().count().max(1));
+                        scripts.extend(amber::is_script(&path).then_some((files.len(), depth)));
+                        files.push(Self::new(path, text));
+                    }
                     Err(error) => errors.push(error),
                 }
             }
+        }
+        let placed: Vec<_> = scripts.iter().map(|&(index, depth)| (files[index].path.as_path(), depth)).collect();
+        for (name, (index, _)) in amber::unique_names(&placed).into_iter().zip(scripts) {
+            files[index].script_name = Some(name);
         }
         if errors.is_empty() { Ok(files) } else { Err(errors) }
     }
@@ -81,7 +96,7 @@ fn case_files_below(root: &Path) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     for entry in walkdir::WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(visible) {
         let entry = entry.map_err(Error::new)?;
-        if entry.file_type().is_file() && is_case_file(entry.path()) {
+        if entry.file_type().is_file() && (is_case_file(entry.path()) || amber::is_script(entry.path())) {
             found.push(entry.into_path());
         }
     }
@@ -91,9 +106,7 @@ fn case_files_below(root: &Path) -> Result<Vec<PathBuf>> {
     Ok(found)
 }
 
-/// A user's UTF-8 text file, without its byte order mark and with Unix line ends.
-pub fn read_text(path: impl AsRef<Path>) -> Result<String> {
-    let path = path.as_ref();
+pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     let fail = |cause: String| Error::new(format!("{}: {cause}", path.display()));
     let mut bytes = Vec::new();
     std::fs::File::open(path)
@@ -102,7 +115,14 @@ pub fn read_text(path: impl AsRef<Path>) -> Result<String> {
     if bytes.len() as u64 > limits::FILE_BYTES {
         return Err(fail(format!("it is past the limit of {} MiB for a file", limits::FILE_BYTES >> 20)));
     }
-    let text = String::from_utf8(bytes)
-        .map_err(|error| fail(format!("it is not UTF-8 text: {error}")).help("save the file as UTF-8"))?;
+    Ok(bytes)
+}
+
+/// A user's UTF-8 text file, without its byte order mark and with Unix line ends.
+pub fn read_text(path: impl AsRef<Path>) -> Result<String> {
+    let path = path.as_ref();
+    let text = String::from_utf8(read_bytes(path)?).map_err(|error| {
+        Error::new(format!("{}: it is not UTF-8 text: {error}", path.display())).help("save the file as UTF-8")
+    })?;
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }

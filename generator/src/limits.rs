@@ -19,3 +19,12 @@ pub const ROWS: usize = 1 << 22;
 pub const GRAPHICS_ROWS: usize = 1 << 16;
 /// Leaves room for a label and an extension in a file name of 255 bytes.
 pub const NAME_BYTES: usize = 200;
+/// An Amber script's shaders, buffers, structs or pipelines, and a pipeline's settings. `docs/amber.md` states these.
+pub const SCRIPT_PARTS: usize = 4096;
+/// With `REPEAT` unrolled.
+pub const SCRIPT_STEPS: usize = 100_000;
+pub const STRUCT_MEMBERS: usize = 1024;
+/// Drivers keep tables that are as long as the highest number.
+pub const BINDING_NUMBER: usize = 65535;
+/// What a script's checks keep and read, all together.
+pub const CHECKED_BYTES: usize = 256 << 20;

@@ -1,10 +1,12 @@
 //! The second stage of a case: its modules, requirements and steps.
 
+use crate::amber::{self, ScriptData};
 use crate::baked::Bakery;
 use crate::checks::Checks;
 use crate::compile::Compiled;
 use crate::data::Maker;
 use crate::error::{Error, Place, Result};
+use crate::files::CaseFile;
 use crate::format::Keys;
 use crate::link;
 use crate::recipe::{Expect, Recipe};
@@ -22,11 +24,20 @@ const DEFAULT_SPIRV: Version = Version(1, 3);
 /// A case that is far enough along to tell whether a device can run it.
 pub struct Planned {
     pub plan: Plan,
+    origin: Origin,
+    pub(crate) checks: Option<Checks>,
+}
+
+enum Origin {
+    Template(Box<Rendered>),
+    Script(ScriptData),
+}
+
+struct Rendered {
     compiled: Compiled,
     entry: EntryPoint,
     /// `None` for a module that Vulkan cannot run.
     recipe: Option<Recipe>,
-    pub(crate) checks: Option<Checks>,
     place: Place,
 }
 
@@ -40,6 +51,11 @@ pub(crate) struct Planner<'a> {
 }
 
 impl Planned {
+    pub(crate) fn of_script(name: &str, file: &CaseFile) -> Result<Self> {
+        let (plan, data) = amber::plan(name, file)?;
+        Ok(Self { plan, origin: Origin::Script(data), checks: None })
+    }
+
     /// The whole case, with its inputs and allowed results.
     pub fn case(&self) -> Result<Case> {
         self.with_data(false)
@@ -56,17 +72,15 @@ impl Planned {
     }
 
     fn with_data(&self, all_by_reference: bool) -> Result<Case> {
-        let make = |recipe| {
-            let shader =
-                shader(&self.compiled, &self.entry, &self.plan.modules[0].specialization, &self.plan.requirements)?;
-            Maker { recipe, compiled: &self.compiled, shader: &shader }.data(all_by_reference)
+        let Rendered { compiled, entry, recipe, place } = match &self.origin {
+            Origin::Template(rendered) => &**rendered,
+            Origin::Script(script) => return Ok(Case { plan: self.plan.clone(), data: script.data() }),
         };
-        let data = self
-            .recipe
-            .as_ref()
-            .map(make)
-            .transpose()
-            .map_err(|error| error.at(&self.place).in_case(&self.plan.name))?;
+        let make = |recipe| {
+            let shader = shader(compiled, entry, &self.plan.modules[0].specialization, &self.plan.requirements)?;
+            Maker { recipe, compiled, shader: &shader }.data(all_by_reference)
+        };
+        let data = recipe.as_ref().map(make).transpose().map_err(|error| error.at(place).in_case(&self.plan.name))?;
         Ok(Case { plan: self.plan.clone(), data: data.unwrap_or_default() })
     }
 }
@@ -123,7 +137,8 @@ impl Planner<'_> {
             add_steps(&mut plan, recipe)?;
         }
         requirements::simplify(&mut plan.requirements);
-        Ok(Planned { plan, compiled, entry, recipe, checks: None, place: place.clone() })
+        let origin = Origin::Template(Box::new(Rendered { compiled, entry, recipe, place: place.clone() }));
+        Ok(Planned { plan, origin, checks: None })
     }
 
     fn version(&self) -> Result<Version> {

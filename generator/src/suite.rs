@@ -62,6 +62,18 @@ impl Suite {
         // Names become file names, and some file systems ignore letter case.
         let mut seen = HashMap::<String, usize>::new();
         for file in 0..self.files.len() {
+            if let Some(name) = self.files[file].0.script_name.clone() {
+                match seen.get(&name.to_ascii_lowercase()).map(|&first| self.location(&sources[first])) {
+                    Some(first) => {
+                        errors.push(Error::new(format!("the name is already taken at {first}")).in_case(&name))
+                    }
+                    None => {
+                        seen.insert(name.to_ascii_lowercase(), sources.len());
+                        sources.push(Source { name, file, family: 0, point: Point::default() });
+                    }
+                }
+                continue;
+            }
             let Ok(parsed) = self.parsed(file).map_err(|error| errors.push(error)) else { continue };
             for (index, family) in parsed.families.iter().enumerate() {
                 let expanded = family
@@ -95,11 +107,17 @@ impl Suite {
 
     /// `file:line`.
     pub fn location(&self, source: &Source) -> String {
+        if let Some(script) = self.script(source) {
+            return format!("{}:1", script.path.display());
+        }
         self.family(source).map_or_else(|_| String::new(), |(_, family)| family.place().to_string())
     }
 
     /// Cases with equal keys mostly need the same features, so running them together reuses logical devices.
     pub fn affinity(&self, source: &Source) -> String {
+        if self.script(source).is_some() {
+            return String::new();
+        }
         let labels = self.family(source).map(|(_, family)| family.type_labels(&source.point).collect::<Vec<_>>());
         // Signedness and the 32-bit types need no feature.
         let mut labels: Vec<String> = labels
@@ -114,6 +132,9 @@ impl Suite {
     }
 
     pub fn plan(&self, source: &Source) -> Result<Planned> {
+        if let Some(script) = self.script(source) {
+            return Planned::of_script(&source.name, script);
+        }
         let (parsed, family) = self.family(source)?;
         let plan = || {
             let scope = family.scope(self.tera(), &source.point)?;
@@ -168,6 +189,10 @@ impl Suite {
         }
         let checks = check.map_or(Ok(None), |node| Checks::read(node, &fillings))?;
         Ok((slots::fill(&text, &fillings).into_owned(), checks))
+    }
+
+    fn script(&self, source: &Source) -> Option<&CaseFile> {
+        self.files.get(source.file).map(|(file, _)| file).filter(|file| file.script_name.is_some())
     }
 
     fn tera(&self) -> &Tera {

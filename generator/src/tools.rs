@@ -1,17 +1,30 @@
-//! Khronos' assembler, disassembler and validator, through their C interface: the `spirv-tools` crate binds neither
+//! Khronos' assembler, disassembler, validator and optimizer, through their C interface: the `spirv-tools` crate binds neither
 //! the option for `LocalSizeId` nor the one for maintenance9. All of this crate's `unsafe` is here.
 
 use spirv_tools_sys::assembler;
 use spirv_tools_sys::diagnostics::{Diagnostic, diagnostic_destroy};
 use spirv_tools_sys::shared::{self, Binary, SpirvResult, TargetEnv, ToolContext};
 use spirv_tools_sys::val::{self, ValidatorOptions};
-use std::ffi::{CStr, CString};
+use std::ffi::{CStr, CString, c_char, c_void};
 use std::ptr::null_mut;
 
 unsafe extern "C" {
     fn spvValidatorOptionsSetAllowLocalSizeId(options: *mut ValidatorOptions, allow: bool);
     fn spvValidatorOptionsSetAllowVulkan32BitBitwise(options: *mut ValidatorOptions, allow: bool);
     fn spvValidatorOptionsSetFriendlyNames(options: *mut ValidatorOptions, friendly: bool);
+    fn spvOptimizerCreate(environment: TargetEnv) -> *mut c_void;
+    fn spvOptimizerDestroy(optimizer: *mut c_void);
+    fn spvOptimizerRegisterPassFromFlag(optimizer: *mut c_void, flag: *const c_char) -> bool;
+    fn spvOptimizerRun(
+        optimizer: *mut c_void,
+        words: *const u32,
+        count: usize,
+        optimized: *mut *mut Binary,
+        options: *mut c_void,
+    ) -> SpirvResult;
+    fn spvOptimizerOptionsCreate() -> *mut c_void;
+    fn spvOptimizerOptionsDestroy(options: *mut c_void);
+    fn spvOptimizerOptionsSetRunValidator(options: *mut c_void, run: bool);
 }
 
 /// A rule of the validator that a Vulkan feature lifts.
@@ -131,4 +144,32 @@ pub fn validate(words: &[u32], environment: &str, relaxations: &[Relaxation]) ->
             result
         }
     })
+}
+
+/// Runs the passes that `flags` name, as `spirv-opt` would, on a valid module. No flag reaches a file.
+pub fn optimize(words: &[u32], environment: &str, flags: &[String]) -> Result<Vec<u32>, String> {
+    let environment: TargetEnv = environment.parse().map_err(|_| format!("no target environment `{environment}`"))?;
+    // SAFETY: the optimizer and its options live to the end of this block, each pointer outlives its call, and on
+    // success `binary` holds `size` words that are ours to free.
+    unsafe {
+        let (optimizer, options, mut binary) =
+            (spvOptimizerCreate(environment), spvOptimizerOptionsCreate(), null_mut());
+        spvOptimizerOptionsSetRunValidator(options, false);
+        let register = |flag: &str| {
+            CString::new(flag).is_ok_and(|flag| spvOptimizerRegisterPassFromFlag(optimizer, flag.as_ptr()))
+        };
+        let result = if let Some(unknown) = flags.iter().find(|flag| !register(flag)) {
+            Err(format!("the optimizer has no pass `{unknown}`"))
+        } else if spvOptimizerRun(optimizer, words.as_ptr(), words.len(), &mut binary, options) == SpirvResult::Success
+        {
+            let optimized = std::slice::from_raw_parts((*binary).code, (*binary).size).to_vec();
+            shared::binary_destroy(binary);
+            Ok(optimized)
+        } else {
+            Err(format!("the optimizer failed on {}", flags.join(" ")))
+        };
+        spvOptimizerOptionsDestroy(options);
+        spvOptimizerDestroy(optimizer);
+        result
+    }
 }

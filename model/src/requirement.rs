@@ -27,7 +27,7 @@ pub enum Requirement {
 }
 
 /// The limits that cases can exceed, and what every device has (Vulkan, "Required Limits").
-const GUARANTEED: [(&str, u64); 15] = [
+const GUARANTEED: [(&str, u64); 18] = [
     ("maxBoundDescriptorSets", 4),
     ("maxComputeSharedMemorySize", 16384),
     ("maxComputeWorkGroupCount[0]", 65535),
@@ -37,10 +37,13 @@ const GUARANTEED: [(&str, u64); 15] = [
     ("maxComputeWorkGroupSize[0]", 128),
     ("maxComputeWorkGroupSize[1]", 128),
     ("maxComputeWorkGroupSize[2]", 64),
+    ("maxDescriptorSetStorageBuffersDynamic", 4),
+    ("maxDescriptorSetUniformBuffersDynamic", 8),
     ("maxPerStageDescriptorStorageBuffers", 4),
     ("maxPerStageDescriptorUniformBuffers", 12),
     ("maxPushConstantsSize", 128),
     ("maxStorageBufferRange", 1 << 27),
+    ("maxTexelBufferElements", 65536),
     ("maxUniformBufferRange", 16384),
     ("subgroupSize", 1),
 ];

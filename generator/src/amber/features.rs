@@ -57,6 +57,34 @@ pub fn properties() -> impl Iterator<Item = (String, Requirement)> {
     names.map(|name| (format!("FloatControlsProperties.{name}"), Requirement::Property(name)))
 }
 
+/// Also takes the features that Amber lacks, by Vulkan's name with or without a struct's before it.
+pub fn feature(name: &str) -> Option<Requirement> {
+    let member = name.rsplit('.').next()?;
+    let in_vulkan = || Registry::get().feature_names().find(|known| *known == member).map(Requirement::feature);
+    features().find(|(known, _)| known == name).map(|(_, need)| need).or_else(in_vulkan)
+}
+
+pub fn property(name: &str) -> Option<Requirement> {
+    properties().find(|(known, _)| known.rsplit('.').next() == name.rsplit('.').next()).map(|(_, need)| need)
+}
+
+/// Whether Vulkan 1.1, which the runner needs, has absorbed this instance extension.
+pub fn is_in_every_instance(extension: &str) -> bool {
+    let absorbed = [
+        "VK_KHR_device_group_creation",
+        "VK_KHR_external_fence_capabilities",
+        "VK_KHR_external_memory_capabilities",
+        "VK_KHR_external_semaphore_capabilities",
+        "VK_KHR_get_physical_device_properties2",
+    ];
+    absorbed.contains(&extension)
+}
+
+/// VkScript lists both kinds of extension together.
+pub fn device_extension(name: &str) -> Option<Requirement> {
+    (!is_in_every_instance(name)).then(|| Requirement::Extension(name.into()))
+}
+
 fn upper_snake_case(name: &str) -> String {
     let spell =
         |letter: char| letter.is_ascii_uppercase().then_some('_').into_iter().chain([letter.to_ascii_uppercase()]);

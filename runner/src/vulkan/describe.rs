@@ -193,10 +193,13 @@ fn limits(limits: &vk::PhysicalDeviceLimits, subgroup_size: u32) -> BTreeMap<Str
         ("maxComputeWorkGroupSize[0]", size[0]),
         ("maxComputeWorkGroupSize[1]", size[1]),
         ("maxComputeWorkGroupSize[2]", size[2]),
+        ("maxDescriptorSetStorageBuffersDynamic", limits.max_descriptor_set_storage_buffers_dynamic),
+        ("maxDescriptorSetUniformBuffersDynamic", limits.max_descriptor_set_uniform_buffers_dynamic),
         ("maxPerStageDescriptorStorageBuffers", limits.max_per_stage_descriptor_storage_buffers),
         ("maxPerStageDescriptorUniformBuffers", limits.max_per_stage_descriptor_uniform_buffers),
         ("maxPushConstantsSize", limits.max_push_constants_size),
         ("maxStorageBufferRange", limits.max_storage_buffer_range),
+        ("maxTexelBufferElements", limits.max_texel_buffer_elements),
         ("maxUniformBufferRange", limits.max_uniform_buffer_range),
         ("subgroupSize", subgroup_size),
     ];

@@ -1,0 +1,171 @@
+//! `STRUCT` and `BUFFER`.
+
+use super::Parser;
+use crate::amber::lexer::Lexer;
+use crate::amber::script::{Buffer, Parsed, unsupported, within};
+use crate::amber::types::{AMBERSCRIPT_SCALARS, Member, Numeric, Packing, Struct, Type};
+use crate::amber::values::{self, Contents, Number};
+use crate::error::{Place, Result};
+use crate::{files, limits};
+use cts_gen_model::Layout;
+use std::rc::Rc;
+
+impl Parser<'_> {
+    /// Also gives the format that the type has in a texel buffer.
+    fn data_type(&mut self) -> Result<(Type, Option<String>)> {
+        let name = self.lexer.take();
+        if let Some(declared) = self.structs.all.get(name) {
+            Ok((declared.clone(), None))
+        } else if let Some(numeric) = Numeric::of_amberscript(name) {
+            Ok((Type::Numeric(numeric), numeric.format_name()))
+        } else if let Some(numeric) = Numeric::of_format(name) {
+            Ok((Type::Numeric(numeric), Some(name.into())))
+        } else {
+            let scalars = AMBERSCRIPT_SCALARS.iter().map(|(name, _)| *name);
+            let known = scalars.chain(["vec4<float>", "mat4x4<float>"]).chain(self.structs.all.keys().copied());
+            Err(self.lexer.not_one_of("a data type", known))
+        }
+    }
+
+    pub(super) fn struct_type(&mut self) -> Result<()> {
+        let (start, name) = (self.lexer.place(), self.structs.fresh(&mut self.lexer)?);
+        let bytes = |lexer: &mut Lexer| lexer.count("a number of bytes").map(|bytes| bytes as usize);
+        let stride = self.lexer.accept("STRIDE").then(|| bytes(&mut self.lexer)).transpose()?;
+        let mut declared = Struct { stride, ..Struct::default() };
+        self.lexer.end_line()?;
+        while self.lexer.within_block(&start)? {
+            let mut member = Member { of: self.data_type()?.0, offset: None, array_stride: None, matrix_stride: None };
+            self.lexer.name("a name for the member")?;
+            let numeric = if let Type::Numeric(numeric) = member.of { Some(numeric) } else { None };
+            while !self.lexer.at_line_end() {
+                let setting = match self.lexer.take() {
+                    "OFFSET" => &mut member.offset,
+                    "ARRAY_STRIDE" if numeric.is_some_and(|numeric| numeric.in_array) => &mut member.array_stride,
+                    "MATRIX_STRIDE" if numeric.is_some_and(|numeric| numeric.columns > 1) => &mut member.matrix_stride,
+                    "ARRAY_STRIDE" => return Err(self.lexer.error("only an array has an ARRAY_STRIDE")),
+                    "MATRIX_STRIDE" => return Err(self.lexer.error("only a matrix has a MATRIX_STRIDE")),
+                    _ => {
+                        return Err(self
+                            .lexer
+                            .not_one_of("a member's layout", ["OFFSET", "ARRAY_STRIDE", "MATRIX_STRIDE"]));
+                    }
+                };
+                *setting = Some(bytes(&mut self.lexer)?);
+            }
+            declared.weight += member.of.weight();
+            within(limits::STRUCT_MEMBERS, declared.weight, "members in a struct, nested ones included", &start)?;
+            declared.members.push(member);
+        }
+        if declared.members.is_empty() {
+            return Err(start.error("the struct has no members"));
+        }
+        self.structs.all.insert(name, Type::Struct(Rc::new(declared)));
+        Ok(())
+    }
+
+    pub(super) fn buffer(&mut self) -> Parsed {
+        let name = self.buffers.fresh(&mut self.lexer)?;
+        let place = self.lexer.place();
+        let is_image = self.lexer.choose("DATA_TYPE or FORMAT", &[("DATA_TYPE", false), ("FORMAT", true)])?;
+        let (of, texel_format) = match self.data_type() {
+            Err(_) if is_image => return unsupported("images"),
+            found => found?,
+        };
+        let packing = if self.lexer.accept("STD140") { Packing::Std140 } else { Packing::Std430 };
+        if packing == Packing::Std430 {
+            self.lexer.accept("STD430");
+        }
+        let layout = of.layout(packing).map_err(|cause| self.lexer.error(cause))?;
+        let (size, contents) = match self.lexer.take() {
+            "" if is_image => (0, Contents::ZEROS),
+            "MIP_LEVELS" | "SAMPLES" if is_image => return unsupported("images"),
+            "FILE" => self.file_contents(&layout)?,
+            "DATA" => {
+                let values = values::read_list(&mut self.lexer, &layout, |lexer| lexer.within_block(&place))?;
+                self.listed_contents(&layout, &values, &place)?
+            }
+            "SIZE" => {
+                let elements = self.lexer.count("a number of elements")?;
+                self.sized_contents(&layout, elements as usize)?
+            }
+            "WIDTH" => {
+                let width = self.lexer.count("a width")? as usize;
+                self.lexer.keyword("HEIGHT")?;
+                let height = self.lexer.count("a height")? as usize;
+                self.sized_contents(&layout, width.saturating_mul(height))?
+            }
+            _ => {
+                return Err(self.lexer.not_one_of("the buffer's contents", ["DATA", "SIZE", "WIDTH", "STD140"]).into());
+            }
+        };
+        let index = self.script.add_buffer(Buffer { name: name.into(), layout, size, contents, place })?;
+        self.buffers.all.insert(name, (index, texel_format));
+        Ok(())
+    }
+
+    fn listed_contents(&mut self, layout: &Layout, values: &[Number], place: &Place) -> Result<(usize, Contents)> {
+        let (count, per_element) = (values.len(), layout.element.len());
+        if !count.is_multiple_of(per_element) {
+            return Err(place.error(format!("{count} values are not a whole number of elements of {per_element}")));
+        }
+        let size = values::size_of(layout, count);
+        self.script.reserve(size, place)?;
+        Ok((size, Contents::Pieces(vec![(0, values::encode(layout, values))])))
+    }
+
+    fn sized_contents(&mut self, layout: &Layout, elements: usize) -> Parsed<(usize, Contents)> {
+        let place = self.lexer.place();
+        // The file decides the size, as it does in Amber.
+        if self.lexer.accept("FILE") {
+            return self.file_contents(layout);
+        }
+        let size = elements.saturating_mul(layout.stride);
+        self.script.reserve(size, &place)?;
+        let values = elements * layout.element.len();
+        let contents = match self.lexer.take() {
+            "" => Contents::ZEROS,
+            "FILL" => Contents::Series { first: self.series_number(layout)?, step: None, values },
+            "SERIES_FROM" if layout.element.len() > 1 => {
+                return Err(self.lexer.error("only a buffer of scalars can be a series").into());
+            }
+            "SERIES_FROM" => {
+                let first = self.series_number(layout)?;
+                self.lexer.keyword("INC_BY")?;
+                Contents::Series { first, step: Some(self.series_number(layout)?), values }
+            }
+            _ => return Err(self.lexer.not_one_of("the buffer's contents", ["FILL", "SERIES_FROM", "FILE"]).into()),
+        };
+        Ok((size, contents))
+    }
+
+    /// Scripts fill integer buffers with `0.0` too.
+    fn series_number(&mut self, layout: &Layout) -> Result<Number> {
+        let number = self.lexer.number()?;
+        let has_floats = layout.element.iter().any(|field| field.scalar.format().is_some());
+        if !has_floats && number.to_f64().fract() != 0.0 {
+            return Err(self.lexer.error(format!("{} takes only integers", layout.element[0].scalar)));
+        }
+        Ok(number)
+    }
+
+    fn file_contents(&mut self, layout: &Layout) -> Parsed<(usize, Contents)> {
+        let is_text = match self.lexer.take() {
+            "TEXT" => true,
+            "BINARY" => false,
+            png if png == "PNG" || png.ends_with(".png") => return unsupported("PNG files"),
+            _ => return Err(self.lexer.not_one_of("the kind of file", ["TEXT", "BINARY", "PNG"]).into()),
+        };
+        let path = self.folder.join(self.lexer.name("a file name")?);
+        let place = self.lexer.place();
+        if is_text {
+            let text = files::read_text(&path).map_err(|error| error.at(&place))?;
+            let document = Place::start_of(&path.to_string_lossy(), &text);
+            let has_more = |lexer: &mut Lexer| Ok(lexer.find_token() && !lexer.accept("END"));
+            let values = values::read_list(&mut Lexer::new(&text, &document), layout, has_more)?;
+            return Ok(self.listed_contents(layout, &values, &place)?);
+        }
+        let bytes = files::read_bytes(&path).map_err(|error| error.at(&place))?;
+        self.script.reserve(bytes.len(), &place)?;
+        Ok((bytes.len() - bytes.len() % layout.stride, Contents::Pieces(vec![(0, bytes)])))
+    }
+}
