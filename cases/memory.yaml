@@ -74,21 +74,21 @@ cases:
         OpReturnValue %old
         OpFunctionEnd
 
-  # Each invocation takes the value of the one b places on, then of the one that mirrors it.
+  # Each invocation takes the value of the one n places on in workgroup n, then of the one that mirrors it.
   - name: workgroup_exchange
     matrix: {local_size: [8, 64, 128], type: types}
     spread: {shape: shapes}
-    buffers: {b: "shuffled(range(0, {{ local_size - 1 }}))"}
     rows: 1024
     vars:
-      signature: "{{ type }} u32! -> {{ type }}"
+      signature: "{{ type }} -> {{ type }}"
       body: |
         %shared = OpVariable %ptr_Workgroup_arr{{ local_size }}_{{ T }} Workgroup
         %local = OpLoad %u32 %LocalInvocationIndex
         %own = OpAccessChain %ptr_Workgroup_{{ T }} %shared %local
         OpStore %own %a
         {{ <barrier /> }}
-        %ahead = OpIAdd %u32 %local %b
+        %group = OpUDiv %u32 %row %u32_{{ local_size }}
+        %ahead = OpIAdd %u32 %local %group
         %next = OpBitwiseAnd %u32 %ahead %u32_{{ local_size - 1 }}
         %from = OpAccessChain %ptr_Workgroup_{{ T }} %shared %next
         %taken = OpLoad %{{ T }} %from

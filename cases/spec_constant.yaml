@@ -140,7 +140,7 @@ cases:
         %multiple = OpIMul %u32 %a %next
         %to = OpAccessChain %ptr_{{ class }}_u32 %kept %index
         OpStore %to %multiple
-        %more = OpULessThan %bool %next {{ length_id }}
+        %more = OpINotEqual %bool %next {{ length_id }}
         OpLoopMerge %filled %fill None
         OpBranchConditional %more %fill %filled
         %filled = OpLabel

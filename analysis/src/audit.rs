@@ -7,6 +7,8 @@ use cts_gen_reference::{Error, Invocations, Module, ResourceKind, Shader};
 
 /// The rows that are tried first. They hold the edges, and catch most mutants.
 const FIRST_ROWS: u32 = 512;
+/// A mutant that takes this many times the original's steps is taken never to end.
+const PATIENCE: u64 = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fate {
@@ -19,6 +21,8 @@ pub enum Fate {
     CaughtDespite(&'static str),
     /// Where it differs, its own result is undefined: a real device might or might not be caught.
     Undefined,
+    /// It loops for far longer than the original, so it has no result to judge.
+    Endless,
     /// The fault makes no valid module.
     Invalid,
 }
@@ -41,15 +45,27 @@ pub fn audit(case: &Case) -> Result<Vec<Trial>, Error> {
         return Err(Error::Unknown("a case of several steps".into()));
     }
     let module = Module::load(&tested.words)?;
-    let judge = Judge { case, maintenance8: case.plan.requirements.contains(&Requirement::feature("maintenance8")) };
-    if judge.run(&module, true, FIRST_ROWS)? == Fate::Caught {
+    let mut judge = Judge {
+        case,
+        maintenance8: case.plan.requirements.contains(&Requirement::feature("maintenance8")),
+        steps_a_row: None,
+    };
+    let (fate, steps) = judge.run(&module, true, FIRST_ROWS)?;
+    judge.steps_a_row = Some(steps.div_ceil(case.data.rows.clamp(1, FIRST_ROWS).into()));
+    if fate == Fate::Caught {
         return Err(Error::Invalid("the case expects what the reference evaluator does not allow".into()));
     }
     let trial = |mutant: Mutant| {
         let (mutated, is_specialized) = (mutant.apply(&module), mutant.fault != Fault::SpecializationIgnored);
-        let mut fate = judge.run(&mutated, is_specialized, FIRST_ROWS).unwrap_or(Fate::Invalid);
+        let fate_on = |rows| match judge.run(&mutated, is_specialized, rows) {
+            Ok((fate, _)) => fate,
+            Err(Error::Limit(_)) => Fate::Endless,
+            Err(Error::OrderDependent(_)) => Fate::Undefined,
+            Err(_) => Fate::Invalid,
+        };
+        let mut fate = fate_on(FIRST_ROWS);
         if matches!(fate, Fate::Survived | Fate::Undefined) && case.data.rows > FIRST_ROWS {
-            fate = judge.run(&mutated, is_specialized, u32::MAX).unwrap_or(Fate::Invalid);
+            fate = fate_on(u32::MAX);
         }
         fate = match (fate, equivalence::reason(&module, &mutant, judge.maintenance8)) {
             (Fate::Caught, Some(reason)) => Fate::CaughtDespite(reason),
@@ -74,16 +90,18 @@ fn describe(module: &Module, mutant: &Mutant) -> String {
 struct Judge<'c> {
     case: &'c Case,
     maintenance8: bool,
+    /// What the original takes.
+    steps_a_row: Option<u64>,
 }
 
 impl Judge<'_> {
-    /// Runs `module` in place of the case's own, on at most about `most` rows.
-    fn run(&self, module: &Module, is_specialized: bool, most: u32) -> Result<Fate, Error> {
+    /// Runs `module` in place of the case's own, on at most about `most` rows. Also gives its steps.
+    fn run(&self, module: &Module, is_specialized: bool, most: u32) -> Result<(Fate, u64), Error> {
         let (plan, data) = (&self.case.plan, &self.case.data);
         let tested = &plan.modules[0];
         let entry = module.entry_points().into_iter().find(|entry| entry.name == tested.entry_point);
         let entry = entry.ok_or_else(|| Error::Invalid("the entry point is missing".into()))?;
-        let shader =
+        let mut shader =
             Shader::new(module, entry, if is_specialized { &tested.specialization } else { &[] }, self.maintenance8)?;
         let (invocations, rows) = match plan.steps[0] {
             Step::Dispatch { groups: groups @ Extent::Rows { per_group }, .. } => {
@@ -115,6 +133,7 @@ impl Judge<'_> {
             variables[index] = Some(resource.id);
             buffers.push((resource.id, layout.read(bytes, layout.value_count(length))));
         }
+        shader.step_limit = self.steps_a_row.map_or(shader.step_limit, |steps| PATIENCE * steps * u64::from(rows));
         let evaluation = shader.evaluate(invocations, buffers)?;
         let mut is_undefined = !evaluation.undefined.is_empty() || shader.undefined_constant.is_some();
         for step in &plan.steps {
@@ -128,11 +147,11 @@ impl Judge<'_> {
                 expected.values.iter().zip(written.values.iter()).zip(&written.stored).take(count)
             {
                 if !allowed.overlaps(&given) && (*stored || rows == data.rows) {
-                    return Ok(Fate::Caught);
+                    return Ok((Fate::Caught, evaluation.steps));
                 }
                 is_undefined |= given.is_any() && !allowed.is_any();
             }
         }
-        Ok(if is_undefined { Fate::Undefined } else { Fate::Survived })
+        Ok((if is_undefined { Fate::Undefined } else { Fate::Survived }, evaluation.steps))
     }
 }

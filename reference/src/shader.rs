@@ -15,6 +15,8 @@ pub struct Shader<'m> {
     pub entry: EntryPoint,
     /// Undefined behaviour in an `OpSpecConstantOp`, which no choice of inputs avoids.
     pub undefined_constant: Option<Undefined>,
+    /// The most work in one evaluation.
+    pub step_limit: u64,
     /// With maintenance8, the signed remainder of a negative operand is defined.
     pub(crate) maintenance8: bool,
     pub(crate) types: Types,
@@ -34,6 +36,7 @@ impl<'m> Shader<'m> {
             module,
             entry,
             undefined_constant: None,
+            step_limit: crate::MAX_STEPS,
             maintenance8,
             types: Types::default(),
             constants: HashMap::new(),

@@ -47,6 +47,7 @@ pub fn run(args: &Args) -> Result {
             Fate::Survived => writeln!(out, "{number:>8} survived"),
             Fate::Equivalent(reason) => writeln!(out, "{number:>8} equivalent: {reason}"),
             Fate::Undefined => writeln!(out, "{number:>8} undefined wherever they differ"),
+            Fate::Endless => writeln!(out, "{number:>8} loop without end"),
             Fate::Invalid => writeln!(out, "{number:>8} not valid"),
         }?;
     }

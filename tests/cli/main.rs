@@ -6,5 +6,6 @@ mod deqp;
 mod durability;
 mod isolation;
 mod reports;
+mod suite;
 mod support;
 mod tools;

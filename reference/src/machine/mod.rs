@@ -48,6 +48,8 @@ pub struct Evaluation {
     pub buffers: BTreeMap<Word, Written>,
     /// The invocations with undefined behaviour, numbered workgroup by workgroup.
     pub undefined: BTreeMap<u32, Undefined>,
+    /// The work that it took.
+    pub steps: u64,
 }
 
 struct Machine<'a> {
@@ -116,6 +118,7 @@ impl Shader<'_> {
         }
         let undefined = std::mem::take(&mut machine.undefined);
         Ok(Evaluation {
+            steps: machine.steps,
             buffers: machine.variables.into_iter().filter_map(Variable::into_written).collect(),
             undefined,
         })
@@ -142,9 +145,10 @@ impl Machine<'_> {
 
     fn spend(&mut self, steps: usize) -> Result<(), Error> {
         self.steps += steps as u64 + STEPS_TO_DECODE;
-        if self.steps > MAX_STEPS {
+        if self.steps > self.shader.step_limit {
             return Err(Error::Limit(format!(
-                "the shader is still running after the limit of {MAX_STEPS} steps: does a loop never end?"
+                "the shader is still running after the limit of {} steps: does a loop never end?",
+                self.shader.step_limit
             )));
         }
         Ok(())

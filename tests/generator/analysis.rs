@@ -1,0 +1,90 @@
+//! The audit tells strong cases from weak ones, and coverage reads the modules.
+
+use crate::support::{BUILT_IN, case_with};
+use cts_gen_analysis::{Coverage, Fate, Source, audit};
+use rayon::prelude::*;
+
+fn fate(keys: &str, fault: &str) -> Fate {
+    let trials = audit(&case_with(keys)).unwrap();
+    trials
+        .iter()
+        .find(|trial| trial.fault.contains(fault))
+        .unwrap_or_else(|| panic!("no `{fault}` in {trials:#?}"))
+        .fate
+}
+
+#[test]
+fn a_mutant_survives_weak_values_and_is_caught_by_the_usual_ones() {
+    let faults = [
+        ("op: SDiv, signature: i32 i32 -> i32", "a: [7, 100], b: 3", "taken for OpUDiv"),
+        ("op: ULessThan, signature: u16 u16 -> bool", "a: [1, 5], b: 3", "taken for OpULessThanEqual"),
+        ("op: ISub, signature: u8 u8 -> u8", "a: [1, 5], b: [1, 5]", "operands swapped"),
+        ("op: IAdd, signature: u64 u64 -> u64", "a: [1, 5], b: 3", "result's high word"),
+        ("op: Not, signature: v2u32 -> v2u32", "a: [4, 4]", "first component's result"),
+        ("op: FConvert, signature: f32 -> f16, modes: RoundingModeRTE", "a: [1, 1.0001]", "RTE and RTZ"),
+        ("op: Not, signature: u32 -> u32, source: spec_constant_op", "a: 1", "specialization ignored"),
+    ];
+    for (vars, weak, fault) in faults {
+        assert_eq!(fate(&format!("vars: {{{vars}}}, buffers: {{{weak}}}"), fault), Fate::Survived, "{vars}");
+        assert_eq!(fate(&format!("vars: {{{vars}}}"), fault), Fate::Caught, "{vars}");
+    }
+}
+
+#[test]
+fn a_mutant_that_no_input_can_catch_is_set_aside_with_its_reason() {
+    let narrowing = fate("vars: {op: SConvert, signature: i32 -> i8}", "taken for OpUConvert");
+    assert_eq!(narrowing, Fate::Equivalent("a narrowing conversion keeps only the low bits"));
+    assert!(matches!(fate("vars: {op: SMod, signature: i8 i8 -> i8}", "taken for OpSRem"), Fate::Equivalent(_)));
+    assert_eq!(
+        fate("vars: {op: SMod, signature: i8 i8 -> i8}, requires: maintenance8", "taken for OpSRem"),
+        Fate::Caught
+    );
+}
+
+#[test]
+fn a_sample_of_the_suite_catches_its_mutants_and_refutes_no_equivalence() {
+    let (suite, sources) = &*BUILT_IN;
+    let sample =
+        sources.par_iter().step_by(31).filter_map(|source| audit(&suite.plan(source).unwrap().case().unwrap()).ok());
+    let trials: Vec<_> = sample.flatten().collect();
+    let refuted: Vec<_> = trials.iter().filter(|trial| matches!(trial.fate, Fate::CaughtDespite(_))).collect();
+    assert!(refuted.is_empty(), "{refuted:#?}");
+    let [caught, survived] =
+        [Fate::Caught, Fate::Survived].map(|fate| trials.iter().filter(|trial| trial.fate == fate).count());
+    assert!(caught > 1000 && survived * 50 < caught, "{caught} caught and {survived} survived");
+}
+
+#[test]
+fn coverage_reads_the_source_of_each_operand_from_the_module() {
+    for (source, seen) in [
+        ("buffer", Source::Buffer),
+        ("constant", Source::Constant),
+        ("constant_b", Source::Mixed),
+        ("spec_constant_op", Source::SpecConstantOp),
+    ] {
+        let coverage = Coverage::of(
+            &case_with(&format!("vars: {{op: IEqual, signature: i16 i16 -> bool, source: {source}}}")).plan,
+        )
+        .unwrap();
+        let rows = coverage.rows();
+        let covered = rows.iter().flat_map(|row| {
+            row.covered.iter().filter(|(_, covered)| **covered).map(|(cell, _)| (row.opcode.as_str(), *cell))
+        });
+        assert_eq!(covered.collect::<Vec<_>>(), [("OpIEqual", (16, seen))]);
+        assert!(coverage.absent().contains(&"OpIMul".into()) && !coverage.absent().contains(&"OpIEqual".into()));
+    }
+}
+
+/// This also validates every module of the suite.
+#[test]
+fn the_suite_leaves_no_legal_cell_empty() {
+    let (suite, sources) = &*BUILT_IN;
+    let parts = sources.par_iter().map(|source| Coverage::of(&suite.plan(source).unwrap().plan).unwrap());
+    let all = parts.reduce(Coverage::default, |mut all, part| {
+        all.add(part);
+        all
+    });
+    for row in all.rows() {
+        assert!(row.covered.values().all(|covered| *covered), "{row:?}");
+    }
+}
