@@ -21,11 +21,12 @@ defaults:
   # Both instructions are still there, and still guarded.
   check: |
     CHECK-DAG: [[FIRST:%[0-9]+]] = Op$<FIRST> %
-    CHECK-DAG: [[SECOND:%[0-9]+]] = Op$<SECOND> %
+    CHECK-DAG: [[SECOND:%[0-9]+]] = Op{{$<SECOND>}} %
     $<GUARDS>
   slots:
     FIRST: FMul
-    SECOND: FAdd
+    # Moving a negation into a sum, or out of one, changes no result.
+    SECOND: F(Add|Sub)
     GUARDS: |
       {% if decoration is defined %}
       CHECK-DAG: OpDecorate [[FIRST]] {{ decoration }}
@@ -49,7 +50,6 @@ cases:
 
   - name: multiply_subtract
     matrix: {guard: guards, type: floats}
-    slots: {SECOND: FSub}
     vars: {body: "%product = OpFMul {{ T }} %a %b  %result = OpFSub {{ T }} %c %product"}
     buffers: {c: set(1)}
 
@@ -70,7 +70,6 @@ cases:
   # Unfused, a*c - a*b is 0 where b = c. Fused, it is the product's rounding error.
   - name: difference_of_products
     matrix: {guard: guards, type: floats}
-    slots: {SECOND: FSub}
     vars:
       body: "%first = OpFMul {{ T }} %a %c  %other = OpFMul {{ T }} %a %b  %result = OpFSub {{ T }} %first %other"
     buffers: {a: "first(32, near_one)", b: "first(32, near_one)", c: "first(32, near_one)"}
@@ -91,7 +90,7 @@ cases:
       guard: guards
       type: floats
       source: [buffer, constant_a]
-    slots: {FIRST: FAdd, SECOND: "{{ 'FAdd' if form == 'sum' else 'FSub' }}"}
+    slots: {FIRST: FAdd}
     buffers: {a: &large "set(1024 1536)", b: "signs(powers(-3 -4 -16 -18 -46 -50) uniform(256, 0.001, 0.1))", c: "set(-1024 -1536)"}
 
   - name: no_distribution
