@@ -2,13 +2,14 @@
 
 use crate::through::{Chain, Stopped};
 use crate::{Result, exit};
-use cts_gen_generator::{CaseFile, Error, Library, Planned, Source, Suite};
+use cts_gen_generator::{CaseFile, Error, Library, Planned, Source, Span, Suite};
 use cts_gen_model::{Case, DeviceInfo, Outcome, Phase, Status};
-use cts_gen_runner::Workload;
 use cts_gen_runner::watchdog::{Budget, watch};
+use cts_gen_runner::{SweepJob, Workload};
 use include_dir::{Dir, DirEntry, include_dir};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use std::num::NonZero;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
@@ -36,6 +37,8 @@ pub struct Catalog {
 #[derive(Serialize, Deserialize)]
 pub enum Job {
     Source(Source),
+    Sweep { source: Source, span: Span, threads: Option<NonZero<usize>> },
+    Case(Box<Case>),
 }
 
 impl Catalog {
@@ -97,6 +100,16 @@ impl Catalog {
         Ok(planned)
     }
 
+    /// The plan, if the case gets as far as `device`. A Skip does not pay for its data.
+    fn runnable(&self, source: &Source, device: &DeviceInfo) -> Result<Planned, Box<Outcome>> {
+        let planned = self.examined(source).map_err(|stopped| match stopped {
+            Stopped::BadCase(error) => bad_case(source, &error),
+            Stopped::Failed(outcome) => outcome,
+        })?;
+        device.gate(&planned.plan.requirements).map_err(|missing| Outcome::skip(&source.name, missing))?;
+        Ok(planned)
+    }
+
     /// The case that came to `outcome`, for a failure's files.
     pub fn evidence(&self, source: &Source, outcome: &Outcome) -> Result<Case, Error> {
         let mut case = self.case(source)?;
@@ -132,25 +145,34 @@ impl Workload for Catalog {
 
     fn name(job: &Job) -> String {
         match job {
-            Job::Source(source) => source.name.clone(),
+            Job::Source(source) | Job::Sweep { source, .. } => source.name.clone(),
+            Job::Case(case) => case.plan.name.clone(),
         }
     }
 
     fn prepare(&self, job: &Job, device: &DeviceInfo) -> Result<Case, Box<Outcome>> {
-        let Job::Source(source) = job;
-        let bad_case = |error: Error| Outcome {
-            phase: Some(Phase::Generate),
-            log: exit::render(&error, false),
-            ..Outcome::new(&source.name, Status::Fail, error.to_string())
-        };
-        let planned = self.examined(source).map_err(|stopped| match stopped {
-            Stopped::BadCase(error) => Box::new(bad_case(error)),
-            Stopped::Failed(outcome) => outcome,
-        })?;
-        // A Skip does not pay for its data.
-        device.gate(&planned.plan.requirements).map_err(|missing| Outcome::skip(&source.name, missing))?;
-        Ok(self.complete(source, planned).map_err(bad_case)?)
+        match job {
+            Job::Source(source) | Job::Sweep { source, .. } => {
+                self.complete(source, self.runnable(source, device)?).map_err(|error| bad_case(source, &error))
+            }
+            Job::Case(case) => Ok((**case).clone()),
+        }
     }
+
+    fn prepare_sweep(&self, job: &Job, device: &DeviceInfo) -> Option<Result<SweepJob, Box<Outcome>>> {
+        let Job::Sweep { source, span, threads } = job else { return None };
+        let skip = |cause| Box::new(Outcome::new(&source.name, Status::Skip, format!("cannot be swept: {cause}")));
+        let sweep = self.runnable(source, device).and_then(|planned| planned.sweep(*span).map_err(skip));
+        Some(sweep.map(|sweep| SweepJob { sweep, threads: *threads }))
+    }
+}
+
+fn bad_case(source: &Source, error: &Error) -> Box<Outcome> {
+    Box::new(Outcome {
+        phase: Some(Phase::Generate),
+        log: exit::render(error, false),
+        ..Outcome::new(&source.name, Status::Fail, error.to_string())
+    })
 }
 
 fn library() -> Library {

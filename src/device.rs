@@ -34,9 +34,11 @@ impl DeviceArgs {
         PoolOptions {
             device: DeviceOptions { device: self.device.clone(), validate: self.validate },
             worker_arguments: (!self.in_process).then(|| vec!["worker".to_owned()]),
+            environment: Vec::new(),
             workers: self.jobs,
             timeout: self.timeout.unwrap_or(DEFAULT_TIMEOUT),
             interrupted: Arc::default(),
+            swept: Arc::default(),
         }
     }
 

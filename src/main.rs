@@ -1,9 +1,11 @@
 //! The `cts-gen` command. `commands` has a file for each subcommand; the other modules are what they share.
 
+mod bench;
 mod catalog;
 mod commands;
 mod deqp;
 mod device;
+mod exhaustive;
 mod exit;
 mod expectations;
 mod lists;

@@ -71,6 +71,15 @@ impl Planned {
         self.checks.as_ref().map_or(Ok(()), |checks| checks.verify(&self.plan.modules[0]))
     }
 
+    /// What the evaluator needs: the original module, whatever a tool has since made of it in the plan.
+    /// `None` for a script, and for a module that Vulkan cannot run.
+    pub(crate) fn original(&self) -> Option<(&Recipe, &Compiled, Result<Shader<'_>>)> {
+        let Origin::Template(rendered) = &self.origin else { return None };
+        let Rendered { compiled, entry, recipe, .. } = &**rendered;
+        let specialization = &self.plan.modules[0].specialization;
+        Some((recipe.as_ref()?, compiled, shader(compiled, entry, specialization, &self.plan.requirements)))
+    }
+
     fn with_data(&self, all_by_reference: bool) -> Result<Case> {
         let Rendered { compiled, entry, recipe, place } = match &self.origin {
             Origin::Template(rendered) => &**rendered,

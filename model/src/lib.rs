@@ -14,6 +14,7 @@ mod random;
 pub mod registry;
 mod requirement;
 mod scalar;
+mod sweep;
 
 pub use allowed::Allowed;
 pub use case::{
@@ -30,3 +31,4 @@ pub use outcome::{Outcome, Phase, Status};
 pub use random::Random;
 pub use requirement::{Requirement, Version};
 pub use scalar::Scalar;
+pub use sweep::{Chunk, Sweep};

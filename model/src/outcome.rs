@@ -98,6 +98,8 @@ pub struct Outcome {
     pub seconds: f64,
     /// The time spent inside the driver's own calls.
     pub driver_seconds: f64,
+    /// The part of that spent creating shader modules and pipelines.
+    pub compile_seconds: f64,
     #[serde(flatten)]
     pub verdict: Verdict,
     pub rows_left_out: u64,

@@ -3,11 +3,13 @@
 
 mod execution;
 mod pool;
+mod sweep;
 mod tool;
 mod vulkan;
 pub mod watchdog;
 
 pub use execution::{Finished, Readback};
 pub use pool::{Event, Pool, PoolOptions, Starting, Workload, serve};
+pub use sweep::{SweepJob, WHOLE_SWEEP};
 pub use tool::{Tool, ToolFailure};
 pub use vulkan::{DeviceOptions, Unusable};

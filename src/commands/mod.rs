@@ -1,6 +1,7 @@
 //! The command line. Each subcommand has a file with its `Args` and its `run`.
 
 mod audit;
+mod bench;
 mod check;
 mod completions;
 mod coverage;
@@ -44,6 +45,8 @@ enum Command {
     Audit(audit::Args),
     /// Tabulate the opcodes, types, operand sources and stages that the cases cover
     Coverage(coverage::Args),
+    /// Time the driver's shader compiler on each case
+    Bench(bench::Args),
     /// Compare two result folders
     Diff(diff::Args),
     /// Print a completion script for a shell
@@ -65,6 +68,7 @@ impl Cli {
             Command::Run(args) => run::run(&args),
             Command::Audit(args) => audit::run(&args),
             Command::Coverage(args) => coverage::run(&args),
+            Command::Bench(args) => bench::run(&args),
             Command::Diff(args) => diff::run(&args),
             Command::Completions(args) => completions::run(&args),
             Command::Man(args) => man::run(&args),

@@ -1,8 +1,9 @@
 use crate::Result;
-use crate::catalog::{Catalog, Job};
+use crate::catalog::Catalog;
 use crate::deqp::{self, DeqpArgs};
 use crate::device::{self, DeviceArgs};
-use crate::exit::Exit;
+use crate::exhaustive::ExhaustiveArgs;
+use crate::exit::{Exit, Failure};
 use crate::expectations::{ExpectationArgs, Expectations};
 use crate::report::{Folder, Rerun, RunInfo, Terminal};
 use crate::selection::{Names, Selection};
@@ -37,6 +38,8 @@ pub struct Args {
     #[command(flatten)]
     through: ThroughArgs,
     #[command(flatten)]
+    sweep: ExhaustiveArgs,
+    #[command(flatten)]
     expectations: ExpectationArgs,
     #[command(flatten)]
     deqp: DeqpArgs,
@@ -44,9 +47,12 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result {
     if args.deqp.is_used() {
+        if args.sweep.exhaustive {
+            return Err(Failure::new("--exhaustive does not go with the --deqp options"));
+        }
         return deqp::run(&args.deqp, &args.selection, &args.device, &args.through);
     }
-    let options = args.device.pool_options();
+    let options = args.sweep.configure(args.device.pool_options());
     let catalog = Arc::new(args.selection.catalog()?.through(args.through.chain(options.timeout)));
     let starting = Pool::start(catalog.clone(), options.clone());
     let expectations = args.expectations.read()?;
@@ -57,7 +63,9 @@ pub fn run(args: &Args) -> Result {
 
     let info = RunInfo::new(
         pool.device(),
-        Rerun::new(&args.selection.paths, &args.device).with(args.through.rerun_arguments()),
+        Rerun::new(&args.selection.paths, &args.device)
+            .with(args.through.rerun_arguments())
+            .with(args.sweep.rerun_arguments()),
     );
     let (folder, outcomes) = match &args.out {
         Some(path) => Folder::open(path, &info, args.resume).map(|(folder, earlier)| (Some(folder), earlier))?,
@@ -68,7 +76,9 @@ pub fn run(args: &Args) -> Result {
     let terminal = Terminal::begin(&info, pending.len(), outcomes.len(), args.verbose)?;
     let mut recorder = Recorder { catalog: &catalog, terminal, folder, outcomes };
 
-    let ended = run_pending(&mut pool, &pending, &expectations, &mut recorder, args.fail_fast);
+    let bar = recorder.terminal.bar();
+    let work = || run_pending(&mut pool, &pending, &expectations, &mut recorder, args);
+    let ended = args.sweep.with_progress(bar, &options, work);
     drop(pool);
     // Whatever ended the run, the results so far get their reports.
     let reported = recorder.finish(&sources);
@@ -82,7 +92,7 @@ fn run_pending(
     pending: &[&Source],
     expectations: &Expectations,
     recorder: &mut Recorder,
-    fail_fast: bool,
+    args: &Args,
 ) -> Result<()> {
     let mut to_run = Vec::new();
     for &source in pending {
@@ -91,15 +101,16 @@ fn run_pending(
             None => to_run.push(source),
         }
     }
-    let jobs: Vec<_> = to_run.iter().map(|&source| Job::Source(source.clone())).collect();
+    let jobs: Vec<_> = to_run.iter().map(|&source| args.sweep.job(source, args.device.jobs)).collect();
     let mut recorded = Ok(());
-    let is_surprise = |outcome: &Outcome| expectations.status(outcome).is_unexpected();
+    // A sweep is too long to run twice.
+    let is_surprise = |outcome: &Outcome| !args.sweep.exhaustive && expectations.status(outcome).is_unexpected();
     pool.run(&jobs, is_surprise, |event| {
         let Event::Finished(job, mut finished) = event else { return ControlFlow::Continue(()) };
         expectations.apply(&mut finished.outcome);
         // The other cases of its matrix would each run away too, and take as long.
         let ran_away = finished.outcome.is_bad_input() && finished.outcome.status == Status::Timeout;
-        let enough = ran_away || (fail_fast && finished.outcome.status.is_unexpected());
+        let enough = ran_away || (args.fail_fast && finished.outcome.status.is_unexpected());
         recorded = recorder.record(to_run[job], *finished);
         if enough || recorded.is_err() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     })?;

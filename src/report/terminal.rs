@@ -37,6 +37,10 @@ impl<'a> Terminal<'a> {
         Ok(Self { info, verbose, bar, last_progress: Instant::now(), unexpected: 0 })
     }
 
+    pub fn bar(&self) -> ProgressBar {
+        self.bar.clone()
+    }
+
     /// `evidence` is the folder that holds a failure's files.
     pub fn record(&mut self, outcome: &Outcome, evidence: Option<&Path>) -> io::Result<()> {
         self.bar.inc(1);

@@ -1,9 +1,11 @@
 //! Tests of the `cts-gen` binary, with real processes on lavapipe. They are one crate so that they link once.
 
+mod bench;
 mod commands;
 mod conventions;
 mod deqp;
 mod durability;
+mod exhaustive;
 mod isolation;
 mod reports;
 mod suite;

@@ -7,6 +7,7 @@ use crate::{Finished, Unusable};
 use cts_gen_model::{Outcome, Phase, Status};
 use std::collections::VecDeque;
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 /// Enough to keep each of a worker's threads busy.
@@ -99,10 +100,16 @@ impl<'a, W: Workload> Lane<'a, W> {
             Reply::Ready(_) => {}
             Reply::Entered { job, phase, printed } => {
                 if self.in_driver.is_none() {
+                    self.launcher.swept.store(0, Relaxed);
                     self.slot(job).printed = Some(printed..u64::MAX);
                 }
                 let since = self.in_driver.map_or_else(Instant::now, |earlier| earlier.since);
                 self.in_driver = Some(InDriver { job, phase, since });
+            }
+            Reply::Swept(part) => {
+                self.launcher.swept.fetch_max(part, Relaxed);
+                // The time limit holds for each step of a sweep, not for the whole.
+                self.in_driver.iter_mut().for_each(|in_driver| in_driver.since = Instant::now());
             }
             Reply::Left { printed } => {
                 if let Some(InDriver { job, .. }) = self.in_driver.take()

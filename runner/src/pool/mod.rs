@@ -12,7 +12,7 @@ pub use serve::serve;
 
 use crate::execution::Execution;
 use crate::vulkan::Driver;
-use crate::{DeviceOptions, Finished, Unusable};
+use crate::{DeviceOptions, Finished, SweepJob, Unusable};
 use cts_gen_model::{Case, DeviceInfo, Outcome, Phase, Status};
 use lane::Lane;
 use protocol::{Devices, Setup};
@@ -21,7 +21,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use std::iter;
 use std::num::NonZero;
 use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::thread;
 use std::time::Duration;
@@ -41,6 +41,11 @@ pub trait Workload: Serialize + DeserializeOwned + Sync {
 
     /// The case, or the outcome of a job that need not or cannot reach the driver.
     fn prepare(&self, job: &Self::Job, device: &DeviceInfo) -> Result<Case, Box<Outcome>>;
+
+    /// Stands in for [`prepare`](Self::prepare) where the job is a sweep.
+    fn prepare_sweep(&self, _: &Self::Job, _: &DeviceInfo) -> Option<Result<SweepJob, Box<Outcome>>> {
+        None
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -48,12 +53,16 @@ pub struct PoolOptions {
     pub device: DeviceOptions,
     /// The arguments that make this executable call [`serve`]. With none, cases run in this process, unguarded.
     pub worker_arguments: Option<Vec<String>>,
+    /// Further variables for the workers.
+    pub environment: Vec<(&'static str, &'static str)>,
     /// By default one a core, or fewer for a GPU.
     pub workers: Option<NonZero<usize>>,
     /// How long the driver may take over one case.
     pub timeout: Duration,
     /// Setting it ends a run. The jobs that are under way give no result.
     pub interrupted: Arc<AtomicBool>,
+    /// How far the running sweep has come, in parts of [`WHOLE_SWEEP`](crate::WHOLE_SWEEP).
+    pub swept: Arc<AtomicU64>,
 }
 
 /// Each holds a job's index. With one worker, a job's events come before the next job's.
@@ -65,13 +74,15 @@ pub enum Event {
 
 struct Launcher {
     arguments: Vec<String>,
+    environment: Vec<(&'static str, &'static str)>,
     setup: Vec<u8>,
     timeout: Duration,
+    swept: Arc<AtomicU64>,
 }
 
 impl Launcher {
     fn spawn(&self) -> Result<Worker, Unusable> {
-        Worker::spawn(&self.arguments, &self.setup)
+        Worker::spawn(&self.arguments, &self.environment, &self.setup)
     }
 
     fn start_up_limit(&self) -> Duration {
@@ -118,7 +129,8 @@ impl<W: Workload> Pool<W> {
         let first = options.worker_arguments.clone().map(|arguments| {
             let setup = protocol::line(&Setup { device: options.device.clone(), workload: &*workload })
                 .map_err(|error| Unusable::new(format!("cannot pass the cases to a worker: {error}"), ""))?;
-            let launcher = Launcher { arguments, setup, timeout: options.timeout };
+            let (environment, swept) = (options.environment.clone(), options.swept.clone());
+            let launcher = Launcher { arguments, environment, setup, timeout: options.timeout, swept };
             launcher.spawn().map(|worker| (launcher, worker))
         });
         Starting { workload, options, first }
@@ -154,7 +166,7 @@ impl<W: Workload> Pool<W> {
         let (launcher, idle) = match &mut self.backend {
             Backend::Workers { launcher, idle } => (&*launcher, idle),
             Backend::InProcess(driver) => {
-                let _ = run_in_process(driver, &*self.workload, jobs, report);
+                let _ = run_in_process(driver, &*self.workload, jobs, &self.options.swept, report);
                 return Ok(());
             }
         };
@@ -246,12 +258,13 @@ fn run_in_process<W: Workload>(
     driver: &mut Driver,
     workload: &W,
     jobs: &[W::Job],
+    swept: &AtomicU64,
     mut report: impl FnMut(Event) -> ControlFlow<()>,
 ) -> ControlFlow<()> {
     for (number, job) in jobs.iter().enumerate() {
         report(Event::Started(number))?;
         let execution = match serve::prepare(workload, job, driver.info()) {
-            Ok(case) => driver.execute(case, |_| ()),
+            Ok(work) => work.execute(driver, |_| swept.store(0, Relaxed), &|part| _ = swept.fetch_max(part, Relaxed)),
             Err(outcome) => Execution::ended(*outcome),
         };
         report(Event::Finished(number, Box::new(execution.judge())))?;

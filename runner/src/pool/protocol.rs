@@ -27,6 +27,8 @@ pub(super) enum Reply {
         phase: Phase,
         printed: u64,
     },
+    /// A sweep has come this far, in parts of [`WHOLE_SWEEP`](crate::WHOLE_SWEEP).
+    Swept(u64),
     /// The driver is done with the job that it entered last.
     Left {
         printed: u64,

@@ -6,8 +6,8 @@ use super::unix::{self, Channel};
 use super::{Workload, bad_case};
 use crate::execution::Execution;
 use crate::vulkan::Driver;
-use crate::watchdog;
-use cts_gen_model::{Case, DeviceInfo, Outcome, Status};
+use crate::{SweepJob, watchdog};
+use cts_gen_model::{Case, DeviceInfo, Outcome, Phase, Status};
 use serde::de::DeserializeOwned;
 use std::convert::Infallible;
 use std::io::{self, BufRead, BufReader, Write};
@@ -62,11 +62,12 @@ pub fn serve<W: Workload>() -> io::Result<Infallible> {
                 parent.tell(&Reply::Done { job, finished: Box::new(or_abort(|| execution.judge())) });
             }
         });
-        for (job, case) in prepared {
-            let execution = match case {
-                Ok(case) => {
+        for (job, work) in prepared {
+            let execution = match work {
+                Ok(work) => {
                     let enter = |phase| parent.tell(&Reply::Entered { job, phase, printed: printed() });
-                    let execution = or_abort(|| driver.execute(case, enter));
+                    let execution =
+                        or_abort(|| work.execute(&mut driver, enter, &|part| parent.tell(&Reply::Swept(part))));
                     parent.tell(&Reply::Left { printed: printed() });
                     execution
                 }
@@ -105,9 +106,32 @@ fn give_up_on_runaway(parent: Parent, job: usize, name: String) {
     });
 }
 
-pub(super) fn prepare<W: Workload>(workload: &W, job: &W::Job, device: &DeviceInfo) -> Result<Case, Box<Outcome>> {
+pub(super) enum Work {
+    Case(Box<Case>),
+    Sweep(SweepJob),
+}
+
+impl Work {
+    pub(super) fn execute(
+        self,
+        driver: &mut Driver,
+        enter: impl FnMut(Phase),
+        swept: &(dyn Fn(u64) + Sync),
+    ) -> Execution {
+        match self {
+            Self::Case(case) => driver.execute(*case, enter),
+            Self::Sweep(job) => Execution::ended(driver.sweep(&job, enter, swept)),
+        }
+    }
+}
+
+pub(super) fn prepare<W: Workload>(workload: &W, job: &W::Job, device: &DeviceInfo) -> Result<Work, Box<Outcome>> {
     let started = Instant::now();
-    let prepared = panic::catch_unwind(AssertUnwindSafe(|| workload.prepare(job, device))).unwrap_or_else(|panic| {
+    let prepare = || match workload.prepare_sweep(job, device) {
+        Some(sweep) => sweep.map(Work::Sweep),
+        None => workload.prepare(job, device).map(|case| Work::Case(Box::new(case))),
+    };
+    let prepared = panic::catch_unwind(AssertUnwindSafe(prepare)).unwrap_or_else(|panic| {
         let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         Err(Box::new(bad_case(&W::name(job), format!("cts-gen panicked: {}", message.unwrap_or("no message")))))
     });

@@ -38,10 +38,10 @@ pub(super) struct Death {
 }
 
 impl Worker {
-    pub(super) fn spawn(arguments: &[String], setup: &[u8]) -> Result<Self, Unusable> {
+    pub(super) fn spawn(arguments: &[String], environment: &[(&str, &str)], setup: &[u8]) -> Result<Self, Unusable> {
         let spawn = || {
             let mut command = Command::new(std::env::current_exe()?);
-            command.args(arguments);
+            command.args(arguments).envs(environment.iter().copied());
             let output = tempfile::tempfile()?;
             let (child, channel) = unix::spawn(command, &output)?;
             channel.set_read_timeout(Some(POLL))?;

@@ -5,7 +5,7 @@ use super::pipeline::{Pipeline, RENDER_AREA};
 use super::{CallError, failed};
 use crate::execution::Placement;
 use ash::vk;
-use cts_gen_model::{Case, Step};
+use cts_gen_model::{Case, FILL_BYTE, Step};
 
 pub(super) fn submit(
     device: &Device,
@@ -41,9 +41,10 @@ pub(super) fn submit(
     recorder.submit()
 }
 
-/// The device's command buffer, in the recording state. Each command is followed by a barrier.
-struct Recorder<'a> {
+/// A command buffer, in the recording state. Each command is followed by a barrier.
+pub(super) struct Recorder<'a> {
     device: &'a Device,
+    commands: vk::CommandBuffer,
 }
 
 impl<'a> Recorder<'a> {
@@ -54,29 +55,45 @@ impl<'a> Recorder<'a> {
         let info = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
         // SAFETY: the buffer was just reset.
         unsafe { device.raw.begin_command_buffer(device.commands, &info) }.map_err(failed("vkBeginCommandBuffer"))?;
-        Ok(Self { device })
+        Ok(Self { device, commands: device.commands })
     }
 
-    fn copy(&self, from: (vk::Buffer, usize), to: (vk::Buffer, usize), bytes: usize) {
+    /// Begins a new command buffer, which may be submitted again and again.
+    pub(super) fn reusable(device: &'a Device, commands: vk::CommandBuffer) -> Result<Self, CallError> {
+        // SAFETY: the buffer is in its initial state.
+        unsafe { device.raw.begin_command_buffer(commands, &vk::CommandBufferBeginInfo::default()) }
+            .map_err(failed("vkBeginCommandBuffer"))?;
+        Ok(Self { device, commands })
+    }
+
+    /// Gives whole words the pattern that outputs hold before a run.
+    pub(super) fn fill(&self, buffer: vk::Buffer, bytes: &std::ops::Range<usize>) {
+        let (start, size, word) = (bytes.start as u64, bytes.len() as u64, u32::from_le_bytes([FILL_BYTE; 4]));
+        // SAFETY: the buffer was reserved for the placement that the range comes from.
+        unsafe { self.device.raw.cmd_fill_buffer(self.commands, buffer, start, size, word) };
+        self.order_commands();
+    }
+
+    pub(super) fn copy(&self, from: (vk::Buffer, usize), to: (vk::Buffer, usize), bytes: usize) {
         // VUID-VkBufferCopy-size-01988
         if bytes == 0 {
             return;
         }
         let region = vk::BufferCopy { src_offset: from.1 as u64, dst_offset: to.1 as u64, size: bytes as u64 };
         // SAFETY: both buffers were reserved for the placement that the region comes from.
-        unsafe { self.device.raw.cmd_copy_buffer(self.device.commands, from.0, to.0, &[region]) };
+        unsafe { self.device.raw.cmd_copy_buffer(self.commands, from.0, to.0, &[region]) };
         self.order_commands();
     }
 
-    fn dispatch(&self, pipeline: &Pipeline, [x, y, z]: [u32; 3]) {
+    pub(super) fn dispatch(&self, pipeline: &Pipeline, [x, y, z]: [u32; 3]) {
         self.bind(pipeline, vk::PipelineBindPoint::COMPUTE);
         // SAFETY: a compute pipeline is bound, and the gate has checked the counts.
-        unsafe { self.device.raw.cmd_dispatch(self.device.commands, x, y, z) };
+        unsafe { self.device.raw.cmd_dispatch(self.commands, x, y, z) };
         self.order_commands();
     }
 
-    fn draw(&self, pipeline: &Pipeline, vertices: u32) {
-        let Device { raw, commands, .. } = self.device;
+    pub(super) fn draw(&self, pipeline: &Pipeline, vertices: u32) {
+        let (raw, commands) = (&self.device.raw, &self.commands);
         let pass = vk::RenderPassBeginInfo::default()
             .render_pass(pipeline.render_pass)
             .framebuffer(pipeline.framebuffer)
@@ -92,7 +109,7 @@ impl<'a> Recorder<'a> {
     }
 
     fn bind(&self, pipeline: &Pipeline, point: vk::PipelineBindPoint) {
-        let Device { raw, commands, .. } = self.device;
+        let (raw, commands) = (&self.device.raw, &self.commands);
         // SAFETY: the sets and the push-constant range are those of the pipeline's own layout.
         unsafe {
             raw.cmd_bind_pipeline(*commands, point, pipeline.raw);
@@ -121,7 +138,7 @@ impl<'a> Recorder<'a> {
 
     /// Makes all earlier writes visible to `access` at `stage`.
     fn barrier(&self, stage: vk::PipelineStageFlags, access: vk::AccessFlags) {
-        let Device { raw, commands, .. } = self.device;
+        let (raw, commands) = (&self.device.raw, &self.commands);
         let barrier =
             vk::MemoryBarrier::default().src_access_mask(vk::AccessFlags::MEMORY_WRITE).dst_access_mask(access);
         let (earlier, flags) = (vk::PipelineStageFlags::ALL_COMMANDS, vk::DependencyFlags::empty());
@@ -129,14 +146,19 @@ impl<'a> Recorder<'a> {
         unsafe { raw.cmd_pipeline_barrier(*commands, earlier, stage, flags, &[barrier], &[], &[]) };
     }
 
-    fn submit(self) -> Result<(), CallError> {
-        let Device { raw, commands, queue, .. } = self.device;
+    pub(super) fn end(self) -> Result<(), CallError> {
         // Waiting alone does not make writes visible to the host, even in coherent memory.
         self.barrier(vk::PipelineStageFlags::HOST, vk::AccessFlags::HOST_READ);
+        // SAFETY: the buffer is being recorded, and no render pass is open.
+        unsafe { self.device.raw.end_command_buffer(self.commands) }.map_err(failed("vkEndCommandBuffer"))
+    }
+
+    fn submit(self) -> Result<(), CallError> {
+        let Device { raw, commands, queue, .. } = self.device;
+        self.end()?;
         let submission = vk::SubmitInfo::default().command_buffers(std::slice::from_ref(commands));
         // SAFETY: only this thread uses the queue, and all that the commands name outlives the wait.
         unsafe {
-            raw.end_command_buffer(*commands).map_err(failed("vkEndCommandBuffer"))?;
             raw.queue_submit(*queue, &[submission], vk::Fence::null()).map_err(failed("vkQueueSubmit"))?;
             raw.queue_wait_idle(*queue).map_err(failed("vkQueueWaitIdle"))
         }

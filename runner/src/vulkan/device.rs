@@ -20,7 +20,7 @@ pub(super) struct Device {
     pub(super) staging: Memory,
     /// What shaders read and write.
     pub(super) storage: Memory,
-    memory_types: vk::PhysicalDeviceMemoryProperties,
+    pub(super) memory_types: vk::PhysicalDeviceMemoryProperties,
     /// Those that a compute pipeline can require, ascending.
     subgroup_sizes: Vec<u32>,
 }

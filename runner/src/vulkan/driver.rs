@@ -24,6 +24,12 @@ pub(crate) struct Driver {
     pub(crate) chosen: usize,
 }
 
+#[derive(Default)]
+struct Times {
+    copying: Duration,
+    compiling: Duration,
+}
+
 impl Driver {
     pub(crate) fn open(options: &DeviceOptions) -> Result<Self, Unusable> {
         let instance = Instance::new(options.validate)?;
@@ -64,20 +70,17 @@ impl Driver {
             Err(missing) => return Execution::ended(Outcome::skip(name, missing)),
         };
         let placement = Placement::of(&case);
-        let (started, mut copying, mut phase) = (Instant::now(), Duration::ZERO, Phase::Setup);
-        let result = self.run(&case, enabled, &placement, &mut copying, |next| {
+        let (started, mut times, mut phase) = (Instant::now(), Times::default(), Phase::Setup);
+        let result = self.run(&case, enabled, &placement, &mut times, |next| {
             phase = next;
             enter(next);
         });
         let mut outcome = Outcome::new(name, Status::Pass, "");
         outcome.seconds = started.elapsed().as_secs_f64();
-        outcome.driver_seconds = outcome.seconds - copying.as_secs_f64();
+        outcome.driver_seconds = outcome.seconds - times.copying.as_secs_f64();
+        outcome.compile_seconds = times.compiling.as_secs_f64();
 
-        let errors = self.instance.take_validation_errors();
-        if let Some((vuid, _)) = errors.first() {
-            (outcome.status, outcome.reason) = (Status::Fail, format!("validation error {vuid}"));
-            outcome.log = errors.iter().map(|(_, message)| format!("{message}\n")).collect();
-        }
+        self.add_validation_errors(&mut outcome);
         match result {
             Ok(memory) => Execution::completed(outcome, case, placement, memory),
             Err(error) => {
@@ -87,7 +90,15 @@ impl Driver {
         }
     }
 
-    fn gate(&self, case: &Case) -> Result<Enabled, Vec<String>> {
+    pub(super) fn add_validation_errors(&self, outcome: &mut Outcome) {
+        let errors = self.instance.take_validation_errors();
+        if let Some((vuid, _)) = errors.first() {
+            (outcome.status, outcome.reason) = (Status::Fail, format!("validation error {vuid}"));
+            outcome.log = errors.iter().map(|(_, message)| format!("{message}\n")).collect();
+        }
+    }
+
+    pub(super) fn gate(&self, case: &Case) -> Result<Enabled, Vec<String>> {
         if !self.can_draw && case.plan.steps.iter().any(|step| matches!(step, Step::Draw { .. })) {
             return Err(vec!["VK_QUEUE_GRAPHICS_BIT".to_owned()]);
         }
@@ -104,7 +115,7 @@ impl Driver {
         case: &Case,
         enabled: Enabled,
         placement: &Placement,
-        copying: &mut Duration,
+        Times { copying, compiling }: &mut Times,
         mut enter: impl FnMut(Phase),
     ) -> Result<Vec<u8>, CallError> {
         enter(Phase::Setup);
@@ -115,6 +126,7 @@ impl Driver {
         enter(Phase::Compile);
         let pipelines = case.plan.pipelines.iter().map(|plan| Pipeline::new(&device, case, plan, placement));
         let pipelines = pipelines.collect::<Result<Vec<_>, _>>()?;
+        *compiling = pipelines.iter().map(|pipeline| pipeline.compiling).sum();
 
         enter(Phase::Execute);
         commands::submit(&device, case, &pipelines, placement)?;
@@ -125,7 +137,7 @@ impl Driver {
         Ok(memory)
     }
 
-    fn take_device(&mut self, enabled: Enabled) -> Result<Device, CallError> {
+    pub(super) fn take_device(&mut self, enabled: Enabled) -> Result<Device, CallError> {
         if let Some(place) = self.logical.iter().position(|device| device.enabled == enabled) {
             return Ok(self.logical.remove(place));
         }

@@ -8,10 +8,13 @@ mod features;
 mod instance;
 mod memory;
 mod pipeline;
+mod slot;
+mod sweep;
 mod texel;
 mod validation;
 
 pub(crate) use driver::Driver;
+pub(crate) use slot::Slot;
 
 use ash::vk;
 use serde::{Deserialize, Serialize};

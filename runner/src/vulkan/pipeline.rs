@@ -7,6 +7,7 @@ use ash::vk;
 use cts_gen_model::{self as model, BindingKind, Case, Module, Stage};
 use std::ffi::CString;
 use std::ops::Range;
+use std::time::{Duration, Instant};
 
 /// The framebuffer has a pixel for each of 65,536 rows.
 pub(super) const RENDER_AREA: vk::Rect2D =
@@ -24,6 +25,8 @@ pub(super) struct Pipeline<'a> {
     pub(super) push_constants: Vec<u8>,
     pub(super) render_pass: vk::RenderPass,
     pub(super) framebuffer: vk::Framebuffer,
+    /// The time that creating its modules and itself took.
+    pub(super) compiling: Duration,
     shaders: Vec<vk::ShaderModule>,
     set_layouts: Vec<vk::DescriptorSetLayout>,
     descriptor_pool: vk::DescriptorPool,
@@ -53,6 +56,7 @@ impl<'a> Pipeline<'a> {
             push_constants,
             render_pass: vk::RenderPass::null(),
             framebuffer: vk::Framebuffer::null(),
+            compiling: Duration::ZERO,
             shaders: Vec::new(),
             set_layouts: Vec::new(),
             descriptor_pool: vk::DescriptorPool::null(),
@@ -62,7 +66,9 @@ impl<'a> Pipeline<'a> {
         };
         pipeline.create_layout(&plan.bindings)?;
         pipeline.write_descriptors(&plan.bindings, device.storage.buffer, placement)?;
+        let started = Instant::now();
         pipeline.compile(&modules)?;
+        pipeline.compiling = started.elapsed();
         Ok(pipeline)
     }
 

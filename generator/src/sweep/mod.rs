@@ -1,0 +1,71 @@
+//! Makes a sweep of a case. Its 2^32 inputs are numbered: a 32-bit operand is the number itself, and of two 16-bit
+//! operands the first is its low half and the second its high half.
+
+mod chunk;
+mod pipelines;
+mod shape;
+
+use crate::plan::Planned;
+use cts_gen_model::{Case, Chunk, Sweep};
+use serde::{Deserialize, Serialize};
+use shape::Shape;
+
+const NO_ROWS: &str = "it has no rows of inputs";
+
+/// The part of the inputs to take.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Span {
+    pub first: u32,
+    /// Included, and not below `first`.
+    pub last: u32,
+    /// Takes every so-manyth chunk. At least 1.
+    pub every: u32,
+}
+
+struct Exhaustive {
+    planned: Planned,
+    shape: Shape,
+    span: Span,
+    case: Case,
+}
+
+impl Planned {
+    /// The error is why the case cannot be swept.
+    pub fn sweep(self, span: Span) -> Result<Box<dyn Sweep>, String> {
+        let shape = Shape::of(self.original().ok_or(NO_ROWS)?.0)?;
+        let case = pipelines::case(&self.plan, &shape).map_err(|error| error.to_string())?;
+        let sweep = Exhaustive { planned: self, shape, span, case };
+        // The evaluator refuses a module here, if it is going to.
+        sweep.chunk(0)?;
+        Ok(Box::new(sweep))
+    }
+}
+
+impl Exhaustive {
+    fn inputs_per_chunk(&self) -> u64 {
+        (self.shape.rows * self.shape.components) as u64
+    }
+}
+
+impl Sweep for Exhaustive {
+    fn case(&self) -> &Case {
+        &self.case
+    }
+
+    fn chunks(&self) -> u64 {
+        let inputs = u64::from(self.span.last.saturating_sub(self.span.first)) + 1;
+        inputs.div_ceil(self.inputs_per_chunk()).div_ceil(self.span.every.max(1).into())
+    }
+
+    fn chunk(&self, number: u64) -> Result<Chunk, String> {
+        let first = u64::from(self.span.first) + number * u64::from(self.span.every) * self.inputs_per_chunk();
+        let inputs = (u64::from(self.span.last) + 1).saturating_sub(first).min(self.inputs_per_chunk());
+        let rows = (inputs as usize).div_ceil(self.shape.components);
+        chunk::evaluate(&self.planned, &self.shape, first as u32, rows)
+    }
+
+    fn inputs(&self, chunk: &Chunk) -> Vec<(usize, Vec<u64>)> {
+        let selection = chunk::Selection::from_bytes(&chunk.parameters);
+        self.shape.operands.iter().map(|operand| (operand.buffer, selection.values(&self.shape, operand))).collect()
+    }
+}

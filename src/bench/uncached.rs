@@ -1,0 +1,50 @@
+//! Keeps a driver from answering out of a cache.
+
+use cts_gen_model::{Case, Data, Plan};
+use std::hash::{BuildHasher, RandomState};
+
+/// These switch off the caches on disk. One in memory ends with its process.
+pub const ENVIRONMENT: [(&str, &str); 5] = [
+    ("MESA_SHADER_CACHE_DISABLE", "true"),
+    ("MESA_GLSL_CACHE_DISABLE", "true"),
+    ("ANV_ENABLE_PIPELINE_CACHE", "false"),
+    ("__GL_SHADER_DISK_CACHE", "0"),
+    ("AMD_VK_USE_PIPELINE_CACHE", "false"),
+];
+
+const HEADER_WORDS: usize = 5;
+const OP_SOURCE_EXTENSION: u32 = 4;
+/// OpExtension, OpExtInstImport, OpMemoryModel, OpEntryPoint, OpExecutionMode, OpCapability and OpExecutionModeId.
+const BEFORE_DEBUG_SECTION: [u32; 7] = [10, 11, 14, 15, 16, 17, 331];
+
+/// A case that compiles the plan's pipelines and runs none, from modules that no driver has seen.
+pub fn compile_only(plan: &Plan) -> Case {
+    let mut plan = Plan { steps: Vec::new(), ..plan.clone() };
+    plan.modules.iter_mut().for_each(|module| make_unique(&mut module.words));
+    let contents = plan.buffers.iter().map(|buffer| vec![0; buffer.layout.size(1).max(4)]).collect();
+    Case { plan, data: Data { contents, ..Data::default() } }
+}
+
+/// Adds a debug instruction with random text, for the caches that no variable reaches.
+fn make_unique(words: &mut Vec<u32>) {
+    let mut at = HEADER_WORDS;
+    while words.get(at).is_some_and(|first| BEFORE_DEBUG_SECTION.contains(&(first & 0xffff))) {
+        at += (words[at] >> 16) as usize;
+    }
+    let text = format!("{:016x}\0\0\0\0", RandomState::new().hash_one(0));
+    let operand = text.as_bytes().as_chunks().0.iter().map(|word| u32::from_le_bytes(*word));
+    words.splice(at..at, [(operand.len() as u32 + 1) << 16 | OP_SOURCE_EXTENSION].into_iter().chain(operand));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_copy_differs_and_is_still_valid() {
+        let plan = crate::bench::measure::warm_up().unwrap();
+        let [one, other] = [(); 2].map(|()| compile_only(&plan).plan.modules.remove(0));
+        assert_ne!(one.words, other.words);
+        assert_eq!(cts_gen_generator::replace_module(&mut plan.clone(), 0, &one.bytes()), Ok(()));
+    }
+}
