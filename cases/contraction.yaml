@@ -19,7 +19,7 @@ defaults:
   vars: {signature: "{{ type }} {{ type }} {{ type }} -> {{ type }}", T: "%vN{{ type }}"}
   buffers: {a: near_one, b: near_one, c: set(-1)}
   # Both instructions are still there, and still guarded.
-  check: |
+  checks: |
     CHECK-DAG: [[FIRST:%[0-9]+]] = Op$<FIRST> %
     CHECK-DAG: [[SECOND:%[0-9]+]] = Op{{$<SECOND>}} %
     $<GUARDS>
@@ -45,7 +45,7 @@ cases:
   - name: multiply_add
     matrix: {guard: guards, type: floats, source: [constant]}
     vars: *multiply_add
-    check: ""
+    checks: ""
     slots: {}
 
   - name: multiply_subtract
@@ -64,7 +64,7 @@ cases:
       guard: {default: {}, allow_contract: {decoration: FPFastMathMode NotNaN|NotInf|NSZ|AllowContract}}
       type: floats
     vars: *multiply_add
-    check: ""
+    checks: ""
     slots: {}
 
   # Unfused, a*c - a*b is 0 where b = c. Fused, it is the product's rounding error.

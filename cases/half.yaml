@@ -11,7 +11,7 @@ defaults:
     # The disassembler's names.
     called: {f16: half, f32: float, f64: double, u8: uchar, i16: short, u16: ushort, i32: int, u32: uint}
   # One instruction stands between the load and the store, each at its own width, with no detour through another.
-  check: |
+  checks: |
     CHECK-NOT: Convert
     CHECK: [[LOADED:%[0-9]+]] = OpLoad %{{(v[234])?}}$<FROM> %
     CHECK-NOT: Convert
@@ -23,7 +23,7 @@ defaults:
 cases:
   - name: load_store
     vars: {op: CopyObject, signature: f16 -> f16}
-    check: |
+    checks: |
       CHECK-NOT: {{Convert|OpCapability Float16}}
       CHECK: OpLoad %{{(v[234])?}}half
       CHECK-NOT: Convert
@@ -64,7 +64,7 @@ cases:
         %bytes = OpBitcast %v2u8 %half
         {{ <output name="bytes" type="v2u8" /> }}
       local_size: 4
-    check: |
+    checks: |
       CHECK: OpTypeArray %half %uint_4
       CHECK-NOT: Convert
       CHECK: [[HALF:%[0-9]+]] = OpLoad %half

@@ -42,7 +42,7 @@ cases:
       OpReturn
       OpFunctionEnd
       {% endfor %}
-    check: |
+    checks: |
       CHECK-DAG: OpEntryPoint Kernel [[K1:%[0-9A-Za-z_]+]] "k1"
       CHECK-DAG: OpEntryPoint Kernel {{%[0-9A-Za-z_]+}} "k2"
       CHECK-DAG: OpEntryPoint Kernel {{%[0-9A-Za-z_]+}} "k3"

@@ -122,7 +122,7 @@ impl Chain {
     /// For a failure's files: the modules that the device got, if the tools give any, and the original beside them.
     pub fn transform_for_report(&self, plan: &mut Plan) {
         let mut transformed = plan.clone();
-        if !self.tools.is_empty() && self.transform(&mut transformed).is_ok() {
+        if !self.tools.is_empty() && !plan.modules.is_empty() && self.transform(&mut transformed).is_ok() {
             let original = |module: &Module| Module { label: Some("original".into()), ..module.clone() };
             transformed.modules.extend(plan.modules.first().map(original));
             *plan = transformed;

@@ -20,7 +20,7 @@ pub const CASE_KEYS: [&str; 20] = [
     "buffers",
     "constants",
     "expect",
-    "check",
+    "checks",
     "requires",
     "dispatch",
     "rows",

@@ -12,7 +12,7 @@ use std::rc::Rc;
 /// Room for every 16-bit value, or for the edges of two operands and 65,536 more.
 const COMPUTE_TUPLES: usize = 81_920;
 /// Graphics stages run far slower on a software driver, and test the same compiler.
-const GRAPHICS_TUPLES: usize = 4096;
+pub const GRAPHICS_TUPLES: usize = 4096;
 
 /// Where the values of one buffer come from.
 enum Source {

@@ -169,7 +169,7 @@ impl Suite {
             .or_insert_with(load)
             .clone()?;
         let text = template.render(scope, request.place())?;
-        let check = family.keys.get("check");
+        let check = family.keys.get("checks");
         let check_text = check.map_or(Ok(""), |node| node.text())?;
         let mut fillings = Vec::new();
         for entry in family.keys.entries("slots")? {

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 /// For normal noise, this many spreads are about three standard deviations.
 const SPREADS: f64 = 4.5;
 /// A cold cache or a page fault costs about this much, however small the shader.
-const LEAST_SLOWDOWN_MS: f64 = 0.25;
+const LEAST_SLOWDOWN_MS: f64 = 0.1;
 
 pub struct Baseline {
     pub path: PathBuf,

@@ -12,6 +12,8 @@ pub const ENVIRONMENT: [(&str, &str); 5] = [
     ("AMD_VK_USE_PIPELINE_CACHE", "false"),
 ];
 
+/// A script's buffers have no fixed size. Every device takes this many bytes of push constants.
+const LEAST_BYTES: usize = 128;
 const HEADER_WORDS: usize = 5;
 const OP_SOURCE_EXTENSION: u32 = 4;
 /// OpExtension, OpExtInstImport, OpMemoryModel, OpEntryPoint, OpExecutionMode, OpCapability and OpExecutionModeId.
@@ -21,8 +23,16 @@ const BEFORE_DEBUG_SECTION: [u32; 7] = [10, 11, 14, 15, 16, 17, 331];
 pub fn compile_only(plan: &Plan) -> Case {
     let mut plan = Plan { steps: Vec::new(), ..plan.clone() };
     plan.modules.iter_mut().for_each(|module| make_unique(&mut module.words));
-    let contents = plan.buffers.iter().map(|buffer| vec![0; buffer.layout.size(1).max(4)]).collect();
+    let contents = (0..plan.buffers.len()).map(|buffer| vec![0; room_for(&plan, buffer)]).collect();
     Case { plan, data: Data { contents, ..Data::default() } }
+}
+
+/// Enough bytes for a buffer's descriptors and push constants to be valid.
+fn room_for(plan: &Plan, buffer: usize) -> usize {
+    let bindings = plan.pipelines.iter().flat_map(|pipeline| &pipeline.bindings);
+    let views = bindings.filter(|binding| binding.buffer == buffer).map(|binding| binding.view.bytes(0));
+    let ends = views.map(|view| view.end.max(view.start + LEAST_BYTES));
+    ends.fold(plan.buffers[buffer].layout.size(1).max(LEAST_BYTES), usize::max)
 }
 
 /// Adds a debug instruction with random text, for the caches that no variable reaches.

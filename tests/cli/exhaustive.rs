@@ -24,7 +24,7 @@ fn counts(result: &Value) -> [u64; 3] {
 #[test]
 fn each_input_of_a_range_is_checked_once_in_every_shape() {
     let sandbox = Sandbox::new();
-    for shape in ["not.1.compute", "not.3.compute", "not.4.fragment", "subtract.1", "subtract.2", "subtract.3"] {
+    for shape in ["not.1.compute", "not.3.compute", "not.4.tess_eval", "subtract.1", "subtract.2", "subtract.3"] {
         let result = sweep(&sandbox, 0, shape, "--inputs 0xfffd000c..0xffffffff --jobs 3");
         assert_eq!((&result["status"], counts(&result)), (&"Pass".into(), [0x2fff4, 0, 0]), "{shape}");
     }

@@ -20,7 +20,7 @@ fn cases_with(checks: &[impl AsRef<str>]) -> String {
         buffers: {a: set(1), b: set(2), c: set(3)}\ncases:\n"
         .to_owned();
     for (number, lines) in checks.iter().enumerate() {
-        writeln!(file, "  - name: n{number}\n    check: |\n      {}", lines.as_ref().replace('\n', "\n      "))
+        writeln!(file, "  - name: n{number}\n    checks: |\n      {}", lines.as_ref().replace('\n', "\n      "))
             .unwrap();
     }
     file

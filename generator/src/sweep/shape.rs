@@ -1,7 +1,7 @@
 //! Whether a case can be swept, and the size of its chunks.
 
-use crate::limits;
 use crate::recipe::{BufferRecipe, Expect, Recipe};
+use crate::rows::GRAPHICS_TUPLES;
 use cts_gen_model::{Extent, Scalar};
 use cts_gen_reference::ResourceKind;
 
@@ -43,7 +43,7 @@ impl Shape {
             return Err("it does not write one result for each row".into());
         }
         let (per_group, most_rows) = match (recipe.extent, recipe.local_size) {
-            (None, _) => (1, limits::GRAPHICS_ROWS),
+            (None, _) => (1, GRAPHICS_TUPLES),
             (Some(Extent::Rows { .. }), [x, 1, 1]) => (x as usize, x as usize * MOST_WORKGROUPS),
             _ => return Err("it has a dispatch of its own".into()),
         };
