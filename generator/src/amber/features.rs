@@ -1,10 +1,12 @@
 //! Amber's names for Vulkan's features and properties.
 
+use super::script::{Parsed, unsupported};
 use cts_gen_model::Requirement;
 use cts_gen_model::registry::Registry;
 
 /// The features outside `VkPhysicalDeviceFeatures` that Amber can enable, by its name for their struct.
-const GROUPS: [(&str, &[&str]); 11] = [
+/// Its parser takes `VariablePointerFeatures` too, but its device is then created without them.
+const GROUPS: [(&str, &[&str]); 10] = [
     ("BufferDeviceAddressFeatures", &["bufferDeviceAddress"]),
     ("CooperativeMatrixFeaturesKHR", &["cooperativeMatrix"]),
     ("Float16Int8Features", &["shaderFloat16", "shaderInt8"]),
@@ -21,7 +23,6 @@ const GROUPS: [(&str, &[&str]); 11] = [
     ),
     ("Storage8BitFeatures", &["storageBuffer8BitAccess", "uniformAndStorageBuffer8BitAccess", "storagePushConstant8"]),
     ("SubgroupSizeControl", &["subgroupSizeControl", "computeFullSubgroups"]),
-    ("VariablePointerFeatures", &["variablePointers", "variablePointersStorageBuffer"]),
     ("VulkanMemoryModelFeatures", &["vulkanMemoryModel", "vulkanMemoryModelDeviceScope"]),
     ("ZeroInitializeWorkgroupMemoryFeatures", &["shaderZeroInitializeWorkgroupMemory"]),
 ];
@@ -69,7 +70,7 @@ pub fn property(name: &str) -> Option<Requirement> {
 }
 
 /// Whether Vulkan 1.1, which the runner needs, has absorbed this instance extension.
-pub fn is_in_every_instance(extension: &str) -> bool {
+fn is_in_every_instance(extension: &str) -> bool {
     let absorbed = [
         "VK_KHR_device_group_creation",
         "VK_KHR_external_fence_capabilities",
@@ -78,6 +79,15 @@ pub fn is_in_every_instance(extension: &str) -> bool {
         "VK_KHR_get_physical_device_properties2",
     ];
     absorbed.contains(&extension)
+}
+
+/// Amber's own manual gives a device extension as an instance's, so that is taken too.
+pub fn instance_extension(name: &str) -> Parsed<Option<Requirement>> {
+    if is_in_every_instance(name) || Registry::get().extensions.contains_key(name) {
+        Ok(device_extension(name))
+    } else {
+        unsupported(format!("the instance extension {name}"))
+    }
 }
 
 /// VkScript lists both kinds of extension together.
@@ -89,4 +99,17 @@ fn upper_snake_case(name: &str) -> String {
     let spell =
         |letter: char| letter.is_ascii_uppercase().then_some('_').into_iter().chain([letter.to_ascii_uppercase()]);
     name.chars().flat_map(spell).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_feature_of_ambers_is_one_that_a_device_can_report() {
+        for (name, need) in features() {
+            let Requirement::Feature(feature) = need else { continue };
+            assert!(Registry::get().feature_names().any(|known| known == feature), "{name}");
+        }
+    }
 }

@@ -27,8 +27,7 @@ pub fn link(script: &Script, pipeline: &Pipeline, compiled: &Compiled, needs: &m
         let mut resources = shader.resources();
         resources.iter().try_for_each(|resource| check_bound(pipeline, compiled, &shader, resource))?;
         resources.retain(|resource| resource.kind != ResourceKind::PushConstant);
-        requirements::of_shader(&shader, &resources, needs)
-            .map_err(|error| compiled.explain(error).at(&pipeline.place))?;
+        requirements::of_shader(&shader, &resources, needs).ok();
     }
     Ok(compiled.to_model(entry, specialization))
 }

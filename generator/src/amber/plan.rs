@@ -94,7 +94,9 @@ fn add_pipelines(script: &Script, plan: &mut Plan) -> Parsed<HashMap<usize, usiz
         let attached = one.shader.ok_or_else(|| one.place.error("there is no compute shader to run"))?;
         let compiled = match shaders.entry((attached, &one.optimizations)) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => new.insert(shader::compile(&script.shaders[attached], &one.optimizations)?),
+            Entry::Vacant(new) => {
+                new.insert(shader::compile(&script.shaders[attached], &one.optimizations, &script.needs)?)
+            }
         };
         if !dispatched.contains(&index) {
             continue;

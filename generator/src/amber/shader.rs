@@ -4,17 +4,23 @@ use super::glsl;
 use super::script::{Code, Shader};
 use crate::compile::Compiled;
 use crate::error::{Error, Result};
+use crate::requirements::Needs;
 use crate::tools;
-use cts_gen_model::Version;
+use cts_gen_model::{Requirement, Version};
 
-/// `optimizations` are options of `spirv-opt`.
-pub fn compile(shader: &Shader, optimizations: &[String]) -> Result<Compiled> {
+/// `optimizations` are options of `spirv-opt`. `stated` is what the script itself requires.
+pub fn compile(shader: &Shader, optimizations: &[String], stated: &Needs) -> Result<Compiled> {
+    // A script that asks for SPIR-V 1.4 means to test it, even where an earlier version would do.
+    let first = stated.contains(&Requirement::Extension("VK_KHR_spirv_1_4".into())).then_some(4);
+    let order = |minors: &[u8]| -> Vec<u8> {
+        first.into_iter().chain(minors.iter().copied().filter(|&minor| Some(minor) != first)).collect()
+    };
     let compiled = match &shader.code {
         Code::Assembly(text) => {
-            in_lowest_version(shader, &[0, 1, 2, 3, 4, 5, 6], |version| Compiled::new(text.clone(), version))
+            in_lowest_version(shader, &order(&[0, 1, 2, 3, 4, 5, 6]), |version| Compiled::new(text.clone(), version))
         }
         // Each attempt starts a process, and GLSL has nothing that needs just 1.1 or 1.2.
-        Code::Glsl(text) => in_lowest_version(shader, &[0, 3, 4, 5, 6], |version| {
+        Code::Glsl(text) => in_lowest_version(shader, &order(&[0, 3, 4, 5, 6]), |version| {
             from_bytes(&glsl::compile(text, version, &shader.place)?)
         }),
         Code::Binary(bytes) => from_bytes(bytes),
@@ -27,7 +33,7 @@ pub fn compile(shader: &Shader, optimizations: &[String]) -> Result<Compiled> {
     compiled.and_then(optimized).map_err(|error| error.at(&shader.place))
 }
 
-/// Tries the minor versions in turn, for as long as the version may be what is wrong.
+/// Tries each of the minor versions in turn, since an error does not always say that the version is what is wrong.
 fn in_lowest_version(
     shader: &Shader,
     minors: &[u8],
@@ -40,14 +46,12 @@ fn in_lowest_version(
     for &minor in minors {
         match attempt(Version(1, minor)) {
             Ok(compiled) => return Ok(compiled),
-            Err(error) if blames_version(&error) => errors.push(error),
-            // The validator's rules differ between versions in ways that its messages do not always say.
-            Err(error) if error.cause().starts_with("invalid SPIR-V") => errors.push(error),
-            Err(error) => return Err(error),
+            Err(error) => errors.push(error),
         }
     }
-    let telling = errors.iter().position(|error| !blames_version(error)).unwrap_or(0);
-    Err(errors.swap_remove(telling))
+    // The validator's verdict on the first version that could do. Failing that, the last version knows the most.
+    let telling = |error: &Error| error.cause().starts_with("invalid SPIR-V") && !blames_version(error);
+    Err(errors.swap_remove(errors.iter().position(telling).unwrap_or(minors.len() - 1)))
 }
 
 fn blames_version(error: &Error) -> bool {

@@ -82,7 +82,7 @@ impl Numeric {
     /// GLSL's names: `uint`, `int64_t`, `u8vec3` or `dmat2x3`.
     pub fn of_vkscript(name: &str) -> Option<Self> {
         static SHAPED: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r"^(|d|i|u|[iuf](?:8|16|32|64))(?:vec([2-4])|mat([2-4])(?:x([2-4]))?)$"));
+            LazyLock::new(|| pattern(r"^(|d|i|u|[iuf](?:8|16|32|64))(?:(vec)([2-4])?|mat(?:([2-4])(?:x([2-4]))?)?)$"));
         let Some(parts) = SHAPED.captures(name) else {
             let sized = name.strip_suffix("_t").unwrap_or(name);
             let own = match sized {
@@ -99,8 +99,10 @@ impl Numeric {
             "u" => "u32",
             sized => sized,
         };
-        let columns = side(parts.get(3)).unwrap_or(1);
-        Some(Self::new(scalar.parse().ok()?, columns, side(parts.get(2).or(parts.get(4))).unwrap_or(columns)))
+        // To Amber, a bare `vec` has four values and a bare `mat` one.
+        let columns = side(parts.get(4)).unwrap_or(1);
+        let rows = side(parts.get(3).or(parts.get(5))).unwrap_or(if parts.get(2).is_some() { 4 } else { columns });
+        Some(Self::new(scalar.parse().ok()?, columns, rows))
     }
 
     /// A `VkFormat` such as `R8G8B8A8_UNORM`. Its values are the stored integers or floats; a packed one is one integer.

@@ -120,6 +120,13 @@ impl Parser<'_> {
             return self.file_contents(layout);
         }
         let size = elements.saturating_mul(layout.stride);
+        if self.lexer.accept("DATA") {
+            let values = values::read_list(&mut self.lexer, layout, |lexer| lexer.within_block(&place))?;
+            if values::size_of(layout, values.len()) != size {
+                return Err(place.error(format!("the {} values are not {elements} elements", values.len())).into());
+            }
+            return Ok(self.listed_contents(layout, &values, &place)?);
+        }
         self.script.reserve(size, &place)?;
         let values = elements * layout.element.len();
         let contents = match self.lexer.take() {

@@ -133,10 +133,7 @@ impl Parser<'_> {
                 needs.insert(features::property(lexer.take()).ok_or_else(|| lexer.not_one_of("a property", known()))?);
             }
             "DEVICE_EXTENSION" => needs.extend(features::device_extension(lexer.name("an extension")?)),
-            "INSTANCE_EXTENSION" => match lexer.name("an extension")? {
-                name if features::is_in_every_instance(name) => {}
-                name => return unsupported(format!("the instance extension {name}")),
-            },
+            "INSTANCE_EXTENSION" => needs.extend(features::instance_extension(lexer.name("an extension")?)?),
             // The run's own timeout stands in for it.
             "SET" => {
                 lexer.keyword("ENGINE_DATA")?;

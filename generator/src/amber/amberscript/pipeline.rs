@@ -60,6 +60,7 @@ impl<'a> Parser<'a> {
                 "BIND" => self.bind(&mut pipeline)?,
                 "SHADER_OPTIMIZATION" => self.optimizations(&mut pipeline)?,
                 "SUBGROUP" => self.subgroups(&mut pipeline)?,
+                "SET" | "COMPILE_OPTIONS" => return unsupported("shaders in OpenCL C"),
                 // Amber takes it here too, to no effect.
                 "FRAMEBUFFER_SIZE" => {
                     self.lexer.count("a width")?;
@@ -161,6 +162,9 @@ impl<'a> Parser<'a> {
         while is_array && !["AS", ""].contains(&self.lexer.peek().text) {
             buffers.push(self.buffers.find(&mut self.lexer)?.clone());
         }
+        if self.lexer.accept("KERNEL") {
+            return unsupported("shaders in OpenCL C");
+        }
         self.lexer.keyword("AS")?;
         let role = self.lexer.choose("the kind of binding", &ROLES)?;
         let kind = match role {
@@ -172,6 +176,9 @@ impl<'a> Parser<'a> {
                 return Ok(());
             }
         };
+        if self.lexer.accept("KERNEL") {
+            return unsupported("shaders in OpenCL C");
+        }
         self.lexer.keyword("DESCRIPTOR_SET")?;
         let set = self.lexer.count("the number of a set")?;
         self.lexer.keyword("BINDING")?;

@@ -11,7 +11,7 @@ const DEFAULT_VULKAN: Version = Version(1, 1);
 #[derive(Clone)]
 pub struct Needs {
     pub vulkan: Version,
-    /// Limits and properties that need no enabling, and for which Amber has no statement.
+    /// Limits and properties that need no enabling, and for which Amber has no working statement.
     pub unchecked: Vec<String>,
     statements: BTreeSet<String>,
 }
@@ -24,10 +24,22 @@ impl Needs {
     }
 
     pub fn statements(&self) -> String {
-        // Without it, older releases of Amber enable only the features of Vulkan 1.0.
-        let chains_structs = self.statements.iter().any(|statement| statement.contains('.'));
-        let instance = chains_structs.then_some("INSTANCE_EXTENSION VK_KHR_get_physical_device_properties2");
-        instance.into_iter().chain(self.statements.iter().map(String::as_str)).flat_map(|line| [line, "\n"]).collect()
+        let features = self.statements.iter().filter_map(|statement| statement.strip_prefix("DEVICE_FEATURE "));
+        let structs = features.filter_map(|name| Some(name.split_once('.')?.0));
+        let structs: Vec<&str> = structs.filter(|name| !name.starts_with("SubgroupSupported")).collect();
+        let mut lines: Vec<&str> = self.statements.iter().map(String::as_str).collect();
+        // Without it, older releases of Amber know only the features of Vulkan 1.0.
+        if lines.iter().any(|line| line.contains('.')) {
+            lines.insert(0, "INSTANCE_EXTENSION VK_KHR_get_physical_device_properties2");
+        }
+        // Amber chains the structs in the order of their names, and links one that comes twice to itself.
+        if matches!(structs[..], [.., one, last] if one == last) {
+            lines.push(
+                "# The test does not need this. On some drivers Amber hangs if its last two features share a struct.",
+            );
+            lines.push("DEVICE_FEATURE ZeroInitializeWorkgroupMemoryFeatures.shaderZeroInitializeWorkgroupMemory");
+        }
+        lines.into_iter().flat_map(|line| [line, "\n"]).collect()
     }
 
     fn add(&mut self, need: &Requirement) -> bool {
@@ -44,13 +56,7 @@ impl Needs {
             }
             Requirement::Unsupported(_) => return false,
             _ => match statement(need) {
-                Some(statement) => {
-                    self.statements.insert(statement);
-                    // VUID-VkPhysicalDeviceVariablePointersFeatures-variablePointers-01431
-                    if *need == Requirement::feature("variablePointers") {
-                        self.add(&Requirement::feature("variablePointersStorageBuffer"));
-                    }
-                }
+                Some(statement) => drop(self.statements.insert(statement)),
                 None if matches!(need, Requirement::Feature(_)) => return false,
                 None => self.unchecked.push(need.to_string()),
             },
@@ -73,8 +79,7 @@ fn is_unchecked(need: &Requirement) -> bool {
     matches!(need, Requirement::Property(_)) && statement(need).is_none()
 }
 
+/// `DEVICE_PROPERTY` is of no use: the `amber` program queries no properties, and so finds each one missing.
 fn statement(need: &Requirement) -> Option<String> {
-    let features = features::features().map(|known| ("DEVICE_FEATURE", known));
-    let mut all = features.chain(features::properties().map(|known| ("DEVICE_PROPERTY", known)));
-    all.find(|(_, (_, known))| known == need).map(|(keyword, (name, _))| format!("{keyword} {name}"))
+    features::features().find(|(_, known)| known == need).map(|(name, _)| format!("DEVICE_FEATURE {name}"))
 }
