@@ -1,5 +1,6 @@
 //! Tests of the `cts-gen` binary, with real processes on lavapipe. They are one crate so that they link once.
 
+mod amber;
 mod bench;
 mod commands;
 mod conventions;

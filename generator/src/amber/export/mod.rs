@@ -61,7 +61,10 @@ fn header(case: &Case, needs: &Needs) -> String {
         needs.vulkan,
     );
     text.extend(
-        needs.unchecked.iter().map(|need| format!("# It holds only on a device with {need}, which Amber does not check.\n")),
+        needs
+            .unchecked
+            .iter()
+            .map(|need| format!("# It holds only on a device with {need}, which Amber does not check.\n")),
     );
     text
 }
