@@ -260,6 +260,19 @@ impl Expected {
 }
 
 impl Case {
+    /// How many constrained values a run judges.
+    pub fn values_to_check(&self) -> u64 {
+        let values = |step: &Step| match *step {
+            Step::Check { expected, .. } => self.data.expected[expected].constrained(),
+            Step::Compare { buffer, .. } => {
+                let size = self.data.contents[buffer].len();
+                self.plan.buffers[buffer].layout.fields().take_while(|field| field.end() <= size).count() as u64
+            }
+            _ => 0,
+        };
+        self.plan.steps.iter().map(values).sum()
+    }
+
     /// The plan's requirements, and the limits that the size of the data adds.
     pub fn requirements(&self) -> BTreeSet<Requirement> {
         let mut all = self.plan.requirements.clone();

@@ -3,7 +3,6 @@ use crate::report::count;
 use crate::selection::Selection;
 use crate::through::{self, OfflineThroughArgs, Stopped};
 use crate::{Result, catalog};
-use cts_gen_model::Expected;
 use std::io::{self, Write};
 
 #[derive(clap::Args)]
@@ -24,7 +23,7 @@ pub fn run(args: &Args) -> Result {
     };
     let (values, stopped) = catalog::for_each(&sources, |source| {
         let case = catalog.complete(source, catalog.examined(source)?)?;
-        Ok(case.data.expected.iter().map(Expected::constrained).sum::<u64>())
+        Ok(case.values_to_check())
     });
     let failed = stopped.len() as u64;
     if through::conclude(errors.into_iter().map(Stopped::BadCase).chain(stopped))? != Exit::Success {

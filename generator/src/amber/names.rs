@@ -16,10 +16,13 @@ pub fn unique_names(scripts: &[(&Path, usize)]) -> Vec<String> {
     let mut depths: Vec<usize> = scripts.iter().map(|&(_, depth)| depth).collect();
     let names = loop {
         let names: Vec<String> = scripts.iter().zip(&depths).map(|(&(path, _), &depth)| name(path, depth)).collect();
-        let mut uses = HashMap::<String, usize>::new();
-        names.iter().for_each(|name| *uses.entry(name.to_ascii_lowercase()).or_default() += 1);
+        let mut folders = HashMap::<String, HashSet<_>>::new();
+        for (name, (path, _)) in names.iter().zip(scripts) {
+            folders.entry(name.to_ascii_lowercase()).or_default().insert(path.parent());
+        }
         let can_deepen = |&index: &usize| {
-            uses[&names[index].to_ascii_lowercase()] > 1 && depths[index] < scripts[index].0.components().count()
+            folders[&names[index].to_ascii_lowercase()].len() > 1
+                && depths[index] < scripts[index].0.components().count()
         };
         let clashing: Vec<usize> = (0..names.len()).filter(can_deepen).collect();
         if clashing.is_empty() {

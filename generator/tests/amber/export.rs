@@ -44,7 +44,7 @@ fn what_amber_cannot_express_is_refused() {
         case.plan.modules[0].specialization.push(constant);
     };
     assert_eq!(reason(wide), "Amber cannot specialize 64-bit constants");
-    let feature = |case: &mut Case| drop(case.plan.requirements.insert(Requirement::feature("maintenance8")));
+    let feature = |case: &mut Case| case.plan.requirements.extend([Requirement::feature("maintenance8")]);
     assert_eq!(reason(feature), "Amber cannot enable maintenance8");
     assert_eq!(reason(|case| case.data.expected[0].any_order = true), "Amber cannot expect values in any order");
     assert_eq!(reason(|case| case.plan.steps[0] = Step::Draw { pipeline: 0 }), "only compute cases are exported");

@@ -46,10 +46,6 @@ pub fn export(case: &Case) -> Result<String, String> {
 
 fn header(case: &Case, needs: &Needs) -> String {
     let name = &case.plan.name;
-    let values = case.plan.steps.iter().map(|step| match step {
-        Step::Check { expected, .. } => case.data.expected[*expected].constrained(),
-        _ => 0,
-    });
     let mut text = format!(
         "#!amber\n\
          # The test case {name}, exported by cts-gen {}.\n\
@@ -57,7 +53,7 @@ fn header(case: &Case, needs: &Needs) -> String {
          # Run it with Amber (https://github.com/google/amber):\n\
          #   amber -d -v {} {name}.amber\n",
         env!("CARGO_PKG_VERSION"),
-        values.sum::<u64>(),
+        case.values_to_check(),
         needs.vulkan,
     );
     text.extend(
