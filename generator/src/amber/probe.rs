@@ -100,16 +100,17 @@ fn allowed(scalar: Scalar, comparison: Comparison, number: Number) -> Allowed {
     };
     let (first_equal, first_greater) = (line.first(|bits| order(bits).is_ge()), line.first(|bits| order(bits).is_gt()));
     let all = line.ranks();
+    let (less, equal, greater) = (all.start..first_equal, first_equal..first_greater, first_greater..all.end);
     let ranks = match comparison {
         Equal | Within(_) if target.is_nan() => return nan.unwrap_or(Allowed::Any),
         NotEqual if target.is_nan() => vec![all],
         _ if target.is_nan() => Vec::new(),
-        Equal | Within(_) => vec![first_equal..first_greater],
-        NotEqual => vec![all.start..first_equal, first_greater..all.end],
-        Less => vec![all.start..first_equal],
-        AtMost => vec![all.start..first_greater],
-        Greater => vec![first_greater..all.end],
-        AtLeast => vec![first_equal..all.end],
+        Equal | Within(_) => vec![equal],
+        NotEqual => vec![less, greater],
+        Less => vec![less],
+        AtMost => vec![less, equal],
+        Greater => vec![greater],
+        AtLeast => vec![equal, greater],
     };
     let intervals = ranks.into_iter().filter(|ranks| !ranks.is_empty());
     let intervals = intervals.map(|ranks| Allowed::interval(scalar, line.bits(ranks.start), line.bits(ranks.end - 1)));
