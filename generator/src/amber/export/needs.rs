@@ -18,6 +18,9 @@ pub struct Needs {
 
 impl Needs {
     pub fn of(requirements: &BTreeSet<Requirement>) -> Result<Self, String> {
+        if let Some(impossible) = requirements.iter().find(|need| matches!(need, Requirement::Unsupported(_))) {
+            return Err(format!("it needs {impossible}"));
+        }
         let mut needs = Self { vulkan: DEFAULT_VULKAN, unchecked: Vec::new(), statements: BTreeSet::new() };
         let refused: Vec<_> = requirements.iter().filter(|need| !needs.add(need)).map(Requirement::to_string).collect();
         if refused.is_empty() { Ok(needs) } else { Err(format!("Amber cannot enable {}", refused.join(", "))) }
