@@ -123,7 +123,7 @@ fn contraction_inputs_tell_fused_from_unfused() {
     let fused: Vec<u64> = a.zip(b).zip(c).map(|((a, b), c)| a.mul_add(b, c).to_bits().into()).collect();
     assert!(case.data.expected[0].wrong(&fused).len() > fused.len() / 2);
     let unguarded = built_in("spirv.contraction.multiply_add_unguarded.default.f32.scalar.compute");
-    assert_eq!(unguarded.data.expected[0].wrong(&fused), []);
+    assert!(unguarded.data.expected[0].wrong(&fused).is_empty());
 }
 
 proptest! {
