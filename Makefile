@@ -5,7 +5,7 @@ CTS_GEN := $(TARGET_DIR)/release/cts-gen
 # More options for `make run` and `make suite`, such as ARGS='--device nvidia --validate'.
 ARGS ?=
 
-.PHONY: build run test suite lint dist
+.PHONY: build run test suite bench lint dist
 
 build:
 	@scripts/setup build
@@ -24,6 +24,11 @@ suite:
 	@scripts/setup run
 	cargo build --release --locked
 	@scripts/suite $(CTS_GEN) $(ARGS)
+
+# SAMPLE=8 runs every eighth case where the table says the whole suite.
+bench:
+	@scripts/setup run
+	MESA_SHADER_CACHE_DISABLE=true __GL_SHADER_DISK_CACHE=0 cargo bench --locked --bench speed -- $(SAMPLE)
 
 lint:
 	@scripts/setup lint

@@ -2,7 +2,7 @@
 
 use crate::through::{Chain, Stopped};
 use crate::{Result, exit};
-use cts_gen_generator::{CaseFile, Error, Library, Planned, Source, Span, Suite};
+use cts_gen_generator::{CaseFile, Error, Library, Outline, Planned, Source, Span, Suite};
 use cts_gen_model::{Case, DeviceInfo, Outcome, Phase, Status};
 use cts_gen_runner::watchdog::{Budget, watch};
 use cts_gen_runner::{SweepJob, Workload};
@@ -17,9 +17,9 @@ static CASES: Dir = include_dir!("$CARGO_MANIFEST_DIR/cases");
 static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 
 /// tera has no limit on its work. A real template takes milliseconds.
-const TEMPLATE_BUDGET: Budget = Budget { seconds: 10, mebibytes: 512 };
+const TEMPLATE_BUDGET: Budget = Budget { seconds: 5, mebibytes: 512 };
 /// Enough for the most cases that the generator accepts.
-const NAMES_BUDGET: Budget = Budget { seconds: 20, mebibytes: 1024 };
+const NAMES_BUDGET: Budget = Budget { seconds: 10, mebibytes: 1024 };
 /// The evaluator limits its own steps, so this is only a backstop.
 const DATA_BUDGET: Budget = Budget { seconds: 300, mebibytes: 4096 };
 
@@ -61,19 +61,31 @@ impl Catalog {
     }
 
     pub fn sources(&self) -> (Vec<Source>, Vec<Error>) {
-        let subject =
-            |file: &CaseFile| format!("{}: expanding a case's `name`, `when` or `matrix`", file.path.display());
-        let subject = match self.files.as_deref() {
-            Some([file]) => subject(file),
-            several => {
-                // Each is first expanded alone, so that a runaway can be placed.
-                several.unwrap_or_default().par_iter().for_each(|file| {
-                    watch(subject(file), NAMES_BUDGET, || Suite::new(library(), vec![file.clone()]).sources());
-                });
-                "expanding the case files".to_owned()
+        self.sources_that(|_| true)
+    }
+
+    /// At least the cases with these names. Of the built-in suite, which has no errors to report, little else.
+    pub fn sources_named(&self, names: &[String]) -> (Vec<Source>, Vec<Error>) {
+        if self.files.is_none() && !names.is_empty() {
+            let (sources, errors) =
+                self.sources_that(|outline| names.iter().any(|name| name.starts_with(&outline.name_start)));
+            if names.iter().all(|name| sources.iter().any(|source| source.name == *name)) {
+                return (sources, errors);
             }
-        };
-        watch(subject, NAMES_BUDGET, || self.suite().sources())
+        }
+        self.sources()
+    }
+
+    fn sources_that(&self, is_wanted: impl Fn(&Outline) -> bool) -> (Vec<Source>, Vec<Error>) {
+        self.suite().sources_with(|outline, expand| {
+            if is_wanted(outline) {
+                watch(
+                    format!("{}: case {}: expanding its names", outline.location, outline.name),
+                    NAMES_BUDGET,
+                    expand,
+                );
+            }
+        })
     }
 
     /// `file:line`.

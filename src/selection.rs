@@ -39,7 +39,9 @@ impl Selection {
 
     /// The chosen cases, if the files have no error.
     pub fn sources(&self, catalog: &Catalog) -> Result<Vec<Source>> {
-        match catalog.sources() {
+        // A filter is checked against every name.
+        let only_by_name = self.filter.is_empty() && self.caselist.is_empty();
+        match catalog.sources_named(if only_by_name { &self.case } else { &[] }) {
             (sources, errors) if errors.is_empty() => self.narrow(sources),
             (_, errors) => Err(errors.into()),
         }

@@ -3,25 +3,38 @@
 use miette::{Diagnostic, LabeledSpan, NamedSource, Severity, SourceCode};
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A range of bytes in a named text.
 #[derive(Clone, Debug)]
 pub(crate) struct Place {
-    document: Arc<NamedSource<String>>,
+    document: Arc<Document>,
     range: Range<usize>,
+}
+
+#[derive(Debug)]
+struct Document {
+    source: NamedSource<String>,
+    /// The offset of each line end.
+    line_ends: OnceLock<Vec<usize>>,
 }
 
 impl Place {
     pub fn start_of(name: &str, text: &str) -> Self {
-        Self { document: Arc::new(NamedSource::new(name, text.to_owned())), range: 0..0 }
+        Self {
+            document: Arc::new(Document {
+                source: NamedSource::new(name, text.to_owned()),
+                line_ends: OnceLock::new(),
+            }),
+            range: 0..0,
+        }
     }
 
     /// Another range of the same text.
     pub fn at(&self, range: Range<usize>) -> Self {
-        let text = self.document.inner();
+        let text = self.document.source.inner();
         let start = text.floor_char_boundary(range.start);
         Self { document: self.document.clone(), range: start..text.floor_char_boundary(range.end).max(start) }
     }
@@ -32,7 +45,7 @@ impl Place {
     }
 
     pub fn narrowed_to_nth(&self, part: &str, skipped: usize) -> Self {
-        match self.document.inner()[self.range.clone()].match_indices(part).nth(skipped) {
+        match self.document.source.inner()[self.range.clone()].match_indices(part).nth(skipped) {
             Some((offset, _)) => self.at(self.range.start + offset..self.range.start + offset + part.len()),
             None => self.clone(),
         }
@@ -40,7 +53,7 @@ impl Place {
 
     /// The rest of this place from its line `number` on, counted from 1.
     pub fn at_line(&self, number: usize) -> Self {
-        let lines = self.document.inner()[self.range.clone()].split_inclusive('\n');
+        let lines = self.document.source.inner()[self.range.clone()].split_inclusive('\n');
         let skipped: usize = lines.take(number.saturating_sub(1)).map(str::len).sum();
         self.at(self.range.start + skipped..self.range.end)
     }
@@ -50,15 +63,16 @@ impl Place {
     }
 
     fn first_line(&self) -> Range<usize> {
-        let text = &self.document.inner()[self.range.clone()];
+        let text = &self.document.source.inner()[self.range.clone()];
         self.range.start..self.range.start + text.find('\n').unwrap_or(text.len())
     }
 }
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let line = self.document.inner()[..self.range.start].matches('\n').count() + 1;
-        write!(f, "{}:{line}", self.document.name())
+        let find_ends = || self.document.source.inner().match_indices('\n').map(|(offset, _)| offset).collect();
+        let line = self.document.line_ends.get_or_init(find_ends).partition_point(|end| *end < self.range.start) + 1;
+        write!(f, "{}:{line}", self.document.source.name())
     }
 }
 
@@ -154,7 +168,7 @@ impl Diagnostic for Error {
     }
 
     fn source_code(&self) -> Option<&dyn SourceCode> {
-        Some(self.0.place.as_ref()?.document.as_ref())
+        Some(&self.0.place.as_ref()?.document.source)
     }
 
     fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {

@@ -37,6 +37,7 @@ mod yaml;
 
 pub use error::{Error, nearest};
 pub use files::{CaseFile, Library, read_text};
+pub use matrix::Outline;
 pub use plan::Planned;
 pub use replace::replace_module;
 pub use suite::{Source, Suite};

@@ -21,6 +21,16 @@ pub struct Family {
     crossed: usize,
 }
 
+/// What is known of a case or a family of cases before it is expanded.
+pub struct Outline {
+    /// `file:line`.
+    pub location: String,
+    /// As it is written.
+    pub name: String,
+    /// How each of its names begins.
+    pub name_start: String,
+}
+
 struct Axis {
     name: Arc<str>,
     values: Vec<AxisValue>,
@@ -95,6 +105,17 @@ impl Family {
 
     pub fn place(&self) -> &Place {
         self.keys.get("name").map_or(&self.keys.place, |name| &name.place)
+    }
+
+    pub fn outline(&self) -> Outline {
+        let own = self.keys.get("name").and_then(|name| name.text().ok()).unwrap_or("");
+        let name = if self.prefix.is_empty() || own.is_empty() {
+            [&self.prefix, own].concat()
+        } else {
+            format!("{}.{own}", self.prefix)
+        };
+        let name_start = name[..name.find('{').unwrap_or(name.len())].trim_end_matches(['.', ' ']).to_owned();
+        Outline { location: self.place().to_string(), name, name_start }
     }
 
     pub fn blame(&self, error: crate::Error) -> crate::Error {

@@ -151,15 +151,21 @@ struct Limited(Vec<u8>);
 
 impl Limited {
     fn finish(self, rendered: tera::TeraResult<()>) -> tera::TeraResult<String> {
-        rendered.map(|()| String::from_utf8_lossy(&self.0).into_owned())
+        match rendered {
+            Ok(()) => Ok(String::from_utf8_lossy(&self.0).into_owned()),
+            Err(error) if matches!(error.kind(), ErrorKind::Io(_)) => {
+                let limit = limits::RENDERED_BYTES >> 20;
+                Err(tera::Error::message(format!("the rendered text is past the limit of {limit} MiB")))
+            }
+            Err(error) => Err(error),
+        }
     }
 }
 
 impl io::Write for Limited {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if self.0.len() + bytes.len() > limits::RENDERED_BYTES {
-            let limit = limits::RENDERED_BYTES >> 20;
-            return Err(io::Error::other(format!("the rendered text is past the limit of {limit} MiB")));
+            return Err(io::ErrorKind::FileTooLarge.into());
         }
         self.0.extend_from_slice(bytes);
         Ok(bytes.len())

@@ -5,7 +5,7 @@ use crate::companions::Companions;
 use crate::error::{Error, Result};
 use crate::files::{CaseFile, Library};
 use crate::format::FileSpec;
-use crate::matrix::{Family, Point};
+use crate::matrix::{Family, Outline, Point};
 use crate::plan::{Planned, Planner};
 use crate::render::Scope;
 use crate::templates::{Finder, Request, Template};
@@ -49,6 +49,27 @@ struct Parsed {
     templates: Mutex<HashMap<String, Result<Arc<Template>>>>,
 }
 
+/// The cases so far, each with a name of its own.
+#[derive(Default)]
+struct Roll {
+    sources: Vec<Source>,
+    /// In lower case, since names become file names, and some file systems ignore letter case.
+    by_name: HashMap<String, usize>,
+}
+
+impl Roll {
+    fn add(&mut self, source: Source, suite: &Suite) -> Result<()> {
+        let taken = *self.by_name.entry(source.name.to_ascii_lowercase()).or_insert(self.sources.len());
+        let Some(first) = self.sources.get(taken) else {
+            self.sources.push(source);
+            return Ok(());
+        };
+        let error = Error::new(format!("the name is already taken at {}", suite.location(first))).in_case(&source.name);
+        let is_same_family = (first.file, first.family) == (source.file, source.family);
+        Err(if is_same_family { error.help("a name with tera in it must use each axis of the matrix") } else { error })
+    }
+}
+
 impl Suite {
     /// Reads nothing yet.
     pub fn new(library: Library, files: Vec<CaseFile>) -> Self {
@@ -58,51 +79,37 @@ impl Suite {
 
     /// Every case in the order of the files, and what is wrong with those that have no valid name.
     pub fn sources(&self) -> (Vec<Source>, Vec<Error>) {
-        let (mut sources, mut errors) = (Vec::<Source>::new(), Vec::new());
-        // Names become file names, and some file systems ignore letter case.
-        let mut seen = HashMap::<String, usize>::new();
+        self.sources_with(|_, expand| expand())
+    }
+
+    /// The same for the families of cases that `around` chooses to expand. It may also limit their time,
+    /// as tera in a name can run without end.
+    pub fn sources_with(&self, mut around: impl FnMut(&Outline, &mut dyn FnMut())) -> (Vec<Source>, Vec<Error>) {
+        let (mut roll, mut errors) = (Roll::default(), Vec::new());
         for file in 0..self.files.len() {
             if let Some(name) = self.files[file].0.script_name.clone() {
-                match seen.get(&name.to_ascii_lowercase()).map(|&first| self.location(&sources[first])) {
-                    Some(first) => {
-                        errors.push(Error::new(format!("the name is already taken at {first}")).in_case(&name))
-                    }
-                    None => {
-                        seen.insert(name.to_ascii_lowercase(), sources.len());
-                        sources.push(Source { name, file, family: 0, point: Point::default() });
-                    }
-                }
+                errors.extend(roll.add(Source { name, file, family: 0, point: Point::default() }, self).err());
                 continue;
             }
             let Ok(parsed) = self.parsed(file).map_err(|error| errors.push(error)) else { continue };
             for (index, family) in parsed.families.iter().enumerate() {
-                let expanded = family
-                    .as_ref()
-                    .map_err(Error::clone)
-                    .and_then(|family| Ok((family, family.expand(self.tera()).map_err(|error| family.blame(error))?)));
-                let Ok((family, points)) = expanded.map_err(|error| errors.push(error)) else { continue };
-                for (name, point) in points {
-                    if let Some(first) = seen.get(&name.to_ascii_lowercase()).map(|&first| &sources[first]) {
-                        let error =
-                            family.place().error(format!("the name is already taken at {}", self.location(first)));
-                        errors
-                            .push(error.in_case(&name).help("a name with tera in it must use each axis of the matrix"));
-                        break;
-                    }
-                    seen.insert(name.to_ascii_lowercase(), sources.len());
-                    sources.push(Source { name, file, family: index, point });
-                }
-                if sources.len() > limits::MATRIX_POINTS {
+                let Ok(family) = family.as_ref().map_err(|error| errors.push(error.clone())) else { continue };
+                around(&family.outline(), &mut || {
+                    let add = |(name, point)| roll.add(Source { name, file, family: index, point }, self);
+                    let added = family.expand(self.tera()).and_then(|points| points.into_iter().try_for_each(add));
+                    errors.extend(added.err().map(|error| family.blame(error.at(family.place()))));
+                });
+                if roll.sources.len() > limits::MATRIX_POINTS {
                     errors.push(
                         family
                             .place()
                             .error(format!("the files are past the limit of {} cases", limits::MATRIX_POINTS)),
                     );
-                    return (sources, errors);
+                    return (roll.sources, errors);
                 }
             }
         }
-        (sources, errors)
+        (roll.sources, errors)
     }
 
     /// `file:line`.
@@ -168,7 +175,7 @@ impl Suite {
             .entry(request.key()?)
             .or_insert_with(load)
             .clone()?;
-        let text = template.render(scope, request.place())?;
+        let text = template.render(scope, family.place())?;
         let check = family.keys.get("checks");
         let check_text = check.map_or(Ok(""), |node| node.text())?;
         let mut fillings = Vec::new();

@@ -11,6 +11,7 @@ mod emit;
 mod list;
 mod man;
 mod run;
+mod schema;
 mod show;
 mod worker;
 
@@ -49,6 +50,8 @@ enum Command {
     Bench(bench::Args),
     /// Compare two result folders
     Diff(diff::Args),
+    /// Print the JSON Schema of case files, for editors
+    Schema,
     /// Print a completion script for a shell
     Completions(completions::Args),
     /// Write the manual pages
@@ -70,6 +73,7 @@ impl Cli {
             Command::Coverage(args) => coverage::run(&args),
             Command::Bench(args) => bench::run(&args),
             Command::Diff(args) => diff::run(&args),
+            Command::Schema => schema::run(),
             Command::Completions(args) => completions::run(&args),
             Command::Man(args) => man::run(&args),
             Command::Worker => worker::run(),

@@ -161,7 +161,10 @@ fn a_template_that_eats_memory_is_stopped_and_named() {
 fn a_name_that_runs_away_is_stopped_and_placed() {
     let sandbox = Sandbox::new();
     sandbox.write("runaway.yaml", sandbox.read("wrong.yaml").replace("negate", &format!("\"{GREEDY}\"")));
-    assert_has(&sandbox.expect(2, "list demo.yaml runaway.yaml"), &["error: runaway.yaml", "MiB of memory"]);
+    assert_has(
+        &sandbox.expect(2, "list demo.yaml runaway.yaml"),
+        &["error: runaway.yaml:", "case wrong.", "MiB of memory"],
+    );
 }
 
 #[test]

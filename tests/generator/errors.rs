@@ -17,7 +17,7 @@ fn a_misspelt_name_gets_the_nearest_valid_one() {
     refused(&format!("{ADD}, requires: shaderInt61"), &["`shaderInt61`", "`shaderInt16`"]);
     refused(&format!("{ADD}, requires: maxPushConstantSize >= 256"), &["`maxPushConstantsSize`"]);
     refused(&format!("{ADD}, buffers: {{a: egdes}}"), &["`egdes`", "`edges`"]);
-    refused(&format!("{ADD}, buffers: {{a: rnage(1, 2)}}"), &["`range`"]);
+    refused(&format!("{ADD}, buffers: {{a: 'rnage(1, 2)'}}"), &["`range`"]);
     refused(&format!("{ADD}, expect: {{reslut: 1}}"), &["no buffer `reslut`", "`result`"]);
     refused(&format!("{ADD}, entry_point: mian"), &["`main`"]);
     refused("matrix: {type: integres}", &["`integers`"]);
@@ -37,6 +37,12 @@ fn a_value_must_fit_its_type() {
 }
 
 #[test]
+fn a_comma_that_yaml_takes_loses_no_value() {
+    refused(&format!("{ADD}, buffers: {{a: range(1, 2)}}"), &["`range(` is not closed", "quote"]);
+    refused(&format!("{ADD}, buffers: {{a: 1, 2}}"), &["no value here", "`[1, 2]`"]);
+}
+
+#[test]
 fn a_name_is_unique_and_is_no_path() {
     assert_refused("cases:\n  - name: one\n  - name: ONE\n", &["mine.yaml:3", "case ONE", "taken at mine.yaml:2"]);
     assert_refused("cases:\n  - {name: '{{ a }}', matrix: {a: [x], b: [1, 2]}}", &["case x", "use each axis"]);
@@ -48,7 +54,7 @@ fn a_name_is_unique_and_is_no_path() {
 #[test]
 fn a_tera_error_shows_its_line() {
     refused("vars: {signature: '{{ tpye }}'}", &["tera:", "tpye"]);
-    refused("vars: {op: Not}", &["tera:", "signature", "instruction.spvasm:", "set sides"]);
+    refused("vars: {op: Not}", &["tera:", "signature", "instruction.spvasm:", "throw(message"]);
     refused("inline: '{% if %}'", &["tera:", "{% if %}"]);
     refused("vars: {op: Not, signature: i33 -> i32}", &["`i33` is not a type"]);
 }

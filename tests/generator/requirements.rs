@@ -27,7 +27,10 @@ fn narrow_storage_is_gated_apart_from_narrow_arithmetic() {
         &["Vulkan 1.2 or VK_KHR_8bit_storage", "storageBuffer8BitAccess"],
     );
     assert_needs(&of("op: SConvert, signature: i8 -> i32, source: constant"), &["shaderInt8"]);
-    assert_needs(&of("op: FNegate, signature: f16 -> f16"), &["shaderFloat16", "storageBuffer16BitAccess"]);
+    assert_needs(
+        &of("op: FNegate, signature: f16 -> f16"),
+        &["shaderFloat16 or VK_AMD_gpu_shader_half_float", "storageBuffer16BitAccess"],
+    );
     assert_needs(
         &built_in("spirv.half.storage.push_constant.f16.converted.scalar.compute"),
         &["storagePushConstant16"],

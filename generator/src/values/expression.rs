@@ -2,7 +2,7 @@
 
 use crate::error::{Place, Result};
 use crate::limits;
-use crate::render::Scope;
+use crate::render::{Scope, has_tera};
 use crate::yaml::{Kind, Node};
 
 #[derive(Clone, Debug)]
@@ -47,7 +47,12 @@ impl Expression {
     pub fn parse(node: &Node, scope: Option<&Scope>) -> Result<Self> {
         let mut parser = Parser::new(&node.place);
         parser.node(node, scope)?;
-        parser.finish()
+        let expression = parser.finish()?;
+        // `{a: 1, 2}` is valid YAML, in which `2` is a key with no value.
+        if expression.is_empty() && !node.text().is_ok_and(has_tera) {
+            return Err(node.place.error("there is no value here").help("within `{…}`, write a list as `[1, 2]`"));
+        }
+        Ok(expression)
     }
 
     /// The named set alone.
@@ -55,6 +60,7 @@ impl Expression {
         Self { items: vec![Item { word: name.into(), arguments: None, place: place.clone() }], place: place.clone() }
     }
 
+    /// Whether tera has left it out at this point of the matrix.
     pub fn is_empty(&self) -> bool {
         self.items.is_empty()
     }
@@ -122,7 +128,9 @@ impl Parser {
     fn finish(mut self) -> Result<Expression> {
         let whole = self.0.remove(0);
         match self.0.last() {
-            Some(open) => Err(open.error(format!("`{}(` is not closed", open.word))),
+            Some(open) => Err(open
+                .error(format!("`{}(` is not closed", open.word))
+                .help("within `{…}`, quote text that holds a comma")),
             None => {
                 Ok(Expression { items: whole.arguments.into_iter().flatten().flatten().collect(), place: whole.place })
             }
