@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::limits;
 use crate::recipe::{BufferRecipe, Recipe};
 use crate::values::{Expression, Spelt};
-use cts_gen_model::{Extent, FILL_BYTE, Field, Scalar};
+use cts_gen_model::{Extent, FILL_BYTE, Field, Random, Scalar};
 use std::collections::HashSet;
 use std::rc::Rc;
 
@@ -13,6 +13,8 @@ use std::rc::Rc;
 const COMPUTE_TUPLES: usize = 81_920;
 /// Graphics stages run far slower on a software driver, and test the same compiler.
 pub const GRAPHICS_TUPLES: usize = 4096;
+/// Vectors from few tuples would hardly differ from lane to lane, so random mixes fill them up to this many rows.
+const MIXED_ROWS: usize = 64;
 
 /// Where the values of one buffer come from.
 enum Source {
@@ -89,6 +91,15 @@ impl<'r> Table<'r> {
         self.starts = (0..count.min(self.cap / self.lanes).max(fewest)).collect();
         // Rounded up among a few tuples, the last lane would come round to the first.
         self.step = if self.starts.len() == count { (count / self.lanes).max(1) } else { fewest };
+        if self.lanes > 1 && count > 0 {
+            self.starts.extend(self.starts.len().max(count)..MIXED_ROWS.min(self.cap / self.lanes));
+        }
+    }
+
+    /// The tuple in one lane of a row. A row that starts past the last tuple is a random mix.
+    fn tuple(&self, start: usize, lane: usize) -> usize {
+        let (count, tuple) = (self.tuples.len(), start + lane * self.step);
+        if start < count { tuple % count } else { Random::new((start * self.lanes + lane) as u64).below(count) }
     }
 
     fn check_size(&self) -> Result<()> {
@@ -163,15 +174,17 @@ impl<'r> Table<'r> {
             Source::List { fixed, elements, factor } => {
                 let (column, listed) = (self.tuples.column(*factor), elements.len() / width);
                 values.extend(fixed);
-                starts.for_each(|&start| values.extend(&elements[column[start] as usize % listed * width..][..width]));
+                starts.for_each(|&start| {
+                    values.extend(&elements[column[self.tuple(start, 0)] as usize % listed * width..][..width])
+                });
             }
             Source::Set { fixed, by_field, factor } => {
                 let column = self.tuples.column(*factor);
                 let wrap = |index: usize, size: usize| if index < size { index } else { index % size };
-                let pick = |set: &[u64], tuple: usize| set[wrap(column[wrap(tuple, column.len())] as usize, set.len())];
+                let pick = |set: &[u64], tuple: usize| set[wrap(column[tuple] as usize, set.len())];
                 values.extend(fixed);
                 starts.for_each(|start| {
-                    values.extend(by_field.iter().enumerate().map(|(lane, set)| pick(set, start + lane * self.step)))
+                    values.extend(by_field.iter().enumerate().map(|(lane, set)| pick(set, self.tuple(*start, lane))))
                 });
             }
         }
