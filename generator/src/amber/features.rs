@@ -8,7 +8,7 @@ use cts_gen_model::registry::Registry;
 /// Its parser takes `VariablePointerFeatures` too, but its device is then created without them.
 const GROUPS: [(&str, &[&str]); 10] = [
     ("BufferDeviceAddressFeatures", &["bufferDeviceAddress"]),
-    ("CooperativeMatrixFeaturesKHR", &["cooperativeMatrix"]),
+    ("CooperativeMatrixFeaturesKHR", &["VkPhysicalDeviceCooperativeMatrixFeaturesKHR.cooperativeMatrix"]),
     ("Float16Int8Features", &["shaderFloat16", "shaderInt8"]),
     ("ShaderLongVectorFeaturesEXT", &["longVector"]),
     ("ShaderSubgroupExtendedTypesFeatures", &["shaderSubgroupExtendedTypes"]),
@@ -39,7 +39,7 @@ pub fn features() -> impl Iterator<Item = (String, Requirement)> {
     let core =
         Registry::get().feature_structs[0].features.iter().map(|name| (name.clone(), Requirement::feature(name)));
     let grouped = GROUPS.iter().flat_map(|(group, names)| {
-        names.iter().map(move |name| (format!("{group}.{name}"), Requirement::feature(*name)))
+        names.iter().map(move |name| (format!("{group}.{}", member_of(name)), Requirement::feature(*name)))
     });
     let flag = |member: &'static str, prefix: &'static str| {
         move |name: &&str| {
@@ -60,13 +60,13 @@ pub fn properties() -> impl Iterator<Item = (String, Requirement)> {
 
 /// Also takes the features that Amber lacks, by Vulkan's name with or without a struct's before it.
 pub fn feature(name: &str) -> Option<Requirement> {
-    let member = name.rsplit('.').next()?;
-    let in_vulkan = || Registry::get().feature_names().find(|known| *known == member).map(Requirement::feature);
+    let in_vulkan =
+        || Registry::get().feature_names().find(|known| *known == member_of(name)).map(Requirement::feature);
     features().find(|(known, _)| known == name).map(|(_, need)| need).or_else(in_vulkan)
 }
 
 pub fn property(name: &str) -> Option<Requirement> {
-    properties().find(|(known, _)| known.rsplit('.').next() == name.rsplit('.').next()).map(|(_, need)| need)
+    properties().find(|(known, _)| member_of(known) == member_of(name)).map(|(_, need)| need)
 }
 
 /// Whether Vulkan 1.1, which the runner needs, has absorbed this instance extension.
@@ -93,6 +93,10 @@ pub fn instance_extension(name: &str) -> Parsed<Option<Requirement>> {
 /// VkScript lists both kinds of extension together.
 pub fn device_extension(name: &str) -> Option<Requirement> {
     (!is_in_every_instance(name)).then(|| Requirement::Extension(name.into()))
+}
+
+fn member_of(name: &str) -> &str {
+    name.rsplit('.').next().unwrap_or(name)
 }
 
 fn upper_snake_case(name: &str) -> String {
