@@ -63,6 +63,7 @@ fn order_globals(sections: &mut Sections) {
         globals.iter().enumerate().filter_map(|(index, global)| Some((global.result.as_deref()?, index))).collect();
     let (mut order, mut visited) = (Vec::new(), vec![false; globals.len()]);
     let mut stack: Vec<(usize, bool)> = (0..globals.len()).rev().map(|index| (index, false)).collect();
+    stack.sort_by_key(|(index, _)| std::cmp::Reverse(precedence(&globals[*index].opcode)));
     while let Some((index, is_ready)) = stack.pop() {
         if is_ready {
             order.push(index);
@@ -98,6 +99,17 @@ fn order_globals(sections: &mut Sections) {
         sections.globals.push(global);
     }
     sections.iter_mut().for_each(|instruction| rename(instruction, &aliases));
+}
+
+/// Any order of uses after declarations is valid. But the validation layer folds an `OpSpecConstantOp` into an equal
+/// constant even if that comes later, and then blames the module (VUID-06849). So operations come last.
+fn precedence(opcode: &str) -> u8 {
+    match opcode {
+        _ if opcode.starts_with("OpType") => 0,
+        "OpSpecConstantOp" => 3,
+        _ if is_declaration(opcode) => 1 + u8::from(opcode.ends_with("Composite")),
+        _ => 3,
+    }
 }
 
 fn variables<'s>(sections: &'s Sections) -> impl Iterator<Item = (&'s str, &'s str)> {
