@@ -50,7 +50,7 @@ struct Shared<'a> {
 
 /// Runs a thread for each pair of slots.
 pub(crate) fn run(sweep: &dyn Sweep, slots: Vec<[Slot; 2]>, progress: &(dyn Fn(u64) + Sync)) -> Result<Tally, Halt> {
-    keep_freed_memory();
+    crate::pool::unix::keep_freed_memory();
     let shared = &Shared { sweep, next: AtomicU64::new(0), done: AtomicU64::new(0), progress };
     let work = move |pair| shared.work(pair).inspect_err(|_| shared.next.store(sweep.chunks(), Relaxed));
     thread::scope(|scope| {
@@ -95,16 +95,5 @@ impl Shared<'_> {
             slot.start(&chunk.parameters, is_audited)?;
         }
         Ok(Some((chunk, is_audited)))
-    }
-}
-
-/// Each chunk frees a few MiB and the next takes them again. glibc would hand them to the kernel in between,
-/// and the page faults would cost more than the evaluation.
-fn keep_freed_memory() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: these only set two of the allocator's thresholds.
-    unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
     }
 }
