@@ -40,7 +40,7 @@ cases:
       most_b: "{{ 2 ** (to * 3 // 8 - 2) }}"
     buffers:
       a: "{% if is_tight %}from(i64, signs(0 1 {{ most_a }} uniform(2048, 0, {{ most_a }}))){% else %}values{% endif %}"
-      b: "{% if is_tight and to == from %}from(i64, 0 1) smin from(i64, signs(uniform(2048, 0, {{ most_b }}))){% else %}values{% endif %}"
+      b: "{% if is_tight and to == from %}from(i64, signs(0 1 uniform(2048, 0, {{ most_b }}))){% else %}values{% endif %}"
 
   - name: "{{ op | lower }}.packed_to_{{ to }}.{{ source }}"
     matrix: {op: ops, to: [8, 16, 32, 64], source: [buffer, constant, constant_b]}

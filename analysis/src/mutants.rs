@@ -196,7 +196,8 @@ impl Mutant<'_> {
             .iter_mut()
             .filter(|annotation| annotation.operands.get(1) != Some(&Decoration::SpecId.into()))
         {
-            if let Some((_, new)) = editor.moved.iter().find(|(old, _)| annotation.operands[0] == Operand::IdRef(*old))
+            if let Some((_, new)) =
+                editor.moved.iter().find(|(old, _)| annotation.operands.first() == Some(&Operand::IdRef(*old)))
             {
                 annotation.operands[0] = Operand::IdRef(*new);
             }

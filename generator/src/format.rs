@@ -69,6 +69,10 @@ impl Keys {
         self.get(key).map_or(Ok(&[]), Node::entries)
     }
 
+    pub fn values(&self) -> impl Iterator<Item = &Node> {
+        self.entries.iter().map(|entry| &entry.value)
+    }
+
     pub fn items(&self, key: &str) -> &[Node] {
         self.get(key).map_or(&[], Node::items)
     }

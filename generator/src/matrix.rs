@@ -3,7 +3,8 @@
 use crate::error::{Place, Result};
 use crate::format::Keys;
 use crate::limits;
-use crate::render::{Scope, has_tera, typed};
+use crate::render::{Scope, has_tera, has_word, mentions, typed};
+use crate::templates::Template;
 use crate::yaml::{Entry, Kind, Node};
 use cts_gen_model::Random;
 use std::collections::HashMap;
@@ -137,6 +138,25 @@ impl Family {
         }
         scope.define(vars)?;
         Ok(scope)
+    }
+
+    /// A variable that nothing uses, and that is nearly one of the template's optional ones, is a slip.
+    pub fn refuse_misspelt_vars(&self, template: &Template) -> Result<()> {
+        let of_axes = || self.axes.iter().flat_map(|axis| &axis.values).flat_map(|value| &value.vars);
+        let is_used = |name: &str| {
+            template.has_word(name)
+                || self.keys.values().chain(of_axes().map(|var| &var.value)).any(|node| mentions(node, name))
+                || self.keys.items("when").iter().any(|when| when.text().is_ok_and(|text| has_word(text, name)))
+        };
+        for var in self.keys.entries("vars")?.iter().filter(|var| !template.optional.contains(&*var.key)) {
+            if let Some(meant) = crate::nearest(&var.key, &template.optional).filter(|_| !is_used(&var.key)) {
+                return Err(var
+                    .place
+                    .error(format!("nothing uses the variable `{}`", var.key))
+                    .suggest(&var.key, [meant]));
+            }
+        }
+        Ok(())
     }
 
     /// The variables that need no rendering, which are all that `name` and `when` see.

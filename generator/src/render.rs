@@ -120,13 +120,14 @@ impl<'t> Scope<'t> {
     }
 }
 
+pub fn has_word(text: &str, word: &str) -> bool {
+    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|other| other == word)
+}
+
 /// Whether tera within `node` may use the variable `name`.
-fn mentions(node: &Node, name: &str) -> bool {
-    let is_name = |letter: char| letter.is_alphanumeric() || letter == '_';
+pub fn mentions(node: &Node, name: &str) -> bool {
     match &node.kind {
-        Kind::Text(text) => {
-            has_tera(text) && (name.is_empty() || text.split(|letter| !is_name(letter)).any(|word| word == name))
-        }
+        Kind::Text(text) => has_tera(text) && (name.is_empty() || has_word(text, name)),
         Kind::List(items) => items.iter().any(|item| mentions(item, name)),
         Kind::Map(entries) => entries.iter().any(|entry| mentions(&entry.value, name)),
     }

@@ -175,6 +175,7 @@ impl Suite {
             .entry(request.key()?)
             .or_insert_with(load)
             .clone()?;
+        family.refuse_misspelt_vars(&template)?;
         let text = template.render(scope, family.place())?;
         let check = family.keys.get("checks");
         let check_text = check.map_or(Ok(""), |node| node.text())?;

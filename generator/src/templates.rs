@@ -3,11 +3,11 @@
 use crate::error::{Place, Result};
 use crate::files::{Library, read_text};
 use crate::format::Keys;
-use crate::render::{Scope, explain};
+use crate::render::{Scope, explain, has_word};
 use crate::yaml::Node;
 use crate::{Error, filters};
 use regex::Regex;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 use tera::Tera;
@@ -20,6 +20,8 @@ pub struct Template {
     tera: Tera,
     name: String,
     texts: BTreeMap<String, String>,
+    /// The variables that it does without, so that a misspelt one would go unnoticed.
+    pub optional: BTreeSet<String>,
 }
 
 pub struct Finder<'a> {
@@ -72,6 +74,9 @@ impl Finder<'_> {
         static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r#"\{%-?\s*(?:include|extends)\s+["'`]([^"'`]+)["'`]"#).expect("the pattern is valid")
         });
+        static OPTIONAL: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"([A-Za-z0-9_]+) *(?:\| *default\(|is (?:un)?defined)").expect("the pattern is valid")
+        });
         let place = request.place();
         let (name, text) = match request {
             Request::File { name, .. } => (name.clone(), self.read(name).map_err(|error| error.at(place))?),
@@ -90,7 +95,9 @@ impl Finder<'_> {
         let mut tera = base.clone();
         tera.add_raw_templates(&texts).map_err(|error| explain(&error, |name| texts.get(name).cloned(), "", place))?;
         texts.extend(self.library.get(&format!("templates/{COMPONENTS}")).map(|text| (COMPONENTS.into(), text.into())));
-        Ok(Arc::new(Template { tera, name, texts }))
+        let optional =
+            texts.values().flat_map(|text| OPTIONAL.captures_iter(text)).map(|found| found[1].to_owned()).collect();
+        Ok(Arc::new(Template { tera, name, texts, optional }))
     }
 
     fn read(&self, name: &str) -> Result<String> {
@@ -110,6 +117,10 @@ impl Finder<'_> {
 impl Template {
     pub fn render(&self, scope: &Scope, place: &Place) -> Result<String> {
         scope.render_template(&self.tera, &self.name, |name| self.texts.get(name).cloned(), place)
+    }
+
+    pub fn has_word(&self, word: &str) -> bool {
+        self.sources().any(|text| has_word(text, word))
     }
 
     /// The text of the template and of those that it uses.

@@ -20,6 +20,7 @@ fn a_misspelt_name_gets_the_nearest_valid_one() {
     refused(&format!("{ADD}, buffers: {{a: 'rnage(1, 2)'}}"), &["`range`"]);
     refused(&format!("{ADD}, expect: {{reslut: 1}}"), &["no buffer `reslut`", "`result`"]);
     refused(&format!("{ADD}, entry_point: mian"), &["`main`"]);
+    refused("vars: {op: Not, signature: u8 -> u8, stgae: fragment}", &["nothing uses the variable `stgae`", "`stage`"]);
     refused("matrix: {type: integres}", &["`integers`"]);
     let template = "template: spec_constant_add.spvasm, vars: {op: SNegate, operand: i32, result: i32}";
     refused(&format!("{template}, slots: {{CAPABILITES: x}}"), &["no slot `$<CAPABILITES>`", "`CAPABILITIES`"]);

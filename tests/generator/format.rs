@@ -86,6 +86,14 @@ fn bindings_and_layouts_come_from_the_module() {
 }
 
 #[test]
+fn a_binding_that_comes_through_a_group_is_kept() {
+    let header = "OpDecorate %group Binding 5  %group = OpDecorationGroup  OpGroupDecorate %group %a_buffer";
+    let case = case_with(&format!("vars: {{op: Not, signature: v2u32 -> v2u32, header: '{header}'}}"));
+    assert_eq!(case.plan.pipelines[0].bindings.iter().map(|bound| bound.binding).collect::<Vec<_>>(), [5, 0]);
+    assert!(!cts_gen_analysis::audit(&case).unwrap().is_empty());
+}
+
+#[test]
 fn one_of_several_entry_points_is_chosen() {
     let entry = |name: &str, value: u32| {
         format!(

@@ -120,7 +120,11 @@ fn variables<'s>(sections: &'s Sections) -> impl Iterator<Item = (&'s str, &'s s
 /// Buffers without a binding take the free ones of set 0, in order.
 fn bind_buffers(sections: &mut Sections) {
     let decorated = |wanted| sections.annotations.iter().filter(move |annotation| annotation.operand(1) == wanted);
-    let has = |id, wanted| decorated(wanted).any(|annotation| annotation.operand(0) == id);
+    let groups = || sections.annotations.iter().filter(|annotation| annotation.opcode == "OpGroupDecorate");
+    let reaches = |target: &str, id: &str| {
+        target == id || groups().any(|group| group.operand(0) == target && group.ids().any(|member| member == id))
+    };
+    let has = |id, wanted| decorated(wanted).any(|annotation| reaches(annotation.operand(0), id));
     let mut free = (0u32..).filter(|number| decorated("Binding").all(|taken| taken.operand(2) != number.to_string()));
     let mut added = String::new();
     for (id, _) in variables(sections).filter(|(_, class)| matches!(*class, "StorageBuffer" | "Uniform")) {
