@@ -42,3 +42,5 @@ pub use plan::Planned;
 pub use replace::replace_module;
 pub use suite::{Source, Suite};
 pub use sweep::Span;
+pub use tokens::{Instruction, parse as parse_assembly};
+pub use type_name::TypeName;

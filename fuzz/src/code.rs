@@ -1,0 +1,176 @@
+//! Assembly as a list of lines that can be edited. It is a fragment, so ids such as `%u32_7` declare themselves.
+
+use cts_gen_generator::{TypeName, parse_assembly};
+use cts_gen_model::Scalar;
+use std::collections::HashMap;
+use std::fmt;
+use std::ops::Range;
+
+/// `%a = OpInput %u8` stands for the templates' `input` component, which loads the row's element of the buffer `a`.
+pub const INPUT: &str = "OpInput";
+/// `OpOutput %u8 %x` stands for their `output` component.
+pub const OUTPUT: &str = "OpOutput";
+
+/// Ids keep their `%`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Line {
+    /// Empty if there is none.
+    pub result: String,
+    pub opcode: String,
+    pub operands: Vec<String>,
+}
+
+pub fn parse(text: &str) -> Vec<Line> {
+    let lines = parse_assembly(text).into_iter().map(|instruction| Line {
+        result: instruction.result.unwrap_or_default().into(),
+        opcode: instruction.opcode.into(),
+        operands: instruction.operands.into_iter().map(Into::into).collect(),
+    });
+    lines.collect()
+}
+
+impl Line {
+    pub fn new(result: &str, opcode: &str, operands: &[&str]) -> Self {
+        Self { result: result.into(), opcode: opcode.into(), operands: operands.iter().map(|&one| one.into()).collect() }
+    }
+
+    pub fn is(&self, opcode: &str) -> bool {
+        self.opcode == opcode
+    }
+
+    /// The operand at `index`, or the empty text.
+    pub fn operand(&self, index: usize) -> &str {
+        self.operands.get(index).map_or("", String::as_str)
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        self.operands.iter().map(String::as_str).filter(|operand| operand.starts_with('%'))
+    }
+
+    /// The result's type, if it is a scalar or a vector.
+    pub fn value_type(&self) -> Option<TypeName> {
+        let is_value = !self.result.is_empty() && !self.opcode.starts_with("OpType") && !self.is("OpFunction");
+        type_named(self.operand(0)).filter(|name| is_value && name.columns == 1)
+    }
+
+    /// Whether it only says something about its first operand.
+    pub fn is_annotation(&self) -> bool {
+        self.result.is_empty() && (self.opcode.contains("Decorate") || self.opcode.ends_with("Name"))
+    }
+
+    pub fn is_merge(&self) -> bool {
+        self.is("OpSelectionMerge") || self.is("OpLoopMerge")
+    }
+
+    pub fn is_branch(&self) -> bool {
+        self.opcode.starts_with("OpBranch") || self.is("OpSwitch")
+    }
+
+    /// The labels that a branch may go to.
+    pub fn targets(&self) -> impl Iterator<Item = &str> {
+        self.ids().skip(usize::from(!self.is("OpBranch"))).filter(|_| self.is_branch())
+    }
+
+    /// Whether it counts in a program's size: loads, stores, declarations and the frame of a function do not.
+    pub fn is_work(&self) -> bool {
+        const FREE: [&str; 12] = [
+            INPUT,
+            OUTPUT,
+            "OpLoad",
+            "OpStore",
+            "OpAccessChain",
+            "OpVariable",
+            "OpLabel",
+            "OpReturn",
+            "OpCapability",
+            "OpExtension",
+            "OpExtInstImport",
+            "OpMemoryModel",
+        ];
+        let declares = ["OpType", "OpConstant", "OpEntryPoint", "OpExecutionMode", "OpFunction"];
+        self.is("OpFunctionCall")
+            || !(FREE.contains(&self.opcode.as_str())
+                || self.is_annotation()
+                || declares.iter().any(|start| self.opcode.starts_with(start)))
+    }
+}
+
+impl fmt::Display for Line {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.result.is_empty() {
+            write!(f, "{} = ", self.result)?;
+        }
+        f.write_str(&self.opcode)?;
+        self.operands.iter().try_for_each(|operand| write!(f, " {operand}"))
+    }
+}
+
+/// The place of each id's definition.
+pub fn definitions(code: &[Line]) -> HashMap<&str, usize> {
+    let defining = code.iter().enumerate().filter(|(_, line)| !line.result.is_empty());
+    defining.map(|(at, line)| (line.result.as_str(), at)).collect()
+}
+
+/// The lines of each function, from `OpFunction` to `OpFunctionEnd`.
+pub fn functions(code: &[Line]) -> Vec<Range<usize>> {
+    let places = |opcode| (0..code.len()).filter(move |&at| code[at].is(opcode));
+    places("OpFunction").zip(places("OpFunctionEnd")).map(|(start, end)| start..end + 1).collect()
+}
+
+/// Makes every use of `id` a use of `by`. What was said about `id` is not said about `by`.
+pub fn replace_uses(code: &mut [Line], id: &str, by: &str) {
+    let operands = code.iter_mut().filter(|line| !line.is_annotation()).flat_map(|line| &mut line.operands);
+    operands.filter(|operand| *operand == id).for_each(|operand| *operand = by.into());
+}
+
+pub fn rename(code: &mut [Line], names: &HashMap<String, String>) {
+    for id in code.iter_mut().flat_map(|line| line.operands.iter_mut().chain([&mut line.result])) {
+        if let Some(name) = names.get(id) {
+            id.clone_from(name);
+        }
+    }
+}
+
+/// The variable that `pointer` points into.
+pub fn variable_of<'c>(code: &'c [Line], defined: &HashMap<&str, usize>, pointer: &str) -> Option<&'c Line> {
+    let line = &code[*defined.get(pointer)?];
+    match line.opcode.as_str() {
+        "OpVariable" => Some(line),
+        "OpAccessChain" | "OpInBoundsAccessChain" | "OpCopyObject" => variable_of(code, defined, line.operand(1)),
+        _ => None,
+    }
+}
+
+pub fn type_named(id: &str) -> Option<TypeName> {
+    id.strip_prefix('%')?.parse().ok()
+}
+
+/// The type and the components' texts of a constant such as `%v2u8_1_2`. One text may stand for all components.
+pub fn constant_named(id: &str) -> Option<(TypeName, Vec<&str>)> {
+    let (name, numbers) = id.split_once('_')?;
+    Some((type_named(name)?, numbers.split('_').collect()))
+}
+
+/// The id that declares itself as this constant. A single value stands for all components.
+pub fn constant(name: TypeName, values: &[u64]) -> String {
+    let distinct = if values.iter().all(|bits| *bits == values[0]) { &values[..1] } else { values };
+    let spell = |&bits: &u64| match name.scalar {
+        Scalar::Bool => bits.to_string(),
+        Scalar::Float(_) if !is_short(&name.scalar.decimal(bits)) => name.scalar.hex(bits),
+        scalar => number(scalar, bits).replace('-', "m").replace('.', "p"),
+    };
+    format!("%{name}_{}", distinct.iter().map(spell).collect::<Vec<_>>().join("_"))
+}
+
+fn is_short(decimal: &str) -> bool {
+    decimal.len() <= 8 && !decimal.contains(char::is_alphabetic)
+}
+
+/// A value as a case file spells it: in decimal where that is exact and easy to read.
+pub fn number(scalar: Scalar, bits: u64) -> String {
+    match scalar {
+        Scalar::Float(format) if !format.is_finite(bits) => format!("bits({})", scalar.hex(bits)),
+        Scalar::Int { .. } if scalar.to_f64(bits).abs() > 100.0 => format!("{bits:#x}"),
+        _ => scalar.decimal(bits),
+    }
+}

@@ -1,0 +1,123 @@
+//! A case in a form that can be made and edited. It runs, and is saved, as an ordinary case file.
+
+use crate::code::{self, INPUT, Line, OUTPUT};
+use cts_gen_model::{Scalar, Specialization, Version};
+use std::fmt::Write;
+
+/// What a case file assumes.
+pub(crate) const USUAL_SPIRV: Version = Version(1, 3);
+
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub name: String,
+    pub(crate) frame: Frame,
+    pub(crate) code: Vec<Line>,
+    pub(crate) spirv: Version,
+    pub(crate) specialization: Vec<Specialization>,
+    pub(crate) requires: Vec<String>,
+    pub(crate) buffers: Vec<Buffer>,
+    pub(crate) rows: usize,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Frame {
+    /// The code ends with `%main`, which `stage.spvasm` begins and ends. Its buffers are inputs and outputs.
+    Stage { local_size: u32 },
+    /// The code is all of the module.
+    Module { entry_point: String, dispatch: Option<[u32; 3]> },
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Buffer {
+    pub name: String,
+    /// The values that do not go by rows.
+    pub fixed: Vec<(Scalar, u64)>,
+    /// The types of a row's values.
+    pub element: Vec<Scalar>,
+    pub by_row: Vec<u64>,
+    /// The length of an array that does not go by rows.
+    pub length: Option<usize>,
+}
+
+impl Buffer {
+    /// An input, whose `id` has its `%`.
+    pub fn input(id: &str, element: Vec<Scalar>, by_row: Vec<u64>) -> Self {
+        Self { name: id[1..].into(), fixed: Vec::new(), element, by_row, length: None }
+    }
+
+    fn values(&self) -> Vec<String> {
+        let by_row = self.element.iter().copied().cycle().zip(self.by_row.iter().copied());
+        self.fixed.iter().copied().chain(by_row).map(|(scalar, bits)| code::number(scalar, bits)).collect()
+    }
+}
+
+impl Program {
+    /// The number of instructions, leaving out loads, stores and declarations.
+    pub fn instructions(&self) -> usize {
+        self.code.iter().filter(|line| line.is_work()).count()
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// A case file that holds this one case.
+    pub fn to_yaml(&self) -> String {
+        let mut yaml = format!("format: 1\ncases:\n  - name: {}\n", self.name);
+        let mut entry = |key: &str, value: String| {
+            if !matches!(value.as_str(), "" | "[]" | "{}") {
+                let _ = writeln!(yaml, "    {key}:{}{value}", if value.starts_with('\n') { "" } else { " " });
+            }
+        };
+        if self.spirv != USUAL_SPIRV {
+            entry("spirv", self.spirv.to_string());
+        }
+        entry("requires", format!("[{}]", self.requires.join(", ")));
+        match &self.frame {
+            Frame::Stage { local_size } => {
+                entry("template", "stage.spvasm".into());
+                entry("vars", format!("\n      local_size: {local_size}\n      body: |{}", block(self.body(), 8)));
+            }
+            Frame::Module { entry_point, dispatch } => {
+                entry("inline", format!("|{}", block(self.code.iter().map(Line::to_string), 6)));
+                if entry_point != "main" {
+                    entry("entry_point", format!("{entry_point:?}"));
+                }
+                entry("dispatch", dispatch.map(|groups| format!("{groups:?}")).unwrap_or_default());
+            }
+        }
+        if self.buffers.iter().all(|buffer| buffer.by_row.is_empty()) {
+            entry("rows", self.rows.to_string());
+        }
+        let constants = self.specialization.iter().map(|one| format!("{}: {}", one.id, code::number(one.scalar, one.bits)));
+        entry("specialize", block(constants, 6));
+        let lengths = self.buffers.iter().filter_map(|buffer| Some(format!("{}: {}", buffer.name, buffer.length?)));
+        entry("lengths", block(lengths, 6));
+        let filled = self.buffers.iter().filter(|buffer| buffer.fixed.len() + buffer.by_row.len() > 0);
+        entry("buffers", block(filled.map(|buffer| format!("{}: {}", buffer.name, buffer.values().join(" "))), 6));
+        yaml
+    }
+
+    /// The code without the lines that `stage.spvasm` has.
+    fn body(&self) -> impl Iterator<Item = String> {
+        let own = self.code[..self.code.len().saturating_sub(2)].iter();
+        own.filter(|line| line.result != "%main" && line.result != "%entry").map(|line| {
+            let port = |kind, id: &str| format!(r#"{{{{ <{kind} name="{}" type="{}" /> }}}}"#, &id[1..], &line.operand(0)[1..]);
+            match line.opcode.as_str() {
+                INPUT => port("input", &line.result),
+                OUTPUT => port("output", line.operand(1)),
+                _ => line.to_string(),
+            }
+        })
+    }
+
+    /// The instructions that count in its size, a line each.
+    pub fn listing(&self) -> Vec<String> {
+        let is_shown = |line: &&Line| line.is_work() || matches!(&*line.opcode, "OpLabel" | "OpLoad" | "OpStore" | "OpAccessChain");
+        self.code.iter().filter(is_shown).filter(|line| line.result != "%entry").map(Line::to_string).collect()
+    }
+}
+
+fn block(lines: impl Iterator<Item = String>, indent: usize) -> String {
+    lines.map(|line| format!("\n{:indent$}{line}", "")).collect()
+}
