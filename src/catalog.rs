@@ -37,8 +37,17 @@ pub struct Catalog {
 #[derive(Serialize, Deserialize)]
 pub enum Job {
     Source(Source),
-    Sweep { source: Source, span: Span, threads: Option<NonZero<usize>> },
+    Sweep {
+        source: Source,
+        span: Span,
+        threads: Option<NonZero<usize>>,
+    },
     Case(Box<Case>),
+    /// A case file of one case, which was made in memory.
+    Text {
+        name: String,
+        yaml: String,
+    },
 }
 
 impl Catalog {
@@ -115,7 +124,7 @@ impl Catalog {
     /// The plan, if the case gets as far as `device`. A Skip does not pay for its data.
     fn runnable(&self, source: &Source, device: &DeviceInfo) -> Result<Planned, Box<Outcome>> {
         let planned = self.examined(source).map_err(|stopped| match stopped {
-            Stopped::BadCase(error) => bad_case(source, &error),
+            Stopped::BadCase(error) => bad_case(&source.name, &error),
             Stopped::Failed(outcome) => outcome,
         })?;
         device.gate(&planned.plan.requirements).map_err(|missing| Outcome::skip(&source.name, missing))?;
@@ -141,6 +150,17 @@ impl Catalog {
     }
 }
 
+/// The case of a case file's text, which must hold one.
+pub fn case_in(name: &str, yaml: &str) -> Result<Case, Error> {
+    // No such folder exists, so no file on disk can stand in for a built-in template.
+    let suite = Suite::new(library(), vec![CaseFile::new(format!("<memory>/{name}.yaml"), yaml)]);
+    watch(format!("case {name}: computing its results"), DATA_BUDGET, || {
+        let (sources, mut errors) = suite.sources();
+        let source = sources.first().ok_or_else(|| errors.pop().expect("a file gives a case or an error"))?;
+        suite.plan(source)?.case()
+    })
+}
+
 /// Does `work` for each source on all cores. Results and errors keep the order of the sources.
 pub fn for_each<T: Send, E: Send>(
     sources: &[Source],
@@ -159,15 +179,17 @@ impl Workload for Catalog {
         match job {
             Job::Source(source) | Job::Sweep { source, .. } => source.name.clone(),
             Job::Case(case) => case.plan.name.clone(),
+            Job::Text { name, .. } => name.clone(),
         }
     }
 
     fn prepare(&self, job: &Job, device: &DeviceInfo) -> Result<Case, Box<Outcome>> {
         match job {
             Job::Source(source) | Job::Sweep { source, .. } => {
-                self.complete(source, self.runnable(source, device)?).map_err(|error| bad_case(source, &error))
+                self.complete(source, self.runnable(source, device)?).map_err(|error| bad_case(&source.name, &error))
             }
             Job::Case(case) => Ok((**case).clone()),
+            Job::Text { name, yaml } => case_in(name, yaml).map_err(|error| bad_case(name, &error)),
         }
     }
 
@@ -179,11 +201,11 @@ impl Workload for Catalog {
     }
 }
 
-fn bad_case(source: &Source, error: &Error) -> Box<Outcome> {
+fn bad_case(name: &str, error: &Error) -> Box<Outcome> {
     Box::new(Outcome {
         phase: Some(Phase::Generate),
         log: exit::render(error, false),
-        ..Outcome::new(&source.name, Status::Fail, error.to_string())
+        ..Outcome::new(name, Status::Fail, error.to_string())
     })
 }
 

@@ -1,6 +1,5 @@
 //! The `cts-gen` command. `commands` has a file for each subcommand; the other modules are what they share.
 
-mod bench;
 mod catalog;
 mod commands;
 mod deqp;
@@ -12,6 +11,7 @@ mod lists;
 mod report;
 mod selection;
 mod through;
+mod workbench;
 
 use clap::Parser;
 use cts_gen_runner::watchdog::{self, MeteredAllocator};

@@ -168,7 +168,11 @@ impl Shard {
     }
 
     pub fn of<T>(self, items: Vec<T>) -> Vec<T> {
-        items.into_iter().skip(self.index).step_by(self.count).collect()
+        self.among(items.into_iter()).collect()
+    }
+
+    pub fn among<T>(self, items: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
+        items.skip(self.index).step_by(self.count)
     }
 }
 

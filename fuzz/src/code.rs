@@ -31,7 +31,11 @@ pub fn parse(text: &str) -> Vec<Line> {
 
 impl Line {
     pub fn new(result: &str, opcode: &str, operands: &[&str]) -> Self {
-        Self { result: result.into(), opcode: opcode.into(), operands: operands.iter().map(|&one| one.into()).collect() }
+        Self {
+            result: result.into(),
+            opcode: opcode.into(),
+            operands: operands.iter().map(|&one| one.into()).collect(),
+        }
     }
 
     pub fn is(&self, opcode: &str) -> bool {

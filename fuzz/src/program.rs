@@ -89,7 +89,8 @@ impl Program {
         if self.buffers.iter().all(|buffer| buffer.by_row.is_empty()) {
             entry("rows", self.rows.to_string());
         }
-        let constants = self.specialization.iter().map(|one| format!("{}: {}", one.id, code::number(one.scalar, one.bits)));
+        let constants =
+            self.specialization.iter().map(|one| format!("{}: {}", one.id, code::number(one.scalar, one.bits)));
         entry("specialize", block(constants, 6));
         let lengths = self.buffers.iter().filter_map(|buffer| Some(format!("{}: {}", buffer.name, buffer.length?)));
         entry("lengths", block(lengths, 6));
@@ -102,7 +103,9 @@ impl Program {
     fn body(&self) -> impl Iterator<Item = String> {
         let own = self.code[..self.code.len().saturating_sub(2)].iter();
         own.filter(|line| line.result != "%main" && line.result != "%entry").map(|line| {
-            let port = |kind, id: &str| format!(r#"{{{{ <{kind} name="{}" type="{}" /> }}}}"#, &id[1..], &line.operand(0)[1..]);
+            let port = |kind, id: &str| {
+                format!(r#"{{{{ <{kind} name="{}" type="{}" /> }}}}"#, &id[1..], &line.operand(0)[1..])
+            };
             match line.opcode.as_str() {
                 INPUT => port("input", &line.result),
                 OUTPUT => port("output", line.operand(1)),
@@ -113,7 +116,9 @@ impl Program {
 
     /// The instructions that count in its size, a line each.
     pub fn listing(&self) -> Vec<String> {
-        let is_shown = |line: &&Line| line.is_work() || matches!(&*line.opcode, "OpLabel" | "OpLoad" | "OpStore" | "OpAccessChain");
+        let is_shown = |line: &&Line| {
+            line.is_work() || matches!(&*line.opcode, "OpLabel" | "OpLoad" | "OpStore" | "OpAccessChain")
+        };
         self.code.iter().filter(is_shown).filter(|line| line.result != "%entry").map(Line::to_string).collect()
     }
 }

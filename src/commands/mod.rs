@@ -8,8 +8,10 @@ mod coverage;
 mod devices;
 mod diff;
 mod emit;
+mod fuzz;
 mod list;
 mod man;
+mod reduce;
 mod run;
 mod schema;
 mod show;
@@ -48,6 +50,10 @@ enum Command {
     Coverage(coverage::Args),
     /// Time the driver's shader compiler on each case
     Bench(bench::Args),
+    /// Run random programs on a Vulkan device, and reduce those that it gets wrong
+    Fuzz(fuzz::Args),
+    /// Shrink a failing case, and write a bug report for it
+    Reduce(reduce::Args),
     /// Compare two result folders
     Diff(diff::Args),
     /// Print the JSON Schema of case files, for editors
@@ -72,6 +78,8 @@ impl Cli {
             Command::Audit(args) => audit::run(&args),
             Command::Coverage(args) => coverage::run(&args),
             Command::Bench(args) => bench::run(&args),
+            Command::Fuzz(args) => fuzz::run(&args),
+            Command::Reduce(args) => reduce::run(&args),
             Command::Diff(args) => diff::run(&args),
             Command::Schema => schema::run(),
             Command::Completions(args) => completions::run(&args),

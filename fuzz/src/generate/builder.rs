@@ -187,7 +187,8 @@ impl<'a> Builder<'a> {
             return if own.is_empty() { self.constant(kind) } else { self.pick(&own) };
         }
         if kind.components != self.mix.components {
-            let (vector, component) = (self.leaf(of(kind.scalar, self.mix.components)), self.random.below(self.mix.components));
+            let (vector, component) =
+                (self.leaf(of(kind.scalar, self.mix.components)), self.random.below(self.mix.components));
             return self.op("CompositeExtract", kind, &[&vector, &component.to_string()]);
         }
         let inputs = fitting(&self.inputs);

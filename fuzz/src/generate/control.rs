@@ -22,7 +22,8 @@ fn arms(b: &mut Builder, labels: &[Id], merge: &str, kind: TypeName, depth: u32)
 
 pub fn branch(b: &mut Builder, kind: TypeName, depth: u32) -> Option<Id> {
     let (condition, [yes, no, merge]) = (integer::condition(b, 1, depth.min(1)), [(); 3].map(|()| b.fresh()));
-    b.body.push(format!("OpSelectionMerge {merge} {}", values::pick(&mut b.random, &["None", "Flatten", "DontFlatten"])));
+    b.body
+        .push(format!("OpSelectionMerge {merge} {}", values::pick(&mut b.random, &["None", "Flatten", "DontFlatten"])));
     b.body.push(format!("OpBranchConditional {condition} {yes} {no}"));
     Some(arms(b, &[yes, no], &merge, kind, depth))
 }

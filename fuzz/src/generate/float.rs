@@ -8,7 +8,8 @@ use cts_gen_model::Scalar;
 use cts_gen_model::float::{Format, Rounding};
 
 const ARITHMETIC: [&str; 3] = ["FAdd", "FSub", "FMul"];
-const UNARY: [&str; 7] = ["FNegate", "glsl FAbs", "glsl FSign", "glsl Floor", "glsl Ceil", "glsl Trunc", "glsl RoundEven"];
+const UNARY: [&str; 7] =
+    ["FNegate", "glsl FAbs", "glsl FSign", "glsl Floor", "glsl Ceil", "glsl Trunc", "glsl RoundEven"];
 const MIN_MAX: [&str; 2] = ["glsl FMin", "glsl FMax"];
 const COMPARISONS: [&str; 8] = [
     "FOrdEqual",
@@ -32,7 +33,14 @@ pub fn modes(b: &mut Builder) -> String {
 
 pub fn root(b: &mut Builder, depth: u32) -> (TypeName, Id) {
     let kind = any_float(b, b.mix.components);
-    (kind, value(b, kind, depth))
+    // Only a root may be a conversion that rounds: `NoContraction` is for arithmetic, and may not protect one.
+    let (other, integer) = (any_float(b, kind.components), b.any_integer(kind.components));
+    let (names, x): (&[&str], Id) = match b.random.below(6) {
+        0 | 1 if other != kind => (&["FConvert"], value(b, other, depth)),
+        2 => (&["ConvertSToF", "ConvertUToF"], b.value(integer, depth)),
+        _ => return (kind, value(b, kind, depth)),
+    };
+    (kind, precise(b, names, kind, &[&x]))
 }
 
 fn any_float(b: &mut Builder, components: usize) -> TypeName {
@@ -48,17 +56,17 @@ fn precise(b: &mut Builder, names: &[&str], kind: TypeName, operands: &[&str]) -
 
 fn value(b: &mut Builder, kind: TypeName, depth: u32) -> Id {
     let Some(depth) = depth.checked_sub(1) else { return b.leaf(kind) };
-    let operand = |b: &mut Builder| if b.chance(b.mix.constant_percent) { b.constant(kind) } else { value(b, kind, depth / 2) };
+    let operand =
+        |b: &mut Builder| if b.chance(b.mix.constant_percent) { b.constant(kind) } else { value(b, kind, depth / 2) };
     let other = any_float(b, kind.components);
     let id = match b.random.below(10) {
-        0 if other != kind => {
+        0 if other.scalar.width() < kind.scalar.width() => {
             let x = value(b, other, depth);
             precise(b, &["FConvert"], kind, &[&x])
         }
         1 => {
             let from = b.any_integer(kind.components);
-            let x = b.value(from, depth.min(2));
-            precise(b, &["ConvertSToF", "ConvertUToF"], kind, &[&x])
+            exact(b, from, kind, depth.min(2))
         }
         2 | 3 => {
             let x = value(b, kind, depth);

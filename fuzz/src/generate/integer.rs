@@ -70,7 +70,8 @@ pub fn shift(b: &mut Builder, kind: TypeName, depth: u32) -> Option<Id> {
 /// A value below `bound`, which is a power of two.
 pub fn below(b: &mut Builder, kind: TypeName, depth: u32, bound: u64) -> Id {
     let x = b.value(kind, depth.min(1));
-    let (name, limit) = b.pick(&[("BitwiseAnd", bound - 1), ("BitwiseAnd", bound - 1), ("glsl UMin", bound - 1), ("UMod", bound)]);
+    let (name, limit) =
+        b.pick(&[("BitwiseAnd", bound - 1), ("BitwiseAnd", bound - 1), ("glsl UMin", bound - 1), ("UMod", bound)]);
     let limit = b.number(kind, limit);
     b.op(name, kind, &[&x, &limit])
 }
@@ -102,7 +103,8 @@ fn above_minimum(b: &mut Builder, kind: TypeName, depth: u32) -> Id {
         return b.resize(&x, kind);
     }
     let x = b.value(kind, depth);
-    let (name, bits) = b.pick(&[("BitwiseOr", 1), ("ShiftRightArithmetic", 1), ("glsl SMax", kind.scalar.sign_bit() + 1)]);
+    let (name, bits) =
+        b.pick(&[("BitwiseOr", 1), ("ShiftRightArithmetic", 1), ("glsl SMax", kind.scalar.sign_bit() + 1)]);
     let guard = b.number(kind, bits);
     b.op(name, kind, &[&x, &guard])
 }

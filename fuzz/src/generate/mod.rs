@@ -83,7 +83,8 @@ pub fn generate(features: &Features, seed: u64, number: u64) -> Program {
 }
 
 fn mix(random: &mut Random, features: &Features) -> Mix {
-    let (floats, mut integers): (Vec<Scalar>, Vec<Scalar>) = features.types.iter().partition(|one| one.format().is_some());
+    let (floats, mut integers): (Vec<Scalar>, Vec<Scalar>) =
+        features.types.iter().partition(|one| one.format().is_some());
     random.shuffle(&mut integers);
     integers.truncate(values::pick(random, &[1, 2, 2, 2, 3, 3, 4, 4]));
     // Plain arithmetic applies to every type, so that growing never runs out of rules.

@@ -146,7 +146,8 @@ impl<W: Workload> Pool<W> {
         &self.devices.all[self.devices.chosen]
     }
 
-    fn workers(&self) -> usize {
+    /// How many cases can run at once.
+    pub fn workers(&self) -> usize {
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
         let default = if self.device().kind == "cpu" { cores } else { cores.min(GPU_WORKERS) };
         self.options.workers.map_or(default, NonZero::get)

@@ -1,0 +1,55 @@
+# Reduced programs that a driver once got wrong. docs/bugs-fuzzed.md has the input and the wrong value of each.
+# Most run on the usual values, and not only on that input.
+format: 1
+suite: spirv.regression
+
+defaults:
+  template: instruction.spvasm
+
+cases:
+  # The mask that stage.spvasm puts on a fragment's row is left out.
+  - name: input_as_offset
+    template: stage.spvasm
+    vars:
+      stage: fragment
+      body: |
+        {{ <input name="a" type="u8" index="%row_loaded" /> }}
+        %result = OpCopyObject %u8 %a
+        {{ <output name="result" type="u8" index="%row_loaded" /> }}
+
+  - name: compare_extended_with_constant
+    vars:
+      signature: u32 -> bool
+      body: "%wide = OpSConvert %u64 %a  %result = OpSLessThan %bool %wide %u64_0x7fffffff"
+
+  - name: "extend_negated_minimum.{{ type }}"
+    matrix: {type: [u8, u16]}
+    vars:
+      signature: "{{ type }} -> u32"
+      body: "%negated = OpSNegate %{{ type }} %a  %result = OpSConvert %u32 %negated"
+
+  - name: swap_bytes
+    vars:
+      signature: u16 -> u16
+      body: |
+        %high = OpShiftLeftLogical %u16 %a %u16_8
+        %low = OpShiftRightLogical %u16 %a %u16_8
+        %result = OpBitwiseOr %u16 %high %low
+
+  - name: not_a_rotation
+    vars:
+      signature: u64 -> u64
+      body: |
+        %high = OpShiftLeftLogical %u64 %a %u64_48
+        %low = OpShiftRightArithmetic %u64 %a %u64_16
+        %result = OpIAdd %u64 %high %low
+
+  - name: minimum_equals_zero
+    vars:
+      signature: u16 -> bool
+      body: "%least = OpExtInst %u16 %glsl SMin %a %u16_0  %result = OpIEqual %bool %least %u16_0"
+
+  - name: vector_smod_by_constant
+    requires: maintenance8
+    vars: {signature: v2u64 -> v2u64, body: "%result = OpSMod %v2u64 %a %v2u64_18_0xc0b06a677ac660fb"}
+    buffers: {a: "0xffffffffffffffff 0x0000ffffffffffff"}

@@ -1,0 +1,66 @@
+//! A reduced program that a driver gets wrong, and its bug report.
+
+use crate::Program;
+use cts_gen_model::{Case, DeviceInfo, Outcome};
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub program: Program,
+    pub outcome: Outcome,
+    /// The instructions and rows that it had at first.
+    pub reduced_from: (usize, usize),
+}
+
+/// How a program fails. Reduction keeps it, so that it does not wander from one bug to another kind.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Symptom {
+    WrongValue,
+    /// Such as `SIGSEGV in the compile phase`.
+    Other(String),
+}
+
+impl Symptom {
+    pub fn of(outcome: &Outcome) -> Option<Self> {
+        (outcome.status.is_failure() && !outcome.is_bad_input()).then(|| match outcome.verdict.mismatches[..] {
+            [] => Self::Other(outcome.reason.clone()),
+            _ => Self::WrongValue,
+        })
+    }
+}
+
+impl Finding {
+    /// The first wrong value with its inputs, or else how the driver failed.
+    pub fn summary(&self) -> Vec<String> {
+        let Some(value) = self.outcome.verdict.mismatches.iter().flat_map(|mismatch| &mismatch.first).next() else {
+            let printed = self.outcome.log.lines().filter(|line| !line.trim().is_empty()).take(8);
+            return [self.outcome.reason.clone()].into_iter().chain(printed.map(|line| format!("| {line}"))).collect();
+        };
+        let inputs = value.inputs.iter().map(|(name, text)| format!("input    {name} = {text}"));
+        let constants = self.program.specialization.iter();
+        let constants = constants.map(|one| format!("SpecId   {} = {}", one.id, one.scalar.show(one.bits)));
+        let results = [format!("actual   {} = {}", value.place, value.actual), format!("allowed  {}", value.allowed)];
+        inputs.chain(constants).chain(results).collect()
+    }
+
+    /// Markdown for a driver's bug tracker. `case` is the program's, and `commands` show the failure again.
+    pub fn report(&self, case: &Case, device: &DeviceInfo, commands: &[String]) -> String {
+        let fenced = |lines: &[String]| format!("```\n{}\n```", lines.join("\n").trim_end());
+        let title = match Symptom::of(&self.outcome) {
+            Some(Symptom::Other(reason)) => reason,
+            _ => "Wrong result".into(),
+        };
+        let module = &case.plan.modules[0];
+        let needs: Vec<String> = case.plan.requirements.iter().map(ToString::to_string).collect();
+        let parts = [
+            format!("# {title}: {}", crate::shape::opcodes(&self.program)),
+            format!("- Device: {device}\n- Stage: {}\n- Needs: {}", module.stage.name(), needs.join(", ")),
+            fenced(&self.program.listing()),
+            fenced(&self.summary()),
+            "To reproduce it:".into(),
+            fenced(commands),
+            format!("The whole module, which is valid for {}:", module.target_env),
+            fenced(std::slice::from_ref(&module.assembly)),
+        ];
+        parts.join("\n\n") + "\n"
+    }
+}

@@ -1,0 +1,110 @@
+//! Runs the programs of `fuzz` and `reduce` through the ordinary pool, and saves what they find.
+
+use crate::Result;
+use crate::catalog::{self, Catalog, Job};
+use crate::device::{self, DeviceArgs};
+use crate::exit::{Exit, Failure};
+use crate::report::{count, printable};
+use cts_gen_fuzz::{Bench, Finding, Program};
+use cts_gen_generator::amber;
+use cts_gen_model::{Case, DeviceInfo, Outcome};
+use cts_gen_runner::{Event, Pool, Unusable};
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+pub struct PoolBench {
+    pool: Pool<Catalog>,
+    interrupted: Arc<AtomicBool>,
+    broken: Option<Unusable>,
+    rerun_arguments: Vec<String>,
+}
+
+impl PoolBench {
+    pub fn open(catalog: Arc<Catalog>, device: &DeviceArgs) -> Result<Self> {
+        let options = device.pool_options();
+        let pool = Pool::start(catalog, options.clone()).ready()?;
+        let interrupted = device::stop_on_interrupt(&options);
+        Ok(Self { pool, interrupted, broken: None, rerun_arguments: device.rerun_arguments() })
+    }
+
+    pub fn device(&self) -> &DeviceInfo {
+        self.pool.device()
+    }
+
+    /// `None` once the run is interrupted or the device is gone.
+    pub fn run_jobs(&mut self, jobs: &[Job]) -> Option<Vec<Outcome>> {
+        let mut outcomes = vec![None; jobs.len()];
+        if self.broken.is_none() {
+            let record = |event| {
+                if let Event::Finished(job, finished) = event {
+                    outcomes[job] = Some(finished.outcome);
+                }
+                ControlFlow::Continue(())
+            };
+            self.broken = self.pool.run(jobs, |_| false, record).err();
+        }
+        let is_stopped = self.broken.is_some() || self.interrupted.load(Ordering::Relaxed);
+        outcomes.into_iter().collect::<Option<_>>().filter(|_| !is_stopped)
+    }
+
+    /// Ends the work as an interrupt would.
+    pub fn stop(&self) {
+        self.interrupted.store(true, Ordering::Relaxed);
+    }
+
+    /// `exit`, unless the work was cut short.
+    pub fn close(self, exit: Exit) -> Result {
+        match self.broken {
+            Some(unusable) => Err(unusable.into()),
+            None if self.interrupted.load(Ordering::Relaxed) => Ok(Exit::Interrupted),
+            None => Ok(exit),
+        }
+    }
+
+    /// Writes the finding's case, Amber script and bug report, and gives the text that tells of them.
+    pub fn save(&self, finding: &Finding, folder: &Path) -> Result<String> {
+        let (program, name) = (&finding.program, &finding.program.name);
+        let case = self.build(program).map_err(Failure::new)?;
+        let mut files = vec![write(folder, name, "yaml", &program.to_yaml())?];
+        let mut commands = vec![format!("cts-gen run {name}.yaml {}", self.rerun_arguments.join(" ")).trim().into()];
+        let script = amber::export(&case);
+        if let Ok(script) = &script {
+            files.push(write(folder, name, "amber", script)?);
+            commands.push(format!("amber {name}.amber"));
+        }
+        files.push(write(folder, name, "md", &printable(&finding.report(&case, self.device(), &commands)))?);
+
+        let size = |(instructions, rows): (usize, usize)| {
+            format!("{} and {}", count(instructions as u64, "instruction"), count(rows as u64, "row"))
+        };
+        let (now, before) = (size((program.instructions(), program.rows())), size(finding.reduced_from));
+        let mut lines = vec![format!("{} {name}: {now}, from {before}", finding.outcome.status)];
+        lines.extend(program.listing().into_iter().chain(finding.summary()));
+        lines.extend(files.iter().map(|file| format!("saved    {}", file.display())));
+        lines.extend(script.err().map(|cause| format!("no Amber script: {cause}")));
+        Ok(printable(&lines.join("\n    ")))
+    }
+}
+
+pub fn write(folder: &Path, name: &str, extension: &str, text: &str) -> Result<PathBuf> {
+    let path = folder.join(format!("{name}.{extension}"));
+    std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&path, text)).map_err(Failure::writing(&path))?;
+    Ok(path)
+}
+
+impl Bench for PoolBench {
+    fn build(&self, program: &Program) -> Result<Case, String> {
+        catalog::case_in(&program.name, &program.to_yaml()).map_err(|error| error.to_string())
+    }
+
+    fn run(&mut self, programs: &[Program]) -> Option<Vec<Outcome>> {
+        let job = |program: &Program| Job::Text { name: program.name.clone(), yaml: program.to_yaml() };
+        self.run_jobs(&programs.iter().map(job).collect::<Vec<_>>())
+    }
+
+    fn workers(&self) -> usize {
+        self.pool.workers()
+    }
+}
