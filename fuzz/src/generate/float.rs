@@ -95,7 +95,7 @@ fn exact(b: &mut Builder, from: TypeName, kind: TypeName, depth: u32) -> Id {
     let (x, count) = (b.value(from, depth), b.number(from, (from.scalar.width() - 5).into()));
     let (shift, convert) = b.pick(&[("ShiftRightLogical", "ConvertUToF"), ("ShiftRightArithmetic", "ConvertSToF")]);
     let small = b.op(shift, from, &[&x, &count]);
-    let mut x = b.op(convert, kind, &[&small]);
+    let mut x = precise(b, &[convert], kind, &[&small]);
     if b.chance(70) {
         let format = kind.scalar.format().unwrap_or(Format::F32);
         let bits = format.round_f64(b.pick(&[0.0, 0.25, 0.5, 1.0, -1.0, 1.5, 2.0, -2.5, 3.0]), Rounding::NearestEven);
