@@ -22,6 +22,29 @@ cases:
       signature: u32 -> bool
       body: "%wide = OpSConvert %u64 %a  %result = OpSLessThan %bool %wide %u64_0x7fffffff"
 
+  # The counter is -127, -128 and then 127, so the body runs twice.
+  - name: loop_counter_wraps
+    template: stage.spvasm
+    vars:
+      body: |
+        {{ <input name="a" type="u8" /> }}
+        {{ <input name="b" type="u8" /> }}
+        OpBranch %header
+        %header = OpLabel
+        %result = OpPhi %u8 %b %entry %less %next
+        %counter = OpPhi %u8 %u8_0x81 %entry %stepped %next
+        %goes_on = OpSLessThan %bool %counter %u8_0x7c
+        OpLoopMerge %merge %next None
+        OpBranchConditional %goes_on %turn %merge
+        %turn = OpLabel
+        %less = OpISub %u8 %result %a
+        OpBranch %next
+        %next = OpLabel
+        %stepped = OpIAdd %u8 %counter %u8_0xff
+        OpBranch %header
+        %merge = OpLabel
+        {{ <output name="result" type="u8" /> }}
+
   - name: "extend_negated_minimum.{{ type }}"
     matrix: {type: [u8, u16]}
     vars:

@@ -1,5 +1,6 @@
 //! The `cts-gen` command. `commands` has a file for each subcommand; the other modules are what they share.
 
+mod bench;
 mod catalog;
 mod commands;
 mod deqp;
