@@ -62,7 +62,8 @@ fn a_crash_is_reduced_to_its_instruction() {
     let sandbox = Sandbox::with_faults(&[crash]);
     sandbox.write("buried.yaml", BURIED);
     let printed = sandbox.expect(0, "reduce buried buried.yaml");
-    assert!(printed.contains("Crash buried.reduced: 1 instruction and 1 row"), "{printed}");
+    // The other instruction finds the row, without which the invocations would race.
+    assert!(printed.contains("Crash buried.reduced: 2 instructions and 1 row"), "{printed}");
     assert!(sandbox.read("findings/buried.reduced.yaml").contains("OpBitReverse"));
     assert!(sandbox.expect(1, "run findings/buried.reduced.yaml").contains("SIGABRT"));
 }
@@ -73,5 +74,6 @@ fn a_built_in_case_is_reduced_only_if_it_fails() {
     assert!(sandbox.expect(2, command).contains("it passes on this device"));
     sandbox.set_faults(&[Fault::ReplaceOpcode { from: SCONVERT, to: UCONVERT }]);
     let printed = sandbox.expect(0, command);
-    assert!(printed.contains("OpSConvert") && printed.contains(".reduced: 1 instruction and 1 row"), "{printed}");
+    // They find the row, make a negative value and extend it.
+    assert!(printed.contains("OpSConvert") && printed.contains(".reduced: 3 instructions and 1 row"), "{printed}");
 }
