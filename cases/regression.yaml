@@ -76,3 +76,8 @@ cases:
     requires: maintenance8
     vars: {signature: v2u64 -> v2u64, body: "%result = OpSMod %v2u64 %a %v2u64_18_0xc0b06a677ac660fb"}
     buffers: {a: "0xffffffffffffffff 0x0000ffffffffffff"}
+
+  - name: "extract_top_bit.{{ source }}"
+    matrix: {source: [constant, buffer]}
+    vars: {op: BitFieldUExtract, signature: u64 u32 u32 -> u64, count: 1}
+    buffers: {a: "0x8000000000000000", b: "63", c: "1"}
