@@ -1,4 +1,4 @@
-# Reduced programs that a driver once got wrong. docs/bugs-fuzzed.md has the input and the wrong value of each.
+# Reduced programs that a driver once got wrong. docs/bugs.md has the input and the wrong value of each.
 # Most run on the usual values, and not only on that input.
 format: 1
 suite: spirv.regression
@@ -81,3 +81,9 @@ cases:
     matrix: {source: [constant, buffer]}
     vars: {op: BitFieldUExtract, signature: u64 u32 u32 -> u64, count: 1}
     buffers: {a: "0x8000000000000000", b: "63", c: "1"}
+
+  # PrimitiveId counts the patches of the whole draw, however a driver divides it.
+  - name: many_patches
+    matrix: {stage: [tess_control, tess_eval]}
+    vars: {op: Not, signature: u32 -> u32}
+    rows: 8192

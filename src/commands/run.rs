@@ -63,9 +63,8 @@ pub fn run(args: &Args) -> Result {
 
     let info = RunInfo::new(
         pool.device(),
-        Rerun::new(&args.selection.paths, &args.device)
-            .with(args.through.rerun_arguments())
-            .with(args.sweep.rerun_arguments()),
+        Rerun::new(&args.selection.paths, &args.device),
+        [args.through.rerun_arguments(), args.sweep.rerun_arguments()].concat(),
     );
     let (folder, outcomes) = match &args.out {
         Some(path) => Folder::open(path, &info, args.resume).map(|(folder, earlier)| (Some(folder), earlier))?,

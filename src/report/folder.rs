@@ -103,6 +103,10 @@ fn resumable(folder: &Path, earlier: &RunInfo, info: &RunInfo) -> Result<Vec<Out
         let problem = format!("{}: cannot resume, because its results are from {earlier}", folder.display());
         return Err(Failure::with_help(problem, format!("this is {info}; leave out --resume to start again")));
     }
+    if earlier.options != info.options {
+        let problem = format!("{}: cannot resume with another --through or --exhaustive", folder.display());
+        return Err(Failure::with_help(problem, format!("its results are from the options {:?}", earlier.options)));
+    }
     let mut outcomes = journal::read(&folder.join(journal::JSONL))?;
     // A case that had an error may have been mended since.
     outcomes.retain(|outcome| !outcome.is_bad_input());

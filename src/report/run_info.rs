@@ -16,17 +16,21 @@ pub struct RunInfo {
     pub device: String,
     pub driver: String,
     pub vulkan: Version,
+    /// The options that change what a case tests.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub options: Vec<String>,
     pub rerun: Rerun,
 }
 
 impl RunInfo {
-    pub fn new(device: &DeviceInfo, rerun: Rerun) -> Self {
+    pub fn new(device: &DeviceInfo, rerun: Rerun, options: Vec<String>) -> Self {
         Self {
             cts_gen: env!("CARGO_PKG_VERSION").to_owned(),
             device: device.name.clone(),
             driver: device.driver.clone(),
             vulkan: device.vulkan,
-            rerun,
+            rerun: rerun.with(&options),
+            options,
         }
     }
 
@@ -69,7 +73,7 @@ impl Rerun {
         Self(variables.chain(words).collect::<Vec<_>>().join(" "))
     }
 
-    pub fn with(self, options: Vec<String>) -> Self {
+    fn with(self, options: &[String]) -> Self {
         let quoted = options.iter().map(|word| shlex::try_quote(word).unwrap_or_default());
         Self(quoted.fold(self.0, |command, word| format!("{command} {word}")))
     }

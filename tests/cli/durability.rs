@@ -75,6 +75,7 @@ fn ctrl_c_writes_the_reports_and_blames_no_case() {
 fn results_from_another_driver_are_not_resumed() {
     let sandbox = Sandbox::new();
     sandbox.expect(0, "run demo.yaml --filter n1001 --out out");
+    assert_has(&sandbox.expect(2, "run demo.yaml --out out --resume --through 'cp {in} {out}'"), &["cannot resume"]);
     sandbox.write("out/run.json", sandbox.read("out/run.json").replace("Mesa", "Another"));
     assert_has(&sandbox.expect(2, "run demo.yaml --out out --resume"), &["cannot resume", "Another"]);
     assert_eq!(sandbox.statuses("out").len(), 1);
