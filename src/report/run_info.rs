@@ -73,7 +73,7 @@ impl Rerun {
         Self(variables.chain(words).collect::<Vec<_>>().join(" "))
     }
 
-    fn with(self, options: &[String]) -> Self {
+    pub fn with(self, options: &[String]) -> Self {
         let quoted = options.iter().map(|word| shlex::try_quote(word).unwrap_or_default());
         Self(quoted.fold(self.0, |command, word| format!("{command} {word}")))
     }

@@ -114,6 +114,16 @@ fn an_expectation_may_be_loose() {
     assert!(!allows(1, f32::INFINITY) && !allows(2, 1.0f32.next_up()) && !allows(3, 2.5));
 }
 
+#[test]
+fn no_contraction_does_not_keep_a_round_trip_through_a_narrower_float() {
+    let body = "%half = OpFConvert %f16 %a  %result = OpFConvert %f32 %half";
+    let case = case_with(&format!(
+        "vars: {{signature: f32 -> f32, decoration: NoContraction, body: '{body}'}}, buffers: {{a: 1.0001}}"
+    ));
+    let allows = |value: f32| case.data.expected[0].values.get(0).contains(value.to_bits().into());
+    assert!(allows(1.0) && allows(1.0001) && !allows(1.01));
+}
+
 /// A fused result must be none that NoContraction allows, or these cases could not fail.
 #[test]
 fn contraction_inputs_tell_fused_from_unfused() {

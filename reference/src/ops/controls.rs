@@ -178,8 +178,7 @@ impl Operation<'_> {
         let all: Vec<Format> = operands.iter().copied().chain(result).collect();
         let all_are =
             |formats: &[Format], denormals| formats.iter().all(|format| controls.modes(*format).denormals == denormals);
-        let flags = own_flags(module, id)
-            .unwrap_or_else(|| controls.flags(&all, bound, self.is_decorated(Decoration::NoContraction)));
+        let flags = own_flags(module, id).unwrap_or_else(|| controls.flags(&all, bound, self.forbids_contraction()));
 
         // A conversion rounds by its result's mode, unless its operand's width says otherwise.
         let agreed = |rounding: &Rounding| {

@@ -254,8 +254,13 @@ impl Operation<'_> {
         })
     }
 
+    /// SPIR-V gives NoContraction a meaning only on arithmetic instructions, which a conversion is not.
+    pub(super) fn forbids_contraction(&self) -> bool {
+        self.is_decorated(Decoration::NoContraction) && self.instruction.class.opcode != Op::FConvert
+    }
+
     fn own_origin(&self) -> Origin {
-        if self.is_decorated(Decoration::NoContraction) { Origin::Given } else { Origin::Rearrangeable }
+        if self.forbids_contraction() { Origin::Given } else { Origin::Rearrangeable }
     }
 
     fn binary_env(&self) -> Env {
