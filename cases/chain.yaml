@@ -23,7 +23,11 @@ axes:
 
 defaults:
   template: chain.spvasm
-  buffers: {a: edges random(16), b: "first(8, edges) random(2)", c: "first(8, edges) random(2)"}
+  buffers:
+    # Each first instruction turns one of these numbers into the 100 that two followers compare with.
+    a: edges signs(fitting(100 101 700 12800)) random(16)
+    b: &few "first(8, edges) random(2)"
+    c: *few
   max_rows: 8192
 
 cases:

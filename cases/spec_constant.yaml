@@ -102,9 +102,11 @@ cases:
           body: |
             %vector = OpCompositeConstruct %v3{{ type }} %a %b %{{ type }}_5
             %edited = OpCompositeInsert %v3{{ type }} %c %vector 2
-            %turned = OpVectorShuffle %v3{{ type }} %edited %vector 2 5 0
+            %turned = OpVectorShuffle %v3{{ type }} %edited %vector 2 5 1
             %sum = OpIAdd %v3{{ type }} %turned %edited
-            %result = OpCompositeExtract %{{ type }} %sum 0
+            %first = OpCompositeExtract %{{ type }} %sum 0
+            %last = OpCompositeExtract %{{ type }} %sum 2
+            %result = OpIMul %{{ type }} %first %last
         aggregate:
           body: |
             %pair = OpCompositeConstruct %arr2_{{ type }} %a %b

@@ -1,5 +1,6 @@
 //! Runs each mutant of a case in the evaluator, and sees whether the case's expectations would catch it.
 
+use crate::bits::Bits;
 use crate::equivalence;
 use crate::mutants::{Fault, Mutant, mutants};
 use cts_gen_model::{Case, Extent, Requirement, Step};
@@ -55,6 +56,7 @@ pub fn audit(case: &Case) -> Result<Vec<Trial>, Error> {
     if fate == Fate::Caught {
         return Err(Error::Invalid("the case expects what the reference evaluator does not allow".into()));
     }
+    let bits = Bits::of(&module);
     let trial = |mutant: Mutant| {
         let (mutated, is_specialized) = (mutant.apply(&module), mutant.fault != Fault::SpecializationIgnored);
         let fate_on = |rows| match judge.run(&mutated, is_specialized, rows) {
@@ -67,7 +69,7 @@ pub fn audit(case: &Case) -> Result<Vec<Trial>, Error> {
         if matches!(fate, Fate::Survived | Fate::Undefined) && case.data.rows > FIRST_ROWS {
             fate = fate_on(u32::MAX);
         }
-        fate = match (fate, equivalence::reason(&module, &mutant, judge.maintenance8)) {
+        fate = match (fate, equivalence::reason(&module, &bits, &mutant, judge.maintenance8)) {
             (Fate::Caught, Some(reason)) => Fate::CaughtDespite(reason),
             (Fate::Survived, Some(reason)) => Fate::Equivalent(reason),
             (fate, _) => fate,

@@ -1,6 +1,7 @@
 //! Mutants that no input can tell from the original, each with the reason.
 //! A rule is wrong if a case catches a mutant that it names, and the audit reports that.
 
+use crate::bits::Bits;
 use crate::mutants::{Fault, Mutant};
 use crate::subject::{Opcode, Subject};
 use cts_gen_model::Scalar;
@@ -8,7 +9,7 @@ use cts_gen_reference::Module;
 use rspirv::dr::Operand;
 use spirv::{ExecutionMode, GlslStd450Op as Glsl, Op};
 
-pub fn reason(module: &Module, mutant: &Mutant, maintenance8: bool) -> Option<&'static str> {
+pub fn reason(module: &Module, bits: &Bits, mutant: &Mutant, maintenance8: bool) -> Option<&'static str> {
     match mutant.fault {
         Fault::WrongRounding => mutant
             .struck
@@ -21,8 +22,45 @@ pub fn reason(module: &Module, mutant: &Mutant, maintenance8: bool) -> Option<&'
             .all(|subject| !meets_both_denormal_modes(module, subject))
             .then_some("one of the two modes leaves both results allowed"),
         Fault::SpecializationIgnored => None,
-        fault => of_instruction(module, &mutant.struck[0], fault, maintenance8),
+        fault => of_instruction(module, &mutant.struck[0], fault, maintenance8).or_else(|| {
+            let reasons = mutant.struck.iter().map(|subject| of_bits(module, bits, subject, fault));
+            reasons.collect::<Option<Vec<_>>>()?.pop()
+        }),
     }
+}
+
+/// What the instructions before and after this one hide.
+fn of_bits(module: &Module, bits: &Bits, subject: &Subject, fault: Fault) -> Option<&'static str> {
+    let (result, operands) = (subject.instruction.result_id?, &subject.operands[..]);
+    let (name, from) = (subject.opcode.name(), subject.operand(module, 0)?.width());
+    let is_used_from = |bit: u32| bits.used(result).unbounded_shr(bit) != 0;
+    let other = match fault {
+        Fault::ResultHighWordDropped => {
+            return ((bits.possible(result) & bits.used(result)) >> 32 == 0)
+                .then_some("the result's high word is zero, or is never read");
+        }
+        Fault::OperandHighWordDropped => {
+            return ((bits.possible(operands[0]) & bits.reads(subject.instruction, 0)) >> 32 == 0)
+                .then_some("the operand's high word is zero, or is never read");
+        }
+        Fault::Mistaken(other) => other.name(),
+        _ => return None,
+    };
+    let sign_shows = match (name.split_at(1), other.split_at(1)) {
+        (("S", "Convert"), _) | (("U", "Convert"), _) => bits.can_be_negative(operands[0]) && is_used_from(from),
+        (("S", signed), ("U", unsigned)) | (("U", unsigned), ("S", signed)) if signed == unsigned => {
+            operands.iter().any(|id| bits.can_be_negative(*id))
+        }
+        _ if name.starts_with("ShiftRight") && other.starts_with("ShiftRight") => {
+            bits.can_be_negative(operands[0]) && bits.distance(operands).is_none_or(|by| is_used_from(from - by))
+        }
+        _ if name.replace("ThanEqual", "Than") == other.replace("ThanEqual", "Than") => {
+            return (bits.constant(operands[1])? & !bits.possible(operands[0]) != 0)
+                .then_some("the operands are never equal");
+        }
+        _ => return None,
+    };
+    (!sign_shows).then_some("the sign bit is zero, or its copies are never read")
 }
 
 fn of_instruction(module: &Module, subject: &Subject, fault: Fault, maintenance8: bool) -> Option<&'static str> {

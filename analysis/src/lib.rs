@@ -2,6 +2,7 @@
 //! [`Coverage`] the instructions that no case has.
 
 mod audit;
+mod bits;
 mod coverage;
 mod equivalence;
 mod legal;

@@ -94,9 +94,11 @@ impl<'t> Bakery<'t> {
         let tuples = Tuples::cross(&sizes, slots.max(1))
             .then(&Tuples::cross(&sizes, slots * ROUNDS * 2 + 1), &mut Random::new(0));
         let first_choice = sizes.iter().fold(1usize, |all, size| all.saturating_mul(*size)).min(slots);
-        // Lanes are filled one after the other, and a second pass over few tuples is shifted, so that lanes differ.
-        let tuple = |slot: usize| slot % lanes * count + slot / lanes;
-        let chosen = (0..slots).map(|slot| (tuple(slot) + tuple(slot) / first_choice) % first_choice).collect();
+        // Lanes are filled one after the other. Each further pass over few tuples is shuffled, so that lanes differ.
+        let (mut order, mut random): (Vec<usize>, _) =
+            ((0..first_choice).cycle().take(slots).collect(), Random::new(0));
+        order.chunks_mut(first_choice.max(1)).skip(1).for_each(|pass| random.shuffle(pass));
+        let chosen = (0..slots).map(|slot| order[slot % lanes * count + slot / lanes]).collect();
         Ok(Self { operands, count, lanes, tuples, chosen, first_spec_id })
     }
 

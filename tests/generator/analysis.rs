@@ -42,6 +42,36 @@ fn a_mutant_that_no_input_can_catch_is_set_aside_with_its_reason() {
 }
 
 #[test]
+fn a_fault_in_bits_that_are_never_set_or_never_read_is_equivalent() {
+    let fate_in = |signature: &str, body: &str, fault: &str| {
+        fate(&format!("vars: {{signature: {signature}, body: '{body}'}}"), fault)
+    };
+    let extended = |convert| format!("%wide = Op{convert} %u64 %a  %result = OpSDiv %u64 %wide %u64_3");
+    let truncated = |by| format!("%moved = OpShiftRightArithmetic %u64 %a %u64_{by}  %result = OpUConvert %u16 %moved");
+    let masked = |mask| format!("%part = OpBitwiseAnd %u8 %a %u8_{mask}  %result = OpULessThan %bool %part %u8_100");
+    let chains = [
+        ("u32 -> u64", extended("UConvert"), extended("SConvert"), "taken for OpUDiv"),
+        ("u32 -> u64", extended("UConvert"), extended("SConvert"), "OpSDiv on u64 without its result's high word"),
+        ("u64 -> u16", truncated(16), truncated(17), "Arithmetic on u64 without its operand's high word"),
+        ("u64 -> u16", truncated(48), truncated(49), "taken for OpShiftRightLogical"),
+        ("u8 -> bool", masked(0xf0), masked(0xf4), "taken for OpULessThanEqual"),
+    ];
+    for (signature, hiding, showing, fault) in chains {
+        assert!(matches!(fate_in(signature, &hiding, fault), Fate::Equivalent(_)), "{hiding}");
+        assert_eq!(fate_in(signature, &showing, fault), Fate::Caught, "{showing}");
+    }
+}
+
+#[test]
+fn the_lanes_of_constants_differ_where_there_are_few_values() {
+    for signature in ["v2bool -> v2bool", "v3bool -> v3bool", "v4bool -> v4bool"] {
+        let keys =
+            format!("vars: {{op: LogicalNot, signature: {signature}, source: constant}}, buffers: {{a: booleans}}");
+        assert_eq!(fate(&keys, "first component's result"), Fate::Caught, "{signature}");
+    }
+}
+
+#[test]
 fn a_sample_of_the_suite_catches_its_mutants_and_refutes_no_equivalence() {
     let (suite, sources) = &*BUILT_IN;
     let sample =
@@ -51,7 +81,7 @@ fn a_sample_of_the_suite_catches_its_mutants_and_refutes_no_equivalence() {
     assert!(refuted.is_empty(), "{refuted:#?}");
     let [caught, survived] =
         [Fate::Caught, Fate::Survived].map(|fate| trials.iter().filter(|trial| trial.fate == fate).count());
-    assert!(caught > 1000 && survived * 50 < caught, "{caught} caught and {survived} survived");
+    assert!(caught > 1000 && survived * 99 < caught, "{caught} caught and {survived} survived");
 }
 
 #[test]
