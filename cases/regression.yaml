@@ -77,6 +77,38 @@ cases:
     vars: {signature: v2u64 -> v2u64, body: "%result = OpSMod %v2u64 %a %v2u64_18_0xc0b06a677ac660fb"}
     buffers: {a: "0xffffffffffffffff 0x0000ffffffffffff"}
 
+  # A saturating subtraction with its condition reversed. Reduction cannot drop the 64-bit remainder.
+  - name: not_a_saturating_subtraction
+    vars:
+      signature: u8 u64 u64 -> u8
+      body: |
+        %remainder = OpSRem %u64 %c %u64_6
+        %factor = OpUConvert %u8 %remainder
+        %product = OpIMul %u8 %a %factor
+        %narrow = OpUConvert %u8 %b
+        %difference = OpISub %u8 %narrow %product
+        %fits = OpULessThanEqual %bool %product %narrow
+        %result = OpSelect %u8 %fits %u8_0 %difference
+    buffers: {a: "0x7f", b: "0x7fffffffffffffff", c: "16"}
+
+  # Here too the remainder is needed, though nothing else uses it.
+  - name: clamp_saturating_subtraction
+    template: stage.spvasm
+    vars:
+      body: |
+        {{ <input name="a" type="u64" /> }}
+        {{ <input name="b" type="u64" /> }}
+        %remainder = OpSRem %u64 %a %u64_3
+        %beside = OpSConvert %u16 %remainder
+        {{ <output name="beside" type="u16" /> }}
+        %difference = OpISub %u64 %u64_0x8000000000000001 %b
+        %fits = OpULessThan %bool %b %u64_0x8000000000000001
+        %saturated = OpSelect %u64 %fits %difference %u64_0
+        %clamped = OpExtInst %u64 %glsl SClamp %saturated %u64_0x8000000000000001 %u64_0x7f
+        %result = OpSConvert %u16 %clamped
+        {{ <output name="result" type="u16" /> }}
+    buffers: {a: "0", b: "0xfffeffffffffffff"}
+
   - name: "extract_top_bit.{{ source }}"
     matrix: {source: [constant, buffer]}
     vars: {op: BitFieldUExtract, signature: u64 u32 u32 -> u64, count: 1}
