@@ -53,6 +53,14 @@ fn a_validation_error_fails_its_case_alone() {
 }
 
 #[test]
+fn a_feature_that_the_validation_layer_does_not_know_gives_a_skip() {
+    let sandbox = Sandbox::with_faults(&[Fault::UnknownStructWithInt16]);
+    let output = sandbox.expect(0, "run demo.yaml --filter narrow --filter add --validate --jobs 1 --out out");
+    assert_eq!(sandbox.not_passed("out"), ["demo.narrow.i16 Skip"]);
+    assert_has(&output, &["a newer validation layer"]);
+}
+
+#[test]
 fn a_wrong_value_is_shown_with_a_command_that_reruns_it() {
     let sandbox = Sandbox::new();
     fs::rename(sandbox.path("wrong.yaml"), sandbox.path("it's $wrong.yaml")).unwrap();

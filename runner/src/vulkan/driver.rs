@@ -4,7 +4,7 @@ use super::describe::{OLDEST_VULKAN, describe};
 use super::device::Device;
 use super::instance::Instance;
 use super::pipeline::Pipeline;
-use super::{CallError, DeviceOptions, Unusable, commands, texel};
+use super::{CallError, DeviceOptions, Unusable, commands, failed, texel};
 use crate::execution::{Execution, Placement};
 use ash::vk;
 use cts_gen_model::{Case, DeviceInfo, Enabled, Outcome, Phase, Status, Step};
@@ -80,6 +80,9 @@ impl Driver {
         outcome.driver_seconds = outcome.seconds - times.copying.as_secs_f64();
         outcome.compile_seconds = times.compiling.as_secs_f64();
 
+        if let Some(skip) = self.skip_for_old_layer(name) {
+            return Execution::ended(skip);
+        }
         self.add_validation_errors(&mut outcome);
         match result {
             Ok(memory) => Execution::completed(outcome, case, placement, memory),
@@ -88,6 +91,14 @@ impl Driver {
                 Execution::ended(Outcome { status, reason: error.to_string(), phase: Some(phase), ..outcome })
             }
         }
+    }
+
+    /// A layer that is older than one of a case's extensions finds errors in a correct module.
+    pub(super) fn skip_for_old_layer(&self, name: &str) -> Option<Outcome> {
+        self.instance.is_layer_too_old().then(|| {
+            self.instance.take_validation_errors();
+            Outcome::skip(name, vec!["a newer validation layer".to_owned()])
+        })
     }
 
     pub(super) fn add_validation_errors(&self, outcome: &mut Outcome) {
@@ -144,7 +155,11 @@ impl Driver {
         if self.logical.len() == DEVICES_KEPT {
             self.logical.remove(0);
         }
-        Device::new(&self.instance.raw, self.physical, self.queue_family, self.info(), enabled)
+        let device = Device::new(&self.instance.raw, self.physical, self.queue_family, self.info(), enabled)?;
+        if self.instance.is_layer_too_old() {
+            return Err(failed("vkCreateDevice")(vk::Result::ERROR_VALIDATION_FAILED_EXT));
+        }
+        Ok(device)
     }
 }
 

@@ -61,9 +61,16 @@ impl Instance {
         }
 
         // SAFETY: all that `info` points to lives until the call returns.
-        let raw = unsafe { entry.create_instance(&info.enabled_extension_names(&extensions), None) }
-            .map_err(failed("vkCreateInstance"))
-            .map_err(no_driver)?;
+        let raw =
+            unsafe { entry.create_instance(&info.enabled_extension_names(&extensions), None) }.map_err(|result| {
+                match result {
+                    vk::Result::ERROR_LAYER_NOT_PRESENT => Unusable::new(
+                        "a Vulkan layer is installed, but its library does not load",
+                        "run with VK_LOADER_DEBUG=error and --in-process to see why",
+                    ),
+                    _ => no_driver(failed("vkCreateInstance")(result)),
+                }
+            })?;
         let mut instance = Self { raw, version, messenger: None, _entry: entry };
         if validate {
             instance.messenger = Some(Messenger::new(&instance._entry, &instance.raw).map_err(no_driver)?);
@@ -78,6 +85,11 @@ impl Instance {
             devices if devices.is_empty() => Err(no_driver("the loader lists no device")),
             devices => Ok(devices),
         }
+    }
+
+    /// Whether the validation layer has met a feature struct that it does not know, since its errors were last taken.
+    pub(super) fn is_layer_too_old(&self) -> bool {
+        self.messenger.as_ref().is_some_and(|messenger| messenger.holds("VUID-VkDeviceCreateInfo-pNext-pNext"))
     }
 
     /// The validation errors since the last call.

@@ -34,6 +34,9 @@ impl Driver {
             Err(Halt::Driver(error)) => stopped(Status::Fail, error.to_string(), phase),
             Err(Halt::BadCase(complaint)) => stopped(Status::Fail, complaint, Phase::Generate),
         };
+        if let Some(skip) = self.skip_for_old_layer(&case.plan.name) {
+            return skip;
+        }
         outcome.seconds = started.elapsed().as_secs_f64();
         self.add_validation_errors(&mut outcome);
         outcome

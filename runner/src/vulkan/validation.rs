@@ -54,6 +54,10 @@ impl Messenger {
         Ok(Self { raw: raw.map_err(failed("vkCreateDebugUtilsMessengerEXT"))?, functions, errors })
     }
 
+    pub(super) fn holds(&self, vuid: &str) -> bool {
+        self.errors.lock().unwrap_or_else(PoisonError::into_inner).iter().any(|(id, _)| id == vuid)
+    }
+
     pub(super) fn take(&self) -> Messages {
         std::mem::take(&mut self.errors.lock().unwrap_or_else(PoisonError::into_inner))
     }

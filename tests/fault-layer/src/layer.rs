@@ -199,12 +199,23 @@ unsafe extern "system" fn create_device(
     // SAFETY: every struct in the chain begins with `sType` and `pNext`, and the runner's are writable.
     unsafe {
         let get = take_link(info.p_next, vk::StructureType::LOADER_DEVICE_CREATE_INFO).get_device_proc_addr.unwrap();
-        if faults(|fault| matches!(fault, Fault::DropFeatures)).next().is_some() {
+        let features = || {
             let mut one = info.p_next.cast::<vk::PhysicalDeviceFeatures2>().cast_mut();
             while (*one).s_type != vk::StructureType::PHYSICAL_DEVICE_FEATURES_2 {
                 one = (*one).p_next.cast();
             }
-            (*one).features = vk::PhysicalDeviceFeatures::default();
+            &mut *one
+        };
+        if faults(|fault| matches!(fault, Fault::DropFeatures)).next().is_some() {
+            features().features = vk::PhysicalDeviceFeatures::default();
+        }
+        let mut unknown =
+            vk::BaseOutStructure { s_type: vk::StructureType::from_raw(1_999_999_000), ..Default::default() };
+        if faults(|fault| matches!(fault, Fault::UnknownStructWithInt16)).next().is_some()
+            && features().features.shader_int16 == vk::TRUE
+        {
+            unknown.p_next = features().p_next.cast();
+            features().p_next = (&raw mut unknown).cast();
         }
         let result = (next_instance().fp_v1_0().create_device)(physical, info, allocator, device);
         if result == vk::Result::SUCCESS {

@@ -23,6 +23,8 @@ pub enum Fault {
     HideInt16,
     /// Devices are created with no feature enabled, which the validation layer beneath then sees.
     DropFeatures,
+    /// Devices with `shaderInt16` are created with a struct that the validation layer beneath does not know.
+    UnknownStructWithInt16,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
