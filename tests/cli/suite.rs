@@ -82,12 +82,8 @@ fn the_examples_in_the_docs_pass() {
         let (sandbox, text) = (Sandbox::new(), fs::read_to_string(&page).unwrap());
         let blocks = || text.split("```").skip(1).step_by(2);
         for template in blocks().filter_map(|block| block.strip_prefix("spvasm\n")) {
-            if let Some(name) = template
-                .lines()
-                .next()
-                .and_then(|line| line.strip_prefix("; "))
-                .filter(|name| name.ends_with(".spvasm"))
-            {
+            let first_line = template.lines().next().unwrap_or_default();
+            if let Some(name) = first_line.split(' ').find(|word| word.ends_with(".spvasm")) {
                 sandbox.write(name, template);
             }
         }

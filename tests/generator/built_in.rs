@@ -7,14 +7,16 @@ use proptest::prelude::*;
 
 #[test]
 fn literal_expectations_are_what_the_evaluator_allows() {
-    let (mut literal, mut refused) = (0, 0);
+    let mut literal = 0;
     for file in LIBRARY.case_files().into_iter().filter(|file| file.text.contains("expect:")) {
         let suite = Suite::new(LIBRARY.clone(), vec![file.clone()]);
         let mut families = std::collections::HashSet::new();
         for source in suite.sources().0.iter().filter(|source| families.insert(suite.location(source))) {
             let planned = suite.plan(source).unwrap();
             let (stated, Ok(derived)) = (planned.case().unwrap(), planned.case_by_reference()) else {
-                refused += 1;
+                // The evaluator refuses OpKill, and results that depend on the order of invocations.
+                let refused = [".kill.", ".tickets.", ".memory_barrier.message."];
+                assert!(refused.iter().any(|part| source.name.contains(part)), "{}", source.name);
                 continue;
             };
             for (stated, derived) in stated.data.expected.iter().zip(&derived.data.expected) {
@@ -28,8 +30,7 @@ fn literal_expectations_are_what_the_evaluator_allows() {
             }
         }
     }
-    // Only the tickets of contended atomics depend on the order of invocations.
-    assert!(literal > 3 && refused == 1, "{literal} compared and {refused} refused");
+    assert!(literal > 20, "only {literal} were compared");
 }
 
 #[test]
