@@ -98,7 +98,7 @@ fn against_amber() {
         return row(what, target, "not measured: there is no `amber` on PATH".into());
     }
     measure(cts_gen(
-        "emit --format amber --filter spirv.integer.*32.constant.scalar.compute --filter localsize.literal --filter spec_constant.op.*.compute --out scripts",
+        "emit --format amber --filter spirv.integer.*32.constant.scalar.compute --filter localsize.literal --filter spirv.spec_constant.op.*.compute --out scripts",
     ));
     let scripts: Vec<_> = fs::read_dir("scripts").unwrap().map(|entry| entry.unwrap().path()).collect();
     let amber = median(3, || {

@@ -21,8 +21,8 @@ pub const GRAPHICS_ROWS: usize = 1 << 16;
 pub const NAME_BYTES: usize = 200;
 /// An Amber script's shaders, buffers, structs or pipelines, and a pipeline's settings. `docs/amber.md` states these.
 pub const SCRIPT_PARTS: usize = 4096;
-/// With `REPEAT` unrolled.
-pub const SCRIPT_STEPS: usize = 100_000;
+/// With `REPEAT` unrolled. It is more than the longest exported script has room for.
+pub const SCRIPT_STEPS: usize = 250_000;
 pub const STRUCT_MEMBERS: usize = 1024;
 /// Drivers keep tables that are as long as the highest number.
 pub const BINDING_NUMBER: usize = 65535;

@@ -69,7 +69,7 @@ fn what_is_past_a_limit_is_refused_before_it_is_made() {
         ("[test]\nuniform int 4000000000 1".into(), "65536 bytes"),
         (format!("STRUCT s0\nint8 a\nEND\n{nested}"), "1024 members"),
         (many, "4096 buffers"),
-        (pipeline("", "REPEAT 4000000000\nRUN run 1 1 1\nEND"), "100000 commands"),
+        (pipeline("", "REPEAT 4000000000\nRUN run 1 1 1\nEND"), "250000 commands"),
         (format!("{large}REPEAT 100\nCOPY a TO b\nEXPECT b IDX 0 EQ 0\nEND"), "256 MiB of buffers"),
         (format!("{large}REPEAT 100\nEXPECT a EQ_BUFFER b\nEND"), "256 MiB of buffers"),
         (pipeline("BIND BUFFER out AS storage DESCRIPTOR_SET 0 BINDING 70000", "RUN run 1 1 1"), "65535"),
