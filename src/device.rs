@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+const DEFAULT_MEMORY_LIMIT: u64 = 2048;
 const LONGEST_TIMEOUT_SECONDS: f64 = 1e9;
 
 #[derive(clap::Args, Default)]
@@ -21,11 +22,14 @@ pub struct DeviceArgs {
     /// How long the driver may take over one case [default: 60]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
+    /// How much memory the driver may take for one case [default: 2048]
+    #[arg(long, value_name = "MIB")]
+    memory_limit: Option<NonZero<u64>>,
     /// Turn on the Khronos validation layer, and fail a case on any of its errors
     #[arg(long)]
     pub validate: bool,
     /// Run cases in this process, for a debugger; a crash or a hang then ends the run
-    #[arg(long, conflicts_with_all = ["jobs", "timeout"])]
+    #[arg(long, conflicts_with_all = ["jobs", "timeout", "memory_limit"])]
     in_process: bool,
 }
 
@@ -37,6 +41,7 @@ impl DeviceArgs {
             environment: Vec::new(),
             workers: self.jobs,
             timeout: self.timeout.unwrap_or(DEFAULT_TIMEOUT),
+            memory_limit: self.memory_limit.map_or(DEFAULT_MEMORY_LIMIT, NonZero::get),
             interrupted: Arc::default(),
             swept: Arc::default(),
         }
@@ -46,7 +51,8 @@ impl DeviceArgs {
     pub fn rerun_arguments(&self) -> Vec<String> {
         let device = self.device.iter().flat_map(|device| ["--device".to_owned(), device.clone()]);
         let timeout = self.timeout.iter().flat_map(|limit| ["--timeout".to_owned(), limit.as_secs_f64().to_string()]);
-        device.chain(timeout).chain(self.validate.then(|| "--validate".to_owned())).collect()
+        let memory = self.memory_limit.iter().flat_map(|limit| ["--memory-limit".to_owned(), limit.to_string()]);
+        device.chain(timeout).chain(memory).chain(self.validate.then(|| "--validate".to_owned())).collect()
     }
 }
 

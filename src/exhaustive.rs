@@ -14,6 +14,8 @@ use std::time::{Duration, Instant};
 const TICK: Duration = Duration::from_millis(200);
 /// Where there is no progress bar, a line this often shows that the sweep is alive.
 const LINE_INTERVAL: Duration = Duration::from_secs(10);
+/// Room for the chunks that a sweep checks, which must not count against the driver.
+const MEBIBYTES_A_CORE: u64 = 64;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Sweeping every input")]
@@ -32,7 +34,12 @@ pub struct ExhaustiveArgs {
 impl ExhaustiveArgs {
     /// Sweeps run one at a time, and `--jobs` counts the threads of that one.
     pub fn configure(&self, options: PoolOptions) -> PoolOptions {
-        if self.exhaustive { PoolOptions { workers: Some(NonZero::<usize>::MIN), ..options } } else { options }
+        if !self.exhaustive {
+            return options;
+        }
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get) as u64;
+        let memory_limit = options.memory_limit.saturating_add(cores * MEBIBYTES_A_CORE);
+        PoolOptions { workers: Some(NonZero::<usize>::MIN), memory_limit, ..options }
     }
 
     pub fn job(&self, source: &Source, threads: Option<NonZero<usize>>) -> Job {

@@ -1,7 +1,7 @@
 //! A driver that crashes, hangs or loses its device costs one case.
 
 use crate::support::{DEMO_CASES, Sandbox, assert_has, strike};
-use cts_gen_fault_layer::Action::{Abort, Delay, Hang, LoseDevice, Print, Refuse, Segfault};
+use cts_gen_fault_layer::Action::{Abort, Delay, Hang, Leak, LoseDevice, Print, Refuse, Segfault};
 use cts_gen_fault_layer::Moment::{CreateInstance, CreatePipeline, Submit};
 use cts_gen_fault_layer::{Fault, Target};
 
@@ -43,6 +43,17 @@ fn a_hang_is_a_timeout_and_a_slow_case_is_not() {
     assert_eq!((sandbox.statuses("out").len(), sandbox.not_passed("out")), (10, vec!["demo.add.n1004 Timeout".into()]));
     assert_eq!(sandbox.result("out", "demo.add.n1004")["reason"], "no result after 5 s in the execute phase");
     assert!(sandbox.result("out", "demo.add.n1003")["driver_seconds"].as_f64().unwrap() >= 0.3);
+}
+
+#[test]
+fn a_driver_that_takes_too_much_memory_for_one_case_is_stopped() {
+    // Together the small leaks pass the limit, which holds for each case.
+    let leaks = [(1001, 100), (1002, 100), (1003, 100), (1004, 100), (1005, 1000)];
+    let faults = leaks.map(|(constant, mebibytes)| strike(constant, CreatePipeline, Leak { mebibytes }));
+    let sandbox = Sandbox::with_faults(&faults);
+    let output = sandbox.expect(1, "run demo.yaml --filter add --jobs 1 --memory-limit 200 --out out");
+    assert_eq!((sandbox.statuses("out").len(), sandbox.not_passed("out")), (10, vec!["demo.add.n1005 Crash".into()]));
+    assert_has(&output, &["more than 200 MiB of memory taken in the compile phase", "--memory-limit 200"]);
 }
 
 #[test]

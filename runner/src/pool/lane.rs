@@ -65,7 +65,8 @@ impl<'a, W: Workload> Lane<'a, W> {
                 Some(InDriver { since, .. }) => since + self.launcher.timeout,
                 None => Instant::now() + PATIENCE,
             };
-            match worker.receive(deadline, &stopped) {
+            let growth = self.in_driver.map(|_| self.launcher.memory_limit);
+            match worker.receive(deadline, growth, &stopped) {
                 Ok(reply) => self.worker = self.note(reply, &worker).then_some(worker),
                 Err(Silence::Stopped) => return Ok(None),
                 Err(silence) => self.blame(&silence, worker),
@@ -140,6 +141,9 @@ impl<'a, W: Workload> Lane<'a, W> {
             Silence::Died => {
                 let death = worker.death();
                 (Status::Crash, death.cause, death.signal)
+            }
+            Silence::Bloated => {
+                (Status::Crash, format!("more than {} MiB of memory taken", self.launcher.memory_limit), None)
             }
             _ => {
                 let limit = if self.in_driver.is_some() { self.launcher.timeout } else { PATIENCE };

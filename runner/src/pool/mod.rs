@@ -59,6 +59,8 @@ pub struct PoolOptions {
     pub workers: Option<NonZero<usize>>,
     /// How long the driver may take over one case.
     pub timeout: Duration,
+    /// The MiB that a worker may gain while the driver has one case.
+    pub memory_limit: u64,
     /// Setting it ends a run. The jobs that are under way give no result.
     pub interrupted: Arc<AtomicBool>,
     /// How far the running sweep has come, in parts of [`WHOLE_SWEEP`](crate::WHOLE_SWEEP).
@@ -77,6 +79,7 @@ struct Launcher {
     environment: Vec<(&'static str, &'static str)>,
     setup: Vec<u8>,
     timeout: Duration,
+    memory_limit: u64,
     swept: Arc<AtomicU64>,
 }
 
@@ -130,7 +133,8 @@ impl<W: Workload> Pool<W> {
             let setup = protocol::line(&Setup { device: options.device.clone(), workload: &*workload })
                 .map_err(|error| Unusable::new(format!("cannot pass the cases to a worker: {error}"), ""))?;
             let (environment, swept) = (options.environment.clone(), options.swept.clone());
-            let launcher = Launcher { arguments, environment, setup, timeout: options.timeout, swept };
+            let (timeout, memory_limit) = (options.timeout, options.memory_limit);
+            let launcher = Launcher { arguments, environment, setup, timeout, memory_limit, swept };
             launcher.spawn().map(|worker| (launcher, worker))
         });
         Starting { workload, options, first }

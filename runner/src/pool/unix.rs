@@ -76,6 +76,13 @@ pub(super) fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<
     file.read_exact_at(bytes, offset)
 }
 
+/// Only Linux has this file.
+pub(super) fn resident_mebibytes(process: u32) -> Option<u64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmRSS:"))?.split_whitespace().next()?;
+    Some(kibibytes.parse::<u64>().ok()? >> 10)
+}
+
 pub(crate) fn signal_name(status: ExitStatus) -> Option<String> {
     let name = match status.signal()? {
         libc::SIGABRT => "SIGABRT",

@@ -66,6 +66,10 @@ fn strike(now: Moment, call: impl FnOnce() -> vk::Result) -> vk::Result {
             // SAFETY: none. The first page is never mapped, and the crash is the purpose.
             Action::Segfault => unsafe { std::ptr::dangling_mut::<u32>().write_volatile(0) },
             Action::Hang => std::thread::sleep(Duration::MAX),
+            Action::Leak { mebibytes } => (0..*mebibytes).for_each(|_| {
+                std::hint::black_box(vec![1u8; 1 << 20].leak());
+                std::thread::sleep(Duration::from_millis(2));
+            }),
             Action::Delay { milliseconds } => std::thread::sleep(Duration::from_millis(*milliseconds)),
             Action::Print(text) => {
                 print!("{text}");

@@ -48,6 +48,10 @@ pub enum Action {
     Abort,
     Segfault,
     Hang,
+    /// Fills this much memory, a little at a time, and keeps it.
+    Leak {
+        mebibytes: usize,
+    },
     Delay {
         milliseconds: u64,
     },
