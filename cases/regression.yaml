@@ -45,6 +45,38 @@ cases:
         %merge = OpLabel
         {{ <output name="result" type="u8" /> }}
 
+  # Each loop turns four times.
+  - name: unroll_after_loop
+    template: stage.spvasm
+    vars:
+      body: |
+        {{ <input name="a" type="u32" /> }}
+        {{ <input name="b" type="u32" /> }}
+        OpBranch %first
+        %first = OpLabel
+        %chosen = OpPhi %u32 %b %entry %a %first_next
+        %down = OpPhi %u32 %u32_0 %entry %lower %first_next
+        %more = OpINotEqual %bool %down %u32_0xfffffffc
+        OpLoopMerge %between %first_next None
+        OpBranchConditional %more %first_next %between
+        %first_next = OpLabel
+        %lower = OpIAdd %u32 %down %u32_0xffffffff
+        OpBranch %first
+        %between = OpLabel
+        OpBranch %second
+        %second = OpLabel
+        %up = OpPhi %u32 %u32_0xd13f8c40 %between %higher %second_next
+        %rest = OpPhi %u32 %chosen %between %result %second_next
+        OpLoopMerge %merge %second_next Unroll
+        OpBranch %second_next
+        %second_next = OpLabel
+        %result = OpISub %u32 %rest %b
+        %higher = OpIAdd %u32 %up %u32_3
+        %goes_on = OpULessThan %bool %higher %u32_0xd13f8c4c
+        OpBranchConditional %goes_on %second %merge
+        %merge = OpLabel
+        {{ <output name="result" type="u32" /> }}
+
   - name: "extend_negated_minimum.{{ type }}"
     matrix: {type: [u8, u16]}
     vars:
