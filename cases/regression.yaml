@@ -22,6 +22,15 @@ cases:
       signature: u32 -> bool
       body: "%wide = OpSConvert %u64 %a  %result = OpSLessThan %bool %wide %u64_0x7fffffff"
 
+  - name: shift_widened_product
+    vars:
+      signature: u16 u16 -> u64
+      body: |
+        %wide_a = OpSConvert %u64 %a
+        %wide_b = OpSConvert %u64 %b
+        %product = OpIMul %u64 %wide_a %wide_b
+        %result = OpShiftRightLogical %u64 %product %u64_16
+
   # The counter is -127, -128 and then 127, so the body runs twice.
   - name: loop_counter_wraps
     template: stage.spvasm
