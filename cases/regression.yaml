@@ -31,6 +31,13 @@ cases:
         %product = OpIMul %u64 %wide_a %wide_b
         %result = OpShiftRightLogical %u64 %product %u64_16
 
+  - name: top_bit_of_converted
+    vars:
+      signature: f32 -> i32
+      body: "%whole = OpConvertFToS %i32 %a  %result = OpExtInst %i32 %glsl FindSMsb %whole"
+    buffers:
+      a: [-2147483648, -65536, -256, -4, -3, -2.5, -2, -1, -0.5, 0, 1, 2, 3, 256, 65536, 2147483520]
+
   # The counter is -127, -128 and then 127, so the body runs twice.
   - name: loop_counter_wraps
     template: stage.spvasm
