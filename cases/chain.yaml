@@ -31,8 +31,12 @@ defaults:
   max_rows: 8192
 
 cases:
-  - name: "extended.{{ op }}.{{ convert | lower }}.{{ from }}_to_{{ to }}"
-    matrix: {op: firsts, convert: [SConvert, UConvert], from: unsigned_integers, to: unsigned_integers}
+  - name: "{{ fill }}_extended.{{ op }}.{{ from }}_to_{{ to }}"
+    matrix:
+      fill: {sign: {convert: SConvert}, zero: {convert: UConvert}}
+      op: firsts
+      from: unsigned_integers
+      to: unsigned_integers
     when: from | width < to | width
 
   # Both conversions truncate alike.

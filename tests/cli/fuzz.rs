@@ -70,7 +70,7 @@ fn a_crash_is_reduced_to_its_instruction() {
 
 #[test]
 fn a_built_in_case_is_reduced_only_if_it_fails() {
-    let (mut sandbox, command) = (Sandbox::new(), "reduce spirv.chain.extended.snegate.sconvert.u16_to_u32");
+    let (mut sandbox, command) = (Sandbox::new(), "reduce spirv.chain.sign_extended.snegate.u16_to_u32");
     assert!(sandbox.expect(2, command).contains("it passes on this device"));
     sandbox.set_faults(&[Fault::ReplaceOpcode { from: SCONVERT, to: UCONVERT }]);
     let printed = sandbox.expect(0, command);
