@@ -28,6 +28,14 @@ struct InDriver {
     job: usize,
     phase: Phase,
     since: Instant,
+    /// The worker's MiB when the driver was first seen to be slow over the job.
+    size_before: Option<u64>,
+}
+
+impl InDriver {
+    fn growth(&mut self, size: u64) -> u64 {
+        size.saturating_sub(*self.size_before.get_or_insert(size))
+    }
 }
 
 pub(super) struct Lane<'a, W: Workload> {
@@ -65,8 +73,9 @@ impl<'a, W: Workload> Lane<'a, W> {
                 Some(InDriver { since, .. }) => since + self.launcher.timeout,
                 None => Instant::now() + PATIENCE,
             };
-            let growth = self.in_driver.map(|_| self.launcher.memory_limit);
-            match worker.receive(deadline, growth, &stopped) {
+            let limit = self.launcher.memory_limit;
+            let too_large = |size| self.in_driver.as_mut().is_some_and(|in_driver| in_driver.growth(size) > limit);
+            match worker.receive(deadline, too_large, &stopped) {
                 Ok(reply) => self.worker = self.note(reply, &worker).then_some(worker),
                 Err(Silence::Stopped) => return Ok(None),
                 Err(silence) => self.blame(&silence, worker),
@@ -104,8 +113,8 @@ impl<'a, W: Workload> Lane<'a, W> {
                     self.launcher.swept.store(0, Relaxed);
                     self.slot(job).printed = Some(printed..u64::MAX);
                 }
-                let since = self.in_driver.map_or_else(Instant::now, |earlier| earlier.since);
-                self.in_driver = Some(InDriver { job, phase, since });
+                let fresh = InDriver { job, phase, since: Instant::now(), size_before: None };
+                self.in_driver = Some(InDriver { job, phase, ..self.in_driver.unwrap_or(fresh) });
             }
             Reply::Swept(part) => {
                 self.launcher.swept.fetch_max(part, Relaxed);

@@ -22,8 +22,6 @@ pub(super) struct Worker {
     /// The part of a reply that has come so far.
     line: Vec<u8>,
     output: File,
-    /// The worker's MiB when the driver was first seen to be slow over its case.
-    size_before: Option<u64>,
 }
 
 /// Why no reply came.
@@ -49,13 +47,7 @@ impl Worker {
             let (child, channel) = unix::spawn(command, &output)?;
             channel.set_read_timeout(Some(POLL))?;
             channel.set_write_timeout(Some(GRACE))?;
-            io::Result::Ok(Self {
-                child,
-                channel: BufReader::new(channel),
-                line: Vec::new(),
-                output,
-                size_before: None,
-            })
+            io::Result::Ok(Self { child, channel: BufReader::new(channel), line: Vec::new(), output })
         };
         let mut worker = spawn().map_err(|error| {
             let help = "workers need a writable temporary folder (TMPDIR); --in-process does without them";
@@ -67,7 +59,7 @@ impl Worker {
 
     /// Waits until the worker has opened its driver.
     pub(super) fn ready(&mut self, limit: Duration) -> Result<Devices, Unusable> {
-        let problem = match self.receive(Instant::now() + limit, None, || false) {
+        let problem = match self.receive(Instant::now() + limit, |_| false, || false) {
             Ok(Reply::Ready(devices)) => return devices,
             Err(Silence::Died) => format!("the Vulkan driver crashed at start-up ({})", self.death().cause),
             _ => format!("the Vulkan driver did not start within {} s", limit.as_secs()),
@@ -88,14 +80,14 @@ impl Worker {
         drop(self.channel.get_mut().write_all(line));
     }
 
-    /// `growth` is the MiB that the worker may gain, counted over consecutive calls that give one.
+    /// While the worker is silent, `too_large` is asked about its resident MiB. An rlimit would not do, since it also
+    /// counts the address space that GPU drivers only reserve.
     pub(super) fn receive(
         &mut self,
         deadline: Instant,
-        growth: Option<u64>,
+        mut too_large: impl FnMut(u64) -> bool,
         stopped: impl Fn() -> bool,
     ) -> Result<Reply, Silence> {
-        self.size_before = growth.and(self.size_before);
         while !stopped() {
             match self.channel.read_until(b'\n', &mut self.line) {
                 Ok(_) => return serde_json::from_slice(&std::mem::take(&mut self.line)).map_err(|_| Silence::Died),
@@ -103,17 +95,13 @@ impl Worker {
                     return Err(Silence::Died);
                 }
                 Err(_) if Instant::now() >= deadline => return Err(Silence::Late),
-                Err(_) if growth.is_some_and(|limit| self.grown() > limit) => return Err(Silence::Bloated),
+                Err(_) if unix::resident_mebibytes(self.child.id()).is_some_and(&mut too_large) => {
+                    return Err(Silence::Bloated);
+                }
                 Err(_) => {}
             }
         }
         Err(Silence::Stopped)
-    }
-
-    /// Watched from outside, since an rlimit would also count the address space that GPU drivers only reserve.
-    fn grown(&mut self) -> u64 {
-        unix::resident_mebibytes(self.child.id())
-            .map_or(0, |size| size.saturating_sub(*self.size_before.get_or_insert(size)))
     }
 
     /// How a worker ended that has closed its channel.
