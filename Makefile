@@ -1,11 +1,11 @@
-# Everything is built with --release, so that builds, tests and clippy share one build of spirv-tools' C++.
+# Everything is built with --release, so that builds and tests share one build of SPIRV-Tools' C++.
 
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 CTS_GEN := $(TARGET_DIR)/release/cts-gen
 # More options for `make run` and `make suite`, such as ARGS='--device nvidia --validate'.
 ARGS ?=
 
-.PHONY: build run test suite bench lint dist
+.PHONY: build run test compat suite bench lint dist
 
 build:
 	@scripts/setup build
@@ -19,6 +19,10 @@ run:
 test:
 	@scripts/setup test
 	cargo test --release --locked --workspace
+
+compat:
+	@scripts/setup test
+	scripts/compat
 
 suite:
 	@scripts/setup run

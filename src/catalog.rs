@@ -2,10 +2,13 @@
 
 use crate::through::{Chain, Stopped};
 use crate::{Result, exit};
-use cts_gen_generator::{CaseFile, Error, Library, Outline, Planned, Source, Span, Suite};
-use cts_gen_model::{Case, DeviceInfo, Outcome, Phase, Status};
+use cts_gen_generator::suite::{Planned, Suite};
+use cts_gen_generator::{CaseFile, Error, Library, Outline, Source, Span};
+use cts_gen_model::case::Case;
+use cts_gen_model::outcome::Outcome;
+use cts_gen_model::{DeviceInfo, Phase, Status};
+use cts_gen_runner::pool::{SweepJob, Workload};
 use cts_gen_runner::watchdog::{Budget, watch};
-use cts_gen_runner::{SweepJob, Workload};
 use include_dir::{Dir, DirEntry, include_dir};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -117,6 +120,7 @@ impl Catalog {
     /// The plan as a device would get it: through the tools, and past its checks on text.
     pub fn examined(&self, source: &Source) -> Result<Planned, Stopped> {
         let mut planned = self.plan(source)?;
+        planned.ensure_runnable()?;
         self.through.examine(&mut planned)?;
         Ok(planned)
     }
@@ -202,11 +206,8 @@ impl Workload for Catalog {
 }
 
 fn bad_case(name: &str, error: &Error) -> Box<Outcome> {
-    Box::new(Outcome {
-        phase: Some(Phase::Generate),
-        log: exit::render(error, false),
-        ..Outcome::new(name, Status::Fail, error.to_string())
-    })
+    let outcome = Outcome::new(name, Status::Fail, error.to_string());
+    Box::new(outcome.in_phase(Phase::Generate).with_log(exit::render(error, false)))
 }
 
 fn library() -> Library {

@@ -1,6 +1,6 @@
 //! Exit codes, and the errors that end a command early.
 
-use crate::report::printable;
+use crate::wording::printable;
 use cts_gen_runner::Unusable;
 use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme, MietteDiagnostic};
 use std::fmt::Display;

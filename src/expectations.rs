@@ -1,7 +1,8 @@
 //! What a team already knows about its driver. The rules are deqp-runner's, so both give the same statuses.
 
 use crate::{Result, lists};
-use cts_gen_model::{Outcome, Status};
+use cts_gen_model::Status;
+use cts_gen_model::outcome::Outcome;
 use regex::RegexSet;
 use std::collections::HashMap;
 use std::path::PathBuf;

@@ -12,6 +12,7 @@ mod lists;
 mod report;
 mod selection;
 mod through;
+mod wording;
 mod workbench;
 
 use clap::Parser;

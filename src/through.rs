@@ -3,10 +3,15 @@
 use crate::Result;
 use crate::device::{DEFAULT_TIMEOUT, seconds};
 use crate::exit::{self, Exit, Failure};
-use crate::report::{one_line, printable};
-use cts_gen_generator::{Error, Planned, replace_module};
-use cts_gen_model::{Module, Outcome, Phase, Plan, Status};
+use crate::wording::{one_line, printable};
+use cts_gen_generator::Error;
+use cts_gen_generator::suite::Planned;
+use cts_gen_model::case::Plan;
+use cts_gen_model::outcome::Outcome;
+use cts_gen_model::pipeline::Module;
+use cts_gen_model::{Phase, Status};
 use cts_gen_runner::Tool;
+use cts_gen_spirv::replace_module;
 use serde::{Deserialize, Serialize};
 use std::io::{self, Write};
 use std::path::Path;
@@ -106,9 +111,10 @@ impl Chain {
             let module = &plan.modules[index];
             let which = module.label.as_ref().map_or(String::new(), |label| format!(" (the {label} module)"));
             let output = self.tools.iter().try_fold(module.bytes(), |bytes, tool| tool.apply(&bytes, self.timeout));
-            let output = output.map_err(|failure| Outcome {
-                signal: failure.signal,
-                ..failed(&plan.name, Phase::Tool, failure.status, failure.reason + &which, failure.log)
+            let output = output.map_err(|failure| {
+                let mut outcome = failed(&plan.name, Phase::Tool, failure.status, failure.reason + &which, failure.log);
+                outcome.signal = failure.signal;
+                outcome
             })?;
             replace_module(plan, index, &output).map_err(|complaint| {
                 let (first, rest) = complaint.split_once('\n').unwrap_or((&complaint, ""));
@@ -123,7 +129,7 @@ impl Chain {
     pub fn transform_for_report(&self, plan: &mut Plan) {
         let mut transformed = plan.clone();
         if !self.tools.is_empty() && !plan.modules.is_empty() && self.transform(&mut transformed).is_ok() {
-            let original = |module: &Module| Module { label: Some("original".into()), ..module.clone() };
+            let original = |module: &Module| module.clone().labelled("original");
             transformed.modules.extend(plan.modules.first().map(original));
             *plan = transformed;
         }
@@ -138,7 +144,7 @@ pub fn verify(planned: &Planned) -> Result<(), Box<Outcome>> {
 }
 
 fn failed(name: &str, phase: Phase, status: Status, reason: String, log: String) -> Outcome {
-    Outcome { phase: Some(phase), log, ..Outcome::new(name, status, reason) }
+    Outcome::new(name, status, reason).in_phase(phase).with_log(log)
 }
 
 /// Ends a command that runs no device: prints the failures, and gives the errors.

@@ -3,8 +3,10 @@
 use crate::bits::Bits;
 use crate::equivalence;
 use crate::mutants::{Fault, Mutant, mutants};
-use cts_gen_model::{Case, Extent, Requirement, Step};
-use cts_gen_reference::{Error, Invocations, Module, ResourceKind, Shader};
+use cts_gen_model::case::{Case, Step};
+use cts_gen_model::{Environment, Extent};
+use cts_gen_reference::{Error, Evaluator, Invocations, MAX_STEPS};
+use cts_gen_spirv::{Module, ResourceKind};
 
 /// The rows that are tried first. They hold the edges, and catch most mutants.
 const FIRST_ROWS: u32 = 512;
@@ -40,17 +42,13 @@ pub fn audit(case: &Case) -> Result<Vec<Trial>, Error> {
     let (Some(tested), [Step::Dispatch { .. } | Step::Draw { .. }, checks @ ..]) =
         (case.plan.modules.first(), &case.plan.steps[..])
     else {
-        return Err(Error::Unknown("a case that runs no shader".into()));
+        return Err(Error::Unknown("cases that run no shader".into()));
     };
     if !checks.iter().all(|step| matches!(step, Step::Check { .. })) {
-        return Err(Error::Unknown("a case of several steps".into()));
+        return Err(Error::Unknown("cases of several steps".into()));
     }
     let module = Module::load(&tested.words)?;
-    let mut judge = Judge {
-        case,
-        maintenance8: case.plan.requirements.contains(&Requirement::feature("maintenance8")),
-        steps_a_row: None,
-    };
+    let mut judge = Judge { case, environment: Environment::of(&case.plan.requirements), steps_a_row: None };
     let (fate, steps) = judge.run(&module, true, FIRST_ROWS)?;
     judge.steps_a_row = Some(steps.div_ceil(case.data.rows.clamp(1, FIRST_ROWS).into()));
     if fate == Fate::Caught {
@@ -69,7 +67,7 @@ pub fn audit(case: &Case) -> Result<Vec<Trial>, Error> {
         if matches!(fate, Fate::Survived | Fate::Undefined) && case.data.rows > FIRST_ROWS {
             fate = fate_on(u32::MAX);
         }
-        fate = match (fate, equivalence::reason(&module, &bits, &mutant, judge.maintenance8)) {
+        fate = match (fate, equivalence::reason(&module, &bits, &mutant, &judge.environment)) {
             (Fate::Caught, Some(reason)) => Fate::CaughtDespite(reason),
             (Fate::Survived, Some(reason)) => Fate::Equivalent(reason),
             (fate, _) => fate,
@@ -91,7 +89,7 @@ fn describe(module: &Module, mutant: &Mutant) -> String {
 
 struct Judge<'c> {
     case: &'c Case,
-    maintenance8: bool,
+    environment: Environment,
     /// What the original takes.
     steps_a_row: Option<u64>,
 }
@@ -103,8 +101,8 @@ impl Judge<'_> {
         let tested = &plan.modules[0];
         let entry = module.entry_points().into_iter().find(|entry| entry.name == tested.entry_point);
         let entry = entry.ok_or_else(|| Error::Invalid("the entry point is missing".into()))?;
-        let mut shader =
-            Shader::new(module, entry, if is_specialized { &tested.specialization } else { &[] }, self.maintenance8)?;
+        let specialization = if is_specialized { &tested.specialization[..] } else { &[] };
+        let evaluator = Evaluator::new(module, entry, specialization, &self.environment)?;
         let (invocations, rows) = match plan.steps[0] {
             Step::Dispatch { groups: groups @ Extent::Rows { per_group }, .. } => {
                 let rows = data.rows.min(most.saturating_add(per_group) / per_group * per_group);
@@ -114,18 +112,20 @@ impl Judge<'_> {
             _ => (Invocations::Rows(data.rows.min(most)), data.rows.min(most)),
         };
         let (mut buffers, mut variables) = (Vec::new(), vec![None; plan.buffers.len()]);
-        for resource in shader.resources() {
+        for resource in evaluator.shader().resources() {
             let pipeline = &plan.pipelines[0];
-            let bound =
-                pipeline.bindings.iter().find(|bound| (bound.set, bound.binding) == (resource.set, resource.binding));
-            let index = if resource.kind == ResourceKind::PushConstant {
+            let bound = pipeline.bindings.iter().find(|bound| bound.slot() == (resource.set, resource.binding));
+            let index = if resource.kind == ResourceKind::PushConstants {
                 pipeline.push_constants
             } else {
-                bound.map(|bound| bound.buffer)
+                bound.map(|bound| bound.descriptor.range().buffer)
             };
             let index = index.ok_or_else(|| Error::Unknown("a buffer that is not bound".into()))?;
-            let (layout, bytes) = (shader.layout(&resource)?, &data.contents[index]);
-            let mut length = bytes.len().saturating_sub(layout.size(0)).checked_div(layout.stride).unwrap_or(0);
+            if let Some(what) = resource.beyond_numbers() {
+                return Err(Error::Unknown(what));
+            }
+            let (layout, bytes) = (resource.layout()?, &data.contents[index]);
+            let mut length = layout.length_in(bytes.len());
             if length == data.rows as usize {
                 length = rows as usize;
             }
@@ -135,9 +135,9 @@ impl Judge<'_> {
             variables[index] = Some(resource.id);
             buffers.push((resource.id, layout.read(bytes, layout.value_count(length))));
         }
-        shader.step_limit = self.steps_a_row.map_or(shader.step_limit, |steps| PATIENCE * steps * u64::from(rows));
-        let evaluation = shader.evaluate(invocations, buffers)?;
-        let mut is_undefined = !evaluation.undefined.is_empty() || shader.undefined_constant.is_some();
+        let step_limit = self.steps_a_row.map_or(MAX_STEPS, |steps| PATIENCE * steps * u64::from(rows));
+        let evaluation = evaluator.evaluate_within(step_limit, invocations, buffers)?;
+        let mut is_undefined = !evaluation.undefined.is_empty() || evaluator.undefined_constant().is_some();
         for step in &plan.steps {
             let Step::Check { buffer, expected } = *step else { continue };
             let (expected, written) =

@@ -1,9 +1,9 @@
 //! Which bits of each integer can be set, and which bits anything reads, whatever the inputs.
 //! A mask stands for every component of a vector. What is not modelled may set and read every bit.
 
-use crate::subject::Opcode;
-use cts_gen_model::Scalar;
-use cts_gen_reference::Module;
+use cts_gen_model::scalar::Scalar;
+use cts_gen_spirv::Module;
+use cts_gen_spirv::opcode::Opcode;
 use rspirv::dr::{Instruction, Operand};
 use spirv::{GlslStd450Op as Glsl, Op, Word};
 use std::collections::HashMap;
@@ -94,7 +94,7 @@ impl<'m> Bits<'m> {
         let values = self.values(instruction);
         let of = |index: usize| Some(self.possible(*values.get(index)?));
         let extended = || Some(self.integer(*values.first()?)?.sign_extend(of(0)?));
-        Some(match Opcode::of(instruction) {
+        Some(match self.module.opcode(instruction) {
             Core(Op::Constant | Op::ConstantComposite) => self.constant(instruction.result_id?)?,
             Core(Op::CopyObject | Op::UConvert) => of(0)?,
             Core(Op::SConvert) => extended()? as u64,

@@ -1,10 +1,13 @@
 //! Which opcodes, types, operand sources and stages the modules really hold.
 
-use crate::legal;
-use crate::subject::{Opcode, Source, subjects};
-use cts_gen_model::{Plan, Scalar, Stage};
-use cts_gen_reference::{Error, Module};
-use spirv::{Capability, GlslStd450Op, Op};
+use crate::subject::{Source, subjects};
+use cts_gen_model::case::Plan;
+use cts_gen_model::pipeline::Stage;
+use cts_gen_model::scalar::Scalar;
+use cts_gen_reference::Error;
+use cts_gen_spirv::opcode::{self, Opcode, Role};
+use cts_gen_spirv::{Module, words};
+use spirv::GlslStd450Op;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Opcodes from here on come from extensions.
@@ -42,18 +45,14 @@ impl Coverage {
         for subject in subjects(&module) {
             let Some(scalar) = subject.scalar(&module) else { continue };
             // Where the second result goes through a pointer, only the value says what is known.
-            let through_pointer = matches!(subject.opcode, Opcode::Glsl(GlslStd450Op::Modf | GlslStd450Op::Frexp));
+            let through_pointer = subject.roles().contains(&Role::ResultPointer);
             let source =
                 if through_pointer && subject.source == Source::Mixed { Source::Constant } else { subject.source };
             coverage.cells.insert(Cell { opcode: subject.opcode.to_string(), scalar, source, stage: tested.stage }, 1);
         }
-        coverage.present.extend(module.ir.all_inst_iter().map(Opcode::of));
+        coverage.present.extend(module.ir.all_inst_iter().map(|instruction| module.opcode(instruction)));
         // The loader drops or unwraps a few instructions, which the words still show.
-        let mut words = &tested.words[5..];
-        while let Some(first) = words.first() {
-            coverage.present.extend(Op::from_u32(first & 0xffff).map(Opcode::Core));
-            words = words.get((*first as usize >> 16).max(1)..).unwrap_or_default();
-        }
+        coverage.present.extend(words::instructions(&tested.words).filter_map(words::opcode).map(Opcode::Core));
         Ok(coverage)
     }
 
@@ -68,26 +67,37 @@ impl Coverage {
     }
 
     pub fn rows(&self) -> Vec<Row> {
-        let row = |(opcode, widths, sources): (Opcode, &[u32], &[Source])| {
-            let opcode = opcode.to_string();
+        let row = |row: &opcode::Row| {
+            let (opcode, sources) = (row.opcode.to_string(), &legal_sources(row));
             let cells: Vec<&Cell> = self.cells.keys().filter(|cell| cell.opcode == opcode).collect();
             let has = |width, source| cells.iter().any(|cell| (cell.scalar.width(), cell.source) == (width, source));
-            let legal = widths.iter().flat_map(|&width| sources.iter().map(move |&source| (width, source)));
+            let legal = row.widths.iter().flat_map(|&width| sources.iter().map(move |&source| (width, source)));
             let covered = legal.map(|(width, source)| ((width, source), has(width, source))).collect();
             Row { covered, stages: cells.iter().map(|cell| cell.stage).collect(), opcode }
         };
-        legal::instructions().map(row).collect()
+        opcode::rows().iter().filter(|row| !row.widths.is_empty()).map(row).collect()
     }
 
     /// The core and GLSL.std.450 opcodes that need no capability beyond Shader, and that no case has.
     pub fn absent(&self) -> Vec<String> {
-        let is_shader = |needs: &[Capability]| {
-            needs.is_empty() || needs.iter().any(|need| matches!(need, Capability::Shader | Capability::Matrix))
+        let is_core = |opcode: &Opcode| match opcode {
+            Opcode::Core(core) => (*core as u32) < FIRST_EXTENSION_OPCODE && !opcode.needs_capability(),
+            // GLSL.std.450 keeps its number, and has no such instruction.
+            Opcode::Glsl(glsl) => *glsl != GlslStd450Op::IMix,
         };
-        let core = rspirv::grammar::INSTRUCTION_TABLE.iter().filter(|known| is_shader(known.capabilities));
-        let core = core.map(|known| known.opcode).filter(|opcode| (*opcode as u32) < FIRST_EXTENSION_OPCODE);
-        let glsl = (1..=81).filter_map(GlslStd450Op::from_u32).filter(|opcode| *opcode != GlslStd450Op::IMix);
-        let all: BTreeSet<Opcode> = core.map(Opcode::Core).chain(glsl.map(Opcode::Glsl)).collect();
-        all.difference(&self.present).map(Opcode::to_string).collect()
+        let absent = Opcode::all().filter(is_core).filter(|opcode| !self.present.contains(opcode));
+        absent.map(|opcode| opcode.to_string()).collect()
     }
+}
+
+fn legal_sources(row: &opcode::Row) -> Vec<Source> {
+    // The memory behind a pointer counts as an operand, and is never a constant.
+    let has_pointer = row.operands.contains(&Role::Pointer);
+    let is_legal = |source: &Source| match source {
+        Source::Buffer => true,
+        Source::Constant => !has_pointer,
+        Source::Mixed => row.data_operands() + usize::from(has_pointer) > 1,
+        Source::SpecConstantOp => row.in_spec_constant_op,
+    };
+    Source::ALL.into_iter().filter(is_legal).collect()
 }

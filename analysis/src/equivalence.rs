@@ -3,13 +3,15 @@
 
 use crate::bits::Bits;
 use crate::mutants::{Fault, Mutant};
-use crate::subject::{Opcode, Subject};
-use cts_gen_model::Scalar;
-use cts_gen_reference::Module;
+use crate::subject::Subject;
+use cts_gen_model::Environment;
+use cts_gen_model::scalar::Scalar;
+use cts_gen_spirv::Module;
+use cts_gen_spirv::opcode::{Comparison, Confusion, Family, Opcode};
 use rspirv::dr::Operand;
 use spirv::{ExecutionMode, GlslStd450Op as Glsl, Op};
 
-pub fn reason(module: &Module, bits: &Bits, mutant: &Mutant, maintenance8: bool) -> Option<&'static str> {
+pub fn reason(module: &Module, bits: &Bits, mutant: &Mutant, environment: &Environment) -> Option<&'static str> {
     match mutant.fault {
         Fault::WrongRounding => mutant
             .struck
@@ -22,7 +24,7 @@ pub fn reason(module: &Module, bits: &Bits, mutant: &Mutant, maintenance8: bool)
             .all(|subject| !meets_both_denormal_modes(module, subject))
             .then_some("one of the two modes leaves both results allowed"),
         Fault::SpecializationIgnored => None,
-        fault => of_instruction(module, &mutant.struck[0], fault, maintenance8).or_else(|| {
+        fault => of_instruction(module, &mutant.struck[0], fault, environment).or_else(|| {
             let reasons = mutant.struck.iter().map(|subject| of_bits(module, bits, subject, fault));
             reasons.collect::<Option<Vec<_>>>()?.pop()
         }),
@@ -32,7 +34,7 @@ pub fn reason(module: &Module, bits: &Bits, mutant: &Mutant, maintenance8: bool)
 /// What the instructions before and after this one hide.
 fn of_bits(module: &Module, bits: &Bits, subject: &Subject, fault: Fault) -> Option<&'static str> {
     let (result, operands) = (subject.instruction.result_id?, &subject.operands[..]);
-    let (name, from) = (subject.opcode.name(), subject.operand(module, 0)?.width());
+    let from = subject.operand(module, 0)?.width();
     let is_used_from = |bit: u32| bits.used(result).unbounded_shr(bit) != 0;
     let other = match fault {
         Fault::ResultHighWordDropped => {
@@ -43,18 +45,18 @@ fn of_bits(module: &Module, bits: &Bits, subject: &Subject, fault: Fault) -> Opt
             return ((bits.possible(operands[0]) & bits.reads(subject.instruction, 0)) >> 32 == 0)
                 .then_some("the operand's high word is zero, or is never read");
         }
-        Fault::Mistaken(other) => other.name(),
+        Fault::Mistaken(other) => other,
         _ => return None,
     };
-    let sign_shows = match (name.split_at(1), other.split_at(1)) {
-        (("S", "Convert"), _) | (("U", "Convert"), _) => bits.can_be_negative(operands[0]) && is_used_from(from),
-        (("S", signed), ("U", unsigned)) | (("U", unsigned), ("S", signed)) if signed == unsigned => {
-            operands.iter().any(|id| bits.can_be_negative(*id))
-        }
-        _ if name.starts_with("ShiftRight") && other.starts_with("ShiftRight") => {
+    let row = subject.opcode.row()?;
+    let is_of_sign = row.confusions.contains(&(Confusion::OfSign, other));
+    let sign_shows = match row.family {
+        Family::Conversion => bits.can_be_negative(operands[0]) && is_used_from(from),
+        Family::Shift if is_of_sign => {
             bits.can_be_negative(operands[0]) && bits.distance(operands).is_none_or(|by| is_used_from(from - by))
         }
-        _ if name.replace("ThanEqual", "Than") == other.replace("ThanEqual", "Than") => {
+        _ if is_of_sign => operands.iter().any(|id| bits.can_be_negative(*id)),
+        _ if differ_only_in(subject.opcode, other, |test| Comparison { equal: !test.equal, ..test }) => {
             return (bits.constant(operands[1])? & !bits.possible(operands[0]) != 0)
                 .then_some("the operands are never equal");
         }
@@ -63,16 +65,15 @@ fn of_bits(module: &Module, bits: &Bits, subject: &Subject, fault: Fault) -> Opt
     (!sign_shows).then_some("the sign bit is zero, or its copies are never read")
 }
 
-fn of_instruction(module: &Module, subject: &Subject, fault: Fault, maintenance8: bool) -> Option<&'static str> {
+fn of_instruction(module: &Module, subject: &Subject, fault: Fault, environment: &Environment) -> Option<&'static str> {
     use Opcode::Core;
     let width = |scalar: Option<Scalar>| scalar.map_or(0, Scalar::width);
     let (from, to) = (width(subject.operand(module, 0)), width(subject.result(module)));
-    let is_ordering = |opcode: Opcode| opcode.name().starts_with("FOrd");
     match (subject.opcode, fault) {
         (Core(Op::SConvert | Op::UConvert), Fault::Mistaken(_) | Fault::OperandHighWordDropped) if to < from => {
             Some("a narrowing conversion keeps only the low bits")
         }
-        (Core(Op::SRem | Op::SMod), Fault::Mistaken(_)) if !maintenance8 => {
+        (Core(Op::SRem | Op::SMod), Fault::Mistaken(_)) if !environment.maintenance8 => {
             Some("without maintenance8, only remainders of non-negative operands are defined")
         }
         (Core(Op::UConvert), Fault::ResultHighWordDropped) | (Core(Op::BitCount), Fault::ResultHighWordDropped) => {
@@ -91,12 +92,10 @@ fn of_instruction(module: &Module, subject: &Subject, fault: Fault, maintenance8
         {
             Some("the low bits of a product do not depend on signedness")
         }
-        (Core(_), Fault::Mistaken(other @ Core(_)))
-            if other.name().replace("Unord", "Ord") == subject.opcode.name().replace("Unord", "Ord") =>
+        (own, Fault::Mistaken(other))
+            if differ_only_in(own, other, |test| Comparison { unordered: !test.unordered, ..test }) =>
         {
-            let differs_in_order = is_ordering(other) != is_ordering(subject.opcode);
-            (differs_in_order && !preserves_nan(module))
-                .then_some("without a float mode, a NaN operand leaves the result undefined")
+            (!preserves_nan(module)).then_some("without a float mode, a NaN operand leaves the result undefined")
         }
         (Core(Op::VectorShuffle), Fault::WrongLane)
             if subject.instruction.operands.get(2) == subject.instruction.operands.last() =>
@@ -111,6 +110,12 @@ fn of_instruction(module: &Module, subject: &Subject, fault: Fault, maintenance8
         }
         _ => None,
     }
+}
+
+/// Whether both are comparisons, and `change` makes one of the other.
+fn differ_only_in(one: Opcode, other: Opcode, change: impl Fn(Comparison) -> Comparison) -> bool {
+    let test = |opcode: Opcode| opcode.row()?.comparison;
+    test(one).is_some_and(|one| Some(change(one)) == test(other))
 }
 
 fn preserves_nan(module: &Module) -> bool {

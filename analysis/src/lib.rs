@@ -1,14 +1,16 @@
-//! Judges the cases themselves, with no device: [`audit`] finds the faults that a case would miss, and
+//! Judges the cases themselves, with no device: [`audit()`] finds the faults that a case would miss, and
 //! [`Coverage`] the instructions that no case has.
 
-mod audit;
+#[doc(hidden)]
+pub mod audit;
 mod bits;
-mod coverage;
+#[doc(hidden)]
+pub mod coverage;
 mod equivalence;
-mod legal;
 mod mutants;
+mod released;
 mod subject;
 
-pub use audit::{Fate, Trial, audit};
-pub use coverage::{Cell, Coverage, Row};
+pub use audit::{Fate, Trial};
+pub use released::{Cell, Coverage, Row, audit};
 pub use subject::Source;

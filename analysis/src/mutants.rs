@@ -1,43 +1,13 @@
 //! Plausible compiler faults. Each strikes every instruction of one opcode and type, as a real one would.
 
-use crate::subject::{Opcode, Subject, subjects};
-use cts_gen_model::Scalar;
-use cts_gen_reference::Module;
+use crate::subject::{Subject, subjects};
+use cts_gen_model::scalar::Scalar;
+use cts_gen_spirv::Module;
+use cts_gen_spirv::opcode::{Family, Opcode};
 use rspirv::dr::{self, Instruction, Operand};
 use spirv::{Decoration, ExecutionMode, FPRoundingMode, Op, Word};
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::LazyLock;
-
-/// Each opcode of a group is mistaken for the next, and the last for the first.
-const CONFUSIONS: &str = "
-    SDiv UDiv, SRem UMod, SMod SRem, SMod UMod, SConvert UConvert, ConvertSToF ConvertUToF, ConvertFToS ConvertFToU,
-    ShiftRightLogical ShiftRightArithmetic, ShiftLeftLogical ShiftRightLogical, BitFieldSExtract BitFieldUExtract,
-    UMulExtended SMulExtended, IAddCarry ISubBorrow, SMin UMin, SMax UMax, SMin SMax, UMin UMax, SClamp UClamp,
-    FindSMsb FindUMsb, FindILsb FindUMsb, SDot UDot SUDot, SDotAccSat UDotAccSat SUDotAccSat,
-    SLessThan ULessThan, SLessThanEqual ULessThanEqual, SGreaterThan UGreaterThan, SGreaterThanEqual UGreaterThanEqual,
-    SLessThan SLessThanEqual, ULessThan ULessThanEqual, SGreaterThan SGreaterThanEqual, UGreaterThan UGreaterThanEqual,
-    IEqual INotEqual, IAdd ISub, IMul IAdd, SNegate Not, SAbs SSign, BitwiseAnd BitwiseOr, BitwiseOr BitwiseXor,
-    LogicalAnd LogicalOr, LogicalOr LogicalNotEqual, LogicalEqual LogicalAnd, Any All,
-    FOrdLessThan FOrdLessThanEqual, FOrdGreaterThan FOrdGreaterThanEqual, FUnordLessThan FUnordLessThanEqual,
-    FUnordGreaterThan FUnordGreaterThanEqual, FOrdEqual FUnordEqual, FOrdNotEqual FUnordNotEqual,
-    FOrdLessThan FUnordLessThan, FOrdLessThanEqual FUnordLessThanEqual, FOrdGreaterThan FUnordGreaterThan,
-    FOrdGreaterThanEqual FUnordGreaterThanEqual, FOrdEqual FOrdNotEqual, FUnordEqual FUnordNotEqual, IsNan IsInf,
-    FAdd FSub, FMul FDiv, FRem FMod, Floor Trunc Ceil, RoundEven Floor, Round Trunc, Fract Floor, FAbs FSign,
-    FMin FMax, NMin NMax, Sqrt InverseSqrt, Radians Degrees, Sin Cos Tan, Asin Acos Atan, Sinh Cosh Tanh,
-    Asinh Acosh Atanh, Exp Exp2, Log Log2, Fma FMix SmoothStep,
-    PackSnorm4x8 PackUnorm4x8, PackSnorm2x16 PackUnorm2x16 PackHalf2x16, UnpackSnorm4x8 UnpackUnorm4x8,
-    UnpackSnorm2x16 UnpackUnorm2x16 UnpackHalf2x16,
-    AtomicSMin AtomicUMin, AtomicSMax AtomicUMax, AtomicSMin AtomicSMax, AtomicUMin AtomicUMax, AtomicIAdd AtomicISub,
-    AtomicAnd AtomicOr AtomicXor, AtomicIIncrement AtomicIDecrement, AtomicFMinEXT AtomicFMaxEXT,
-    AtomicFAddEXT AtomicFMaxEXT, AtomicExchange AtomicIAdd";
-
-/// Opcodes whose first two value operands do not commute. For `Select` and compare-exchange it is the next two.
-const ORDERED: &str = "ISub UDiv SDiv UMod SRem SMod ISubBorrow ShiftLeftLogical ShiftRightLogical ShiftRightArithmetic \
-    BitFieldInsert ULessThan ULessThanEqual UGreaterThan UGreaterThanEqual SLessThan SLessThanEqual SGreaterThan \
-    SGreaterThanEqual FSub FDiv FRem FMod FOrdLessThan FOrdLessThanEqual FOrdGreaterThan FOrdGreaterThanEqual \
-    FUnordLessThan FUnordLessThanEqual FUnordGreaterThan FUnordGreaterThanEqual Atan2 Pow Step SmoothStep FMix Cross \
-    Reflect Refract FaceForward OuterProduct VectorShuffle Select AtomicCompareExchange";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
@@ -104,45 +74,24 @@ pub fn mutants(module: &Module, is_specialized: bool) -> Vec<Mutant<'_>> {
 }
 
 fn faults_of(module: &Module, subject: &Subject) -> Vec<Fault> {
-    static MISTAKES: LazyLock<Vec<(Opcode, Opcode)>> = LazyLock::new(|| {
-        let named = |name| Opcode::named(name).expect("the table names opcodes");
-        let groups = CONFUSIONS.split(',').map(|group| group.split_whitespace().map(named).collect::<Vec<_>>());
-        groups
-            .flat_map(|group| (0..group.len()).map(move |index| (group[index], group[(index + 1) % group.len()])))
-            .collect()
-    });
-    static ARITHMETIC: LazyLock<HashSet<Opcode>> =
-        LazyLock::new(|| crate::legal::instructions().map(|(opcode, ..)| opcode).collect());
-    if !ARITHMETIC.contains(&subject.opcode) {
-        return Vec::new();
-    }
-    let (name, result_type) = (subject.opcode.name(), subject.instruction.result_type);
+    let Some(row) = subject.opcode.row().filter(|row| !row.widths.is_empty()) else { return Vec::new() };
+    let result_type = subject.instruction.result_type;
     let type_of = |index: usize| module.type_of(*subject.operands.get(index)?);
     let is_wide = |scalar| matches!(scalar, Some(Scalar::Int { width: 64, .. }));
-    let is_pure = !name.starts_with("Atomic");
-    let first = first_swapped(subject);
+    let is_pure = row.family != Family::Atomic;
+    let first = subject.first_value();
     let candidates = [
-        (
-            Fault::OperandsSwapped,
-            ORDERED.split(' ').any(|ordered| ordered == name) && type_of(first) == type_of(first + 1),
-        ),
+        (Fault::OperandsSwapped, row.is_ordered && type_of(first) == type_of(first + 1)),
         (Fault::Skipped, type_of(0) == result_type),
         (Fault::ResultHighWordDropped, is_wide(subject.result(module))),
         (Fault::OperandHighWordDropped, is_pure && is_wide(subject.operand(module, 0))),
         (Fault::WrongLane, result_type.and_then(|id| components(module, id)).is_some()),
     ];
     let is_float = matches!(subject.scalar(module), Some(Scalar::Float(_)));
-    let mistakes = MISTAKES
-        .iter()
-        .filter(|(right, wrong)| *right == subject.opcode && !(is_float && *wrong == Opcode::Core(Op::AtomicIAdd)));
-    mistakes
-        .map(|(_, wrong)| Fault::Mistaken(*wrong))
-        .chain(candidates.into_iter().filter_map(|(fault, applies)| applies.then_some(fault)))
-        .collect()
-}
-
-fn first_swapped(subject: &Subject) -> usize {
-    usize::from(matches!(subject.opcode, Opcode::Core(Op::Select | Op::AtomicCompareExchange)))
+    // An exchange takes floats, but the addition that it is taken for does not.
+    let is_valid = |wrong: &Opcode| !(is_float && *wrong == Opcode::Core(Op::AtomicIAdd));
+    let mistakes = row.confusions.iter().map(|(_, wrong)| *wrong).filter(is_valid).map(Fault::Mistaken);
+    mistakes.chain(candidates.into_iter().filter_map(|(fault, applies)| applies.then_some(fault))).collect()
 }
 
 fn components(module: &Module, type_id: Word) -> Option<u32> {
@@ -247,7 +196,7 @@ impl Editor<'_> {
             Fault::Mistaken(Opcode::Core(opcode)) => own = Instruction::new(opcode, type_id, id, own.operands),
             Fault::Mistaken(Opcode::Glsl(opcode)) => own.operands[1] = Operand::LiteralExtInstInteger(opcode as u32),
             Fault::OperandsSwapped => {
-                own.operands.swap(values[first_swapped(subject)], values[first_swapped(subject) + 1])
+                own.operands.swap(values[subject.first_value()], values[subject.first_value() + 1])
             }
             Fault::Skipped => {
                 // A specialization constant cannot be copied, but a condition can choose it either way.

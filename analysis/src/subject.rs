@@ -1,18 +1,11 @@
 //! The instructions that a module tests, and where their operands come from.
 
-use cts_gen_model::Scalar;
-use cts_gen_reference::Module;
+use cts_gen_model::scalar::Scalar;
+use cts_gen_spirv::Module;
+use cts_gen_spirv::opcode::{Opcode, Role};
 use rspirv::dr::{Instruction, Operand};
-use spirv::{GlslStd450Op, Op, StorageClass, Word};
+use spirv::{Op, StorageClass, Word};
 use std::collections::HashMap;
-use std::fmt;
-
-/// A core instruction, or one of GLSL.std.450.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Opcode {
-    Core(Op),
-    Glsl(GlslStd450Op),
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Source {
@@ -41,41 +34,6 @@ enum Origin {
     Memory,
 }
 
-impl Opcode {
-    pub fn of(instruction: &Instruction) -> Self {
-        match instruction.operands[..] {
-            [_, Operand::LiteralExtInstInteger(number), ..] => {
-                GlslStd450Op::from_u32(number).map_or(Self::Core(Op::ExtInst), Self::Glsl)
-            }
-            _ => Self::Core(instruction.class.opcode),
-        }
-    }
-
-    /// Without `Op` or the name of its set.
-    pub fn name(self) -> String {
-        match self {
-            Self::Core(opcode) => format!("{opcode:?}"),
-            Self::Glsl(opcode) => format!("{opcode:?}"),
-        }
-    }
-
-    pub fn named(name: &str) -> Option<Self> {
-        let core = || {
-            rspirv::grammar::INSTRUCTION_TABLE
-                .iter()
-                .find(|known| known.opname == name)
-                .map(|known| Self::Core(known.opcode))
-        };
-        (1..=81).filter_map(GlslStd450Op::from_u32).map(Self::Glsl).find(|glsl| glsl.name() == name).or_else(core)
-    }
-}
-
-impl fmt::Display for Opcode {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", if matches!(self, Self::Core(_)) { "Op" } else { "GLSL." }, self.name())
-    }
-}
-
 impl Source {
     pub const ALL: [Self; 4] = [Self::Buffer, Self::Constant, Self::Mixed, Self::SpecConstantOp];
 
@@ -85,6 +43,15 @@ impl Source {
 }
 
 impl Subject<'_> {
+    pub fn roles(&self) -> &'static [Role] {
+        self.opcode.row().map_or(&[], |row| row.operands)
+    }
+
+    /// The place among its operands of the first that is not a condition or a pointer.
+    pub fn first_value(&self) -> usize {
+        usize::from(matches!(self.roles().first(), Some(Role::Condition | Role::Pointer)))
+    }
+
     pub fn result(&self, module: &Module) -> Option<Scalar> {
         module.scalar(self.instruction.result_type?)
     }
@@ -96,7 +63,7 @@ impl Subject<'_> {
 
     /// The type that the instruction works on: mostly that of its first operand.
     pub fn scalar(&self, module: &Module) -> Option<Scalar> {
-        self.operand(module, usize::from(self.opcode == Opcode::Core(Op::Select))).or(self.result(module))
+        self.operand(module, usize::from(self.roles().first() == Some(&Role::Condition))).or(self.result(module))
     }
 }
 
@@ -106,7 +73,7 @@ pub fn subjects(module: &Module) -> Vec<Subject<'_>> {
     let globals = module.ir.types_global_values.iter().filter(|global| !global.class.opcode.is_type());
     for (instruction, is_global) in globals.map(|global| (global, true)).chain(module.code().map(|code| (code, false)))
     {
-        let opcode = Opcode::of(instruction);
+        let opcode = module.opcode(instruction);
         let ids = instruction
             .operands
             .iter()

@@ -1,7 +1,8 @@
 //! Where programs are judged and run.
 
 use crate::Program;
-use cts_gen_model::{Case, Outcome};
+use cts_gen_model::case::Case;
+use cts_gen_model::outcome::Outcome;
 
 pub trait Bench {
     /// The program with its allowed results, or why it is invalid, undefined or checks nothing.

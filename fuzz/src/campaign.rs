@@ -1,10 +1,13 @@
 //! Runs random programs, reduces those that fail, and groups the findings.
 
-use crate::finding::Symptom;
+use crate::bench::Bench;
+use crate::finding::Finding;
+use crate::fingerprint::Fingerprint;
 use crate::reduce::{reduce, slice};
-use crate::shape::Shape;
-use crate::{Bench, Features, Finding, Program, generate};
-use cts_gen_model::{Outcome, Status};
+use crate::symptom::Symptom;
+use crate::{Features, Program, generate};
+use cts_gen_model::Status;
+use cts_gen_model::outcome::Outcome;
 use std::time::{Duration, Instant};
 
 /// Programs for each worker between two looks at the clock and at the failures.
@@ -38,7 +41,7 @@ struct Suspect {
     program: Program,
     /// The expression with the wrong values, or all of the program.
     part: Program,
-    shape: Shape,
+    fingerprint: Fingerprint,
 }
 
 pub struct Campaign<'a, B> {
@@ -47,12 +50,12 @@ pub struct Campaign<'a, B> {
     totals: Totals,
     suspects: Vec<Suspect>,
     /// Of each finding.
-    shapes: Vec<Shape>,
+    fingerprints: Vec<Fingerprint>,
 }
 
 impl<'a, B: Bench> Campaign<'a, B> {
     pub fn new(bench: &'a mut B, tell: &'a mut dyn FnMut(&B, News)) -> Self {
-        Self { bench, tell, totals: Totals::default(), suspects: Vec::new(), shapes: Vec::new() }
+        Self { bench, tell, totals: Totals::default(), suspects: Vec::new(), fingerprints: Vec::new() }
     }
 
     /// Tries the programs of `seed` with these `numbers`, until they or the `time` run out or the bench stops.
@@ -110,14 +113,18 @@ impl<'a, B: Bench> Campaign<'a, B> {
             parts.push(program.clone());
         }
         for part in parts {
-            self.suspects.push(Suspect { shape: Shape::of(&part, symptom.clone()), program: program.clone(), part });
+            self.suspects.push(Suspect {
+                fingerprint: Fingerprint::of(&part, symptom.clone()),
+                program: program.clone(),
+                part,
+            });
         }
     }
 
     /// Counts the suspects that a finding explains, and puts the smallest of the others last.
     fn triage(&mut self) {
         self.suspects.retain(|suspect| {
-            let known = self.shapes.iter().position(|shape| shape.is_within(&suspect.shape));
+            let known = self.fingerprints.iter().position(|fingerprint| fingerprint.is_within(&suspect.fingerprint));
             known.map(|finding| self.totals.findings[finding].1 += 1).is_none()
         });
         self.suspects.sort_by_key(|suspect| std::cmp::Reverse(suspect.part.instructions()));
@@ -128,8 +135,9 @@ impl<'a, B: Bench> Campaign<'a, B> {
         let Some(mut finding) = reduce(suspect.part, self.bench).or_else(|| reduce(suspect.program, self.bench)) else {
             return self.totals.unrepeatable.push(name);
         };
-        let shape = Shape::of(&finding.program, Symptom::of(&finding.outcome).unwrap_or(Symptom::WrongValue));
-        if let Some(known) = self.shapes.iter().position(|known| known.is_within(&shape)) {
+        let fingerprint =
+            Fingerprint::of(&finding.program, Symptom::of(&finding.outcome).unwrap_or(Symptom::WrongValue));
+        if let Some(known) = self.fingerprints.iter().position(|known| known.is_within(&fingerprint)) {
             self.totals.findings[known].1 += 1;
             return;
         }
@@ -138,7 +146,7 @@ impl<'a, B: Bench> Campaign<'a, B> {
         if let siblings @ 1.. = self.totals.findings.iter().filter(|(other, _)| is_sibling(other)).count() {
             finding.program.name = format!("{name}-{}", siblings + 1);
         }
-        self.shapes.push(shape);
+        self.fingerprints.push(fingerprint);
         self.totals.findings.push((finding.program.name.clone(), 1));
         (self.tell)(self.bench, News::Found(&finding));
     }

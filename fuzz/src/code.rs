@@ -1,7 +1,9 @@
 //! Assembly as a list of lines that can be edited. It is a fragment, so ids such as `%u32_7` declare themselves.
 
-use cts_gen_generator::{TypeName, parse_assembly};
-use cts_gen_model::Scalar;
+use cts_gen_model::scalar::Scalar;
+use cts_gen_spirv::opcode::{Family, Opcode, Row};
+use cts_gen_spirv::text::{self, Section};
+use cts_gen_spirv::types::Numeric;
 use std::collections::HashMap;
 use std::fmt;
 use std::ops::Range;
@@ -21,7 +23,7 @@ pub struct Line {
 }
 
 pub fn parse(text: &str) -> Vec<Line> {
-    let lines = parse_assembly(text).into_iter().map(|instruction| Line {
+    let lines = text::parse(text).into_iter().map(|instruction| Line {
         result: instruction.result.unwrap_or_default().into(),
         opcode: instruction.opcode.into(),
         operands: instruction.operands.into_iter().map(Into::into).collect(),
@@ -42,6 +44,10 @@ impl Line {
         self.opcode == opcode
     }
 
+    pub fn section(&self) -> Section {
+        Section::of(&self.opcode)
+    }
+
     /// The operand at `index`, or the empty text.
     pub fn operand(&self, index: usize) -> &str {
         self.operands.get(index).map_or("", String::as_str)
@@ -52,14 +58,27 @@ impl Line {
     }
 
     /// The result's type, if it is a scalar or a vector.
-    pub fn value_type(&self) -> Option<TypeName> {
-        let is_value = !self.result.is_empty() && !self.opcode.starts_with("OpType") && !self.is("OpFunction");
+    pub fn value_type(&self) -> Option<Numeric> {
+        let is_value = !self.result.is_empty() && self.section() != Section::Types && !self.is("OpFunction");
         type_named(self.operand(0)).filter(|name| is_value && name.columns == 1)
     }
 
     /// Whether it only says something about its first operand.
     pub fn is_annotation(&self) -> bool {
-        self.result.is_empty() && (self.opcode.contains("Decorate") || self.opcode.ends_with("Name"))
+        self.result.is_empty() && matches!(self.section(), Section::Annotations | Section::Names)
+    }
+
+    /// Without `Op`, and for an extended instruction its own.
+    pub fn name(&self) -> &str {
+        if self.is("OpExtInst") { self.operand(2) } else { self.opcode.trim_start_matches("Op") }
+    }
+
+    pub fn row(&self) -> Option<&'static Row> {
+        Opcode::named(self.name())?.row()
+    }
+
+    pub fn is_atomic(&self) -> bool {
+        self.row().is_some_and(|row| row.family == Family::Atomic)
     }
 
     pub fn is_merge(&self) -> bool {
@@ -77,25 +96,10 @@ impl Line {
 
     /// Whether it counts in a program's size: loads, stores, declarations and the frame of a function do not.
     pub fn is_work(&self) -> bool {
-        const FREE: [&str; 12] = [
-            INPUT,
-            OUTPUT,
-            "OpLoad",
-            "OpStore",
-            "OpAccessChain",
-            "OpVariable",
-            "OpLabel",
-            "OpReturn",
-            "OpCapability",
-            "OpExtension",
-            "OpExtInstImport",
-            "OpMemoryModel",
-        ];
-        let declares = ["OpType", "OpConstant", "OpEntryPoint", "OpExecutionMode", "OpFunction"];
-        self.is("OpFunctionCall")
-            || !(FREE.contains(&self.opcode.as_str())
-                || self.is_annotation()
-                || declares.iter().any(|start| self.opcode.starts_with(start)))
+        const MEMORY: [&str; 6] = [INPUT, OUTPUT, "OpLoad", "OpStore", "OpAccessChain", "OpVariable"];
+        const FRAME: [&str; 5] = ["OpFunction", "OpFunctionParameter", "OpFunctionEnd", "OpLabel", "OpReturn"];
+        let is_free = MEMORY.iter().chain(&FRAME).any(|opcode| self.is(opcode));
+        !is_free && matches!(self.section(), Section::Functions | Section::SpecConstants)
     }
 }
 
@@ -145,18 +149,18 @@ pub fn variable_of<'c>(code: &'c [Line], defined: &HashMap<&str, usize>, pointer
     }
 }
 
-pub fn type_named(id: &str) -> Option<TypeName> {
+pub fn type_named(id: &str) -> Option<Numeric> {
     id.strip_prefix('%')?.parse().ok()
 }
 
 /// The type and the components' texts of a constant such as `%v2u8_1_2`. One text may stand for all components.
-pub fn constant_named(id: &str) -> Option<(TypeName, Vec<&str>)> {
+pub fn constant_named(id: &str) -> Option<(Numeric, Vec<&str>)> {
     let (name, numbers) = id.split_once('_')?;
     Some((type_named(name)?, numbers.split('_').collect()))
 }
 
 /// The id that declares itself as this constant. A single value stands for all components.
-pub fn constant(name: TypeName, values: &[u64]) -> String {
+pub fn constant(name: Numeric, values: &[u64]) -> String {
     let distinct = if values.iter().all(|bits| *bits == values[0]) { &values[..1] } else { values };
     let spell = |&bits: &u64| match name.scalar {
         Scalar::Bool => bits.to_string(),

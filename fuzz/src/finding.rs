@@ -1,7 +1,10 @@
 //! A reduced program that a driver gets wrong, and its bug report.
 
 use crate::Program;
-use cts_gen_model::{Case, DeviceInfo, Outcome};
+use crate::symptom::Symptom;
+use cts_gen_model::DeviceInfo;
+use cts_gen_model::case::Case;
+use cts_gen_model::outcome::Outcome;
 
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -9,23 +12,6 @@ pub struct Finding {
     pub outcome: Outcome,
     /// The instructions and rows that it had at first.
     pub reduced_from: (usize, usize),
-}
-
-/// How a program fails. Reduction keeps it, so that it does not wander from one bug to another kind.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Symptom {
-    WrongValue,
-    /// Such as `SIGSEGV in the compile phase`.
-    Other(String),
-}
-
-impl Symptom {
-    pub fn of(outcome: &Outcome) -> Option<Self> {
-        (outcome.status.is_failure() && !outcome.is_bad_input()).then(|| match outcome.verdict.mismatches[..] {
-            [] => Self::Other(outcome.reason.clone()),
-            _ => Self::WrongValue,
-        })
-    }
 }
 
 impl Finding {
@@ -52,7 +38,7 @@ impl Finding {
         let module = &case.plan.modules[0];
         let needs: Vec<String> = case.plan.requirements.iter().map(ToString::to_string).collect();
         let parts = [
-            format!("# {title}: {}", crate::shape::opcodes(&self.program)),
+            format!("# {title}: {}", crate::fingerprint::opcodes(&self.program)),
             format!("- Device: {device}\n- Stage: {}\n- Needs: {}", module.stage.name(), needs.join(", ")),
             fenced(&self.program.listing()),
             fenced(&self.summary()),

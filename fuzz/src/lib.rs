@@ -1,22 +1,27 @@
 //! Finds driver bugs that nobody wrote a case for.
 //!
-//! [`generate`] makes a random [`Program`], [`reduce`] shrinks one that fails to a [`Finding`], and [`Campaign`] does
-//! both over and over. Programs reach a driver only through the caller's [`Bench`], as ordinary case files.
+//! [`generate()`] makes a random [`Program`], [`reduce()`] shrinks one that fails to a [`Finding`], and [`Campaign`]
+//! does both over and over. Programs reach a driver only through the caller's [`Bench`], as ordinary case files.
 
-mod bench;
-mod campaign;
+#[doc(hidden)]
+pub mod bench;
+#[doc(hidden)]
+pub mod campaign;
+mod case_file;
 mod code;
-mod finding;
+#[doc(hidden)]
+pub mod finding;
+mod fingerprint;
 mod generate;
-mod lift;
+#[doc(hidden)]
+pub mod lift;
 mod program;
-mod reduce;
-mod shape;
+#[doc(hidden)]
+pub mod reduce;
+mod released;
+mod symptom;
 
-pub use bench::Bench;
-pub use campaign::{Campaign, News, Totals};
-pub use finding::Finding;
+pub use campaign::Totals;
 pub use generate::{Features, generate};
-pub use lift::lift;
 pub use program::Program;
-pub use reduce::reduce;
+pub use released::{Bench, Campaign, Finding, News, lift, reduce};

@@ -1,13 +1,16 @@
 //! Turns any case into a program, so that it can be reduced.
 
+use crate::Program;
 use crate::code::{self, Line};
 use crate::program::{Buffer, Frame};
-use crate::{Bench, Program};
-use cts_gen_model::{Case, Extent, FILL_BYTE, Requirement, Scalar, Step, Version};
+use cts_gen_model::case::{Case, Step};
+use cts_gen_model::scalar::Scalar;
+use cts_gen_model::{Extent, FILL_BYTE, Requirement};
 use std::collections::HashMap;
 
 /// The case's module under test with its inputs spelt out, or why the evaluator cannot judge that.
-pub fn lift(case: &Case, bench: &impl Bench) -> Result<Program, String> {
+/// `build` is as [`Bench::build`](crate::bench::Bench::build).
+pub fn lift(case: &Case, build: impl Fn(&Program) -> Result<Case, String>) -> Result<Program, String> {
     let (plan, rows) = (&case.plan, case.data.rows as usize);
     let module = plan.modules.first().filter(|_| plan.pipelines.len() == 1 && plan.lines.is_empty());
     let module = module.ok_or("it is not a case file's single pipeline")?;
@@ -15,10 +18,10 @@ pub fn lift(case: &Case, bench: &impl Bench) -> Result<Program, String> {
         Step::Dispatch { groups: Extent::Fixed(groups), .. } => Some(*groups),
         _ => None,
     });
-    let buffer = |(buffer, bytes): (&cts_gen_model::Buffer, &Vec<u8>)| {
+    let buffer = |(buffer, bytes): (&cts_gen_model::case::Buffer, &Vec<u8>)| {
         let (layout, by_rows) = (&buffer.layout, buffer.row_input && dispatch.is_none());
         let goes_by_rows = layout.size(rows).next_multiple_of(4) == bytes.len() && !buffer.read_only;
-        let held = bytes.len().saturating_sub(layout.size(0)).checked_div(layout.stride).unwrap_or(0);
+        let held = layout.length_in(bytes.len());
         let length = if by_rows || goes_by_rows { rows } else { held };
         let is_filled = buffer.read_only || bytes.iter().any(|byte| *byte != FILL_BYTE);
         let mut values = layout.read(bytes, if is_filled { layout.value_count(length) } else { 0 });
@@ -35,7 +38,7 @@ pub fn lift(case: &Case, bench: &impl Bench) -> Result<Program, String> {
         name: format!("{}.reduced", plan.name),
         frame: Frame::Module { entry_point: module.entry_point.clone(), dispatch },
         code: as_fragment(code::parse(&module.assembly), &module.entry_point),
-        spirv: Version((module.words[1] >> 16) as u8, (module.words[1] >> 8) as u8),
+        spirv: module.version(),
         specialization: module.specialization.clone(),
         requires: Vec::new(),
         buffers: plan.buffers.iter().zip(&case.data.contents).map(buffer).collect(),
@@ -44,7 +47,7 @@ pub fn lift(case: &Case, bench: &impl Bench) -> Result<Program, String> {
     // What the case states itself is what is left when the derived requirements are taken away.
     let is_stated = |need: &&Requirement| !matches!(need, Requirement::AnyOf(_) | Requirement::Unsupported(_));
     program.requires.extend(plan.requirements.get(&Requirement::feature("maintenance8")).map(ToString::to_string));
-    let derived = bench.build(&program)?.plan.requirements;
+    let derived = build(&program)?.plan.requirements;
     program.requires.extend(plan.requirements.difference(&derived).filter(is_stated).map(ToString::to_string));
     Ok(program)
 }

@@ -1,8 +1,10 @@
 //! A case in a form that can be made and edited. It runs, and is saved, as an ordinary case file.
 
+use crate::case_file::{CaseEntry, StageVars};
 use crate::code::{self, INPUT, Line, OUTPUT};
-use cts_gen_model::{Scalar, Specialization, Version};
-use std::fmt::Write;
+use cts_gen_model::Version;
+use cts_gen_model::pipeline::Specialization;
+use cts_gen_model::scalar::Scalar;
 
 /// What a case file assumes.
 pub(crate) const USUAL_SPIRV: Version = Version(1, 3);
@@ -63,40 +65,31 @@ impl Program {
 
     /// A case file that holds this one case.
     pub fn to_yaml(&self) -> String {
-        let mut yaml = format!("format: 1\ncases:\n  - name: {}\n", self.name);
-        let mut entry = |key: &str, value: String| {
-            if !matches!(value.as_str(), "" | "[]" | "{}") {
-                let _ = writeln!(yaml, "    {key}:{}{value}", if value.starts_with('\n') { "" } else { " " });
-            }
-        };
-        if self.spirv != USUAL_SPIRV {
-            entry("spirv", self.spirv.to_string());
-        }
-        entry("requires", format!("[{}]", self.requires.join(", ")));
+        let mut case = CaseEntry::new(&self.name, &self.requires);
+        case.spirv = (self.spirv != USUAL_SPIRV).then(|| self.spirv.to_string());
         match &self.frame {
             Frame::Stage { local_size } => {
-                entry("template", "stage.spvasm".into());
-                entry("vars", format!("\n      local_size: {local_size}\n      body: |{}", block(self.body(), 8)));
+                case.template = Some("stage.spvasm");
+                case.vars = Some(StageVars { local_size: *local_size, body: block(self.body()) });
             }
             Frame::Module { entry_point, dispatch } => {
-                entry("inline", format!("|{}", block(self.code.iter().map(Line::to_string), 6)));
-                if entry_point != "main" {
-                    entry("entry_point", format!("{entry_point:?}"));
-                }
-                entry("dispatch", dispatch.map(|groups| format!("{groups:?}")).unwrap_or_default());
+                case.inline = Some(block(self.code.iter().map(Line::to_string)));
+                case.entry_point = (entry_point != "main").then_some(entry_point);
+                case.dispatch = *dispatch;
             }
         }
-        if self.buffers.iter().all(|buffer| buffer.by_row.is_empty()) {
-            entry("rows", self.rows.to_string());
+        case.rows = self.buffers.iter().all(|buffer| buffer.by_row.is_empty()).then_some(self.rows);
+        for constant in &self.specialization {
+            case.specialize.insert(constant.id, code::number(constant.scalar, constant.bits));
         }
-        let constants =
-            self.specialization.iter().map(|one| format!("{}: {}", one.id, code::number(one.scalar, one.bits)));
-        entry("specialize", block(constants, 6));
-        let lengths = self.buffers.iter().filter_map(|buffer| Some(format!("{}: {}", buffer.name, buffer.length?)));
-        entry("lengths", block(lengths, 6));
-        let filled = self.buffers.iter().filter(|buffer| buffer.fixed.len() + buffer.by_row.len() > 0);
-        entry("buffers", block(filled.map(|buffer| format!("{}: {}", buffer.name, buffer.values().join(" "))), 6));
-        yaml
+        for buffer in &self.buffers {
+            case.lengths.extend(buffer.length.map(|length| (&*buffer.name, length)));
+            let values = buffer.values();
+            if !values.is_empty() {
+                case.buffers.insert(&buffer.name, values.join(" "));
+            }
+        }
+        case.into_file()
     }
 
     /// The code without the lines that `stage.spvasm` has.
@@ -123,6 +116,6 @@ impl Program {
     }
 }
 
-fn block(lines: impl Iterator<Item = String>, indent: usize) -> String {
-    lines.map(|line| format!("\n{:indent$}{line}", "")).collect()
+fn block(lines: impl Iterator<Item = String>) -> String {
+    lines.map(|line| line + "\n").collect()
 }

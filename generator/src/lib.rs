@@ -1,46 +1,38 @@
-//! Turns case files into cases, in three lazy stages:
+//! Turns case files into cases, in three lazy steps:
 //!
-//! 1. [`Suite::sources`] gives the names.
-//! 2. [`Suite::plan`] renders, assembles and validates a case's modules, and derives their requirements.
-//! 3. [`Planned::case`] makes the inputs and the allowed results.
+//! 1. [`suite::Suite::sources`] reads and expands the files, and gives the names.
+//! 2. [`suite::Suite::plan`] renders, assembles and validates a case's modules, and derives their requirements.
+//! 3. [`suite::Planned::case`] makes the inputs and the allowed results.
+//!
+//! [`Suite`] and [`Planned`] at the root do the same with the closed types of release 0.1.
 
-pub mod amber;
-mod baked;
-mod checks;
-mod companions;
-mod compile;
-mod cross;
-mod data;
-pub mod emit;
-mod error;
-mod files;
-mod filters;
-mod format;
-mod limits;
-mod link;
-mod matrix;
+mod expand;
+mod inputs;
 mod plan;
-mod recipe;
+mod read;
+mod released;
 mod render;
-mod replace;
-mod requirements;
-mod rows;
-mod slots;
-mod suite;
+pub mod suite;
 mod sweep;
-mod templates;
-mod tokens;
-mod tools;
-mod type_name;
-mod values;
-mod yaml;
 
-pub use error::{Error, nearest};
-pub use files::{CaseFile, Library, read_text};
-pub use matrix::Outline;
-pub use plan::Planned;
-pub use replace::replace_module;
-pub use suite::{Source, Suite};
+/// Writes a case to files. `docs/emitted-files.md` describes them.
+pub mod emit {
+    mod description;
+    mod files;
+
+    pub use crate::released::{write, write_amber};
+    pub use files::{files, script};
+}
+
+/// Amber scripts. They are read as any other case file is.
+pub mod amber {
+    pub use crate::released::export;
+}
+
+pub use cts_gen_input::{Error, nearest, read_text};
+pub use cts_gen_spirv::text::{Instruction, parse as parse_assembly};
+pub use expand::family::Outline;
+pub use read::files::{CaseFile, Library};
+pub use released::{Planned, Suite, TypeName, replace_module};
+pub use suite::Source;
 pub use sweep::Span;
-pub use tokens::{Instruction, parse as parse_assembly};
-pub use type_name::TypeName;

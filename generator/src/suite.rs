@@ -1,20 +1,23 @@
-//! A set of case files, and the first stage of a case: its name and source.
+//! A set of case files, and the way from each of their cases to its plan.
 
-use crate::checks::Checks;
-use crate::companions::Companions;
-use crate::error::{Error, Result};
-use crate::files::{CaseFile, Library};
-use crate::format::FileSpec;
-use crate::matrix::{Family, Outline, Point};
-use crate::plan::{Planned, Planner};
-use crate::render::Scope;
-use crate::templates::{Finder, Request, Template};
-use crate::values::Sets;
-use crate::yaml::Entry;
-use crate::{limits, slots};
+pub use crate::plan::Planned;
+
+use crate::expand::family::{Family, Outline, Point};
+use crate::expand::names::TakenNames;
+use crate::inputs::recipe::CaseKeys;
+use crate::inputs::values::Sets;
+use crate::plan::{Assembled, Interface};
+use crate::read::files::{CaseFile, Library};
+use crate::read::keys::FileSpec;
+use crate::read::yaml::Entry;
+use crate::render::companions::Companions;
+use crate::render::templates::{self, Finder, Request};
+use crate::render::{Rendered, render};
+use cts_gen_input::{Error, Result, limits};
+use cts_gen_model::Environment;
 use serde::{Deserialize, Serialize};
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::path::PathBuf;
+use std::sync::OnceLock;
 use tera::Tera;
 
 /// The built-in file whose value sets and axes every case file can use.
@@ -46,28 +49,8 @@ struct Common {
 struct Parsed {
     families: Vec<Result<Family>>,
     sets: Sets,
-    templates: Mutex<HashMap<String, Result<Arc<Template>>>>,
-}
-
-/// The cases so far, each with a name of its own.
-#[derive(Default)]
-struct Roll {
-    sources: Vec<Source>,
-    /// In lower case, since names become file names, and some file systems ignore letter case.
-    by_name: HashMap<String, usize>,
-}
-
-impl Roll {
-    fn add(&mut self, source: Source, suite: &Suite) -> Result<()> {
-        let taken = *self.by_name.entry(source.name.to_ascii_lowercase()).or_insert(self.sources.len());
-        let Some(first) = self.sources.get(taken) else {
-            self.sources.push(source);
-            return Ok(());
-        };
-        let error = Error::new(format!("the name is already taken at {}", suite.location(first))).in_case(&source.name);
-        let is_same_family = (first.file, first.family) == (source.file, source.family);
-        Err(if is_same_family { error.help("a name with tera in it must use each axis of the matrix") } else { error })
-    }
+    template_folders: Vec<PathBuf>,
+    templates: templates::Loaded,
 }
 
 impl Suite {
@@ -85,31 +68,42 @@ impl Suite {
     /// The same for the families of cases that `around` chooses to expand. It may also limit their time,
     /// as tera in a name can run without end.
     pub fn sources_with(&self, mut around: impl FnMut(&Outline, &mut dyn FnMut())) -> (Vec<Source>, Vec<Error>) {
-        let (mut roll, mut errors) = (Roll::default(), Vec::new());
+        let (mut sources, mut names, mut errors) = (Vec::new(), TakenNames::default(), Vec::new());
         for file in 0..self.files.len() {
             if let Some(name) = self.files[file].0.script_name.clone() {
-                errors.extend(roll.add(Source { name, file, family: 0, point: Point::default() }, self).err());
+                let source = Source { name, file, family: 0, point: Point::default() };
+                errors.extend(self.add(source, &mut sources, &mut names).err());
                 continue;
             }
             let Ok(parsed) = self.parsed(file).map_err(|error| errors.push(error)) else { continue };
             for (index, family) in parsed.families.iter().enumerate() {
                 let Ok(family) = family.as_ref().map_err(|error| errors.push(error.clone())) else { continue };
                 around(&family.outline(), &mut || {
-                    let add = |(name, point)| roll.add(Source { name, file, family: index, point }, self);
+                    let add =
+                        |(name, point)| self.add(Source { name, file, family: index, point }, &mut sources, &mut names);
                     let added = family.expand(self.tera()).and_then(|points| points.into_iter().try_for_each(add));
                     errors.extend(added.err().map(|error| family.blame(error.at(family.place()))));
                 });
-                if roll.sources.len() > limits::MATRIX_POINTS {
-                    errors.push(
-                        family
-                            .place()
-                            .error(format!("the files are past the limit of {} cases", limits::MATRIX_POINTS)),
-                    );
-                    return (roll.sources, errors);
+                if sources.len() > limits::MATRIX_POINTS {
+                    let message = format!("the files are past the limit of {} cases", limits::MATRIX_POINTS);
+                    errors.push(family.place().error(message));
+                    return (sources, errors);
                 }
             }
         }
-        (roll.sources, errors)
+        (sources, errors)
+    }
+
+    /// `names` holds those of `sources`.
+    fn add(&self, source: Source, sources: &mut Vec<Source>, names: &mut TakenNames) -> Result<()> {
+        let Err(earlier) = names.take(&source.name) else {
+            sources.push(source);
+            return Ok(());
+        };
+        let first = &sources[earlier];
+        let error = Error::new(format!("the name is already taken at {}", self.location(first))).in_case(&source.name);
+        let is_same_family = (first.file, first.family) == (source.file, source.family);
+        Err(if is_same_family { error.help("a name with tera in it must use each axis of the matrix") } else { error })
     }
 
     /// `file:line`.
@@ -138,65 +132,33 @@ impl Suite {
         labels.join(" ")
     }
 
+    /// It succeeds for every valid module. [`Planned::ensure_runnable`] says whether the case can also be run.
     pub fn plan(&self, source: &Source) -> Result<Planned> {
         if let Some(script) = self.script(source) {
             return Planned::of_script(&source.name, script);
         }
         let (parsed, family) = self.family(source)?;
-        let plan = || {
-            let scope = family.scope(self.tera(), &source.point)?;
-            let (text, checks) = self.render(source, parsed, family, &scope)?;
-            let companions = |stage| self.companions.around(stage, &self.library, self.tera());
-            let planner = Planner { keys: &family.keys, scope: &scope, sets: &parsed.sets, companions: &companions };
-            let mut planned = planner.plan(&source.name, &text, family.place())?;
-            planned.checks = checks;
-            Ok(planned)
-        };
-        plan().map_err(|error: Error| error.at(family.place()).in_case(&source.name))
+        self.plan_point(source, parsed, family).map_err(|error| error.at(family.place()).in_case(&source.name))
     }
 
-    /// The case's template with its variables and slots filled in, and its checks with their slots.
-    fn render(
-        &self,
-        source: &Source,
-        parsed: &Parsed,
-        family: &Family,
-        scope: &Scope,
-    ) -> Result<(String, Option<Checks>)> {
-        let request = Request::of(&family.keys, scope)?;
-        let load = || {
-            Finder { library: &self.library, folders: &self.files[source.file].0.template_folders() }
-                .load(self.tera(), &request)
-        };
-        let template = parsed
-            .templates
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(request.key()?)
-            .or_insert_with(load)
-            .clone()?;
-        family.refuse_misspelt_vars(&template)?;
-        let text = template.render(scope, family.place())?;
-        let check = family.keys.get("checks");
-        let check_text = check.map_or(Ok(""), |node| node.text())?;
-        let mut fillings = Vec::new();
-        for entry in family.keys.entries("slots")? {
-            // A slot counts even where tera leaves it out at this point of the matrix.
-            let known = || template.sources().chain([text.as_str(), check_text]).flat_map(slots::names);
-            if known().all(|name| name != &*entry.key) {
-                let error = entry.place.error(format!("the template has no slot `$<{}>`", entry.key));
-                return Err(error.suggest(&entry.key, known().collect::<std::collections::BTreeSet<_>>()));
-            }
-            fillings.push((entry.key.to_string(), scope.text(&entry.value)?));
+    /// Each stage takes what the ones before it gave, and calls none of them.
+    fn plan_point(&self, source: &Source, parsed: &Parsed, family: &Family) -> Result<Planned> {
+        let tera = self.tera();
+        let scope = family.scope(tera, &source.point)?;
+        let case = CaseKeys { keys: &family.keys, scope: &scope, sets: &parsed.sets };
+
+        let finder = Finder { library: &self.library, folders: &parsed.template_folders };
+        let template = parsed.templates.get(&Request::of(&family.keys, &scope)?, &finder, tera)?;
+        let Rendered { text, checks } = render(family, &template, &scope)?;
+
+        let mut module = Assembled::new(&text, case)?;
+        let interface = Interface::of(&module, case)?;
+        let mut companions = Vec::new();
+        if let Some(recipe) = interface.recipe() {
+            module = module.settle_constants(recipe, &Environment::of(&interface.requirements))?;
+            companions = self.companions.around(module.stage(), &self.library, tera)?;
         }
-        if slots::filled_bytes(&text, &fillings) + slots::filled_bytes(check_text, &fillings) > limits::RENDERED_BYTES {
-            return Err(Error::new(format!(
-                "the rendered text is past the limit of {} MiB",
-                limits::RENDERED_BYTES >> 20
-            )));
-        }
-        let checks = check.map_or(Ok(None), |node| Checks::read(node, &fillings))?;
-        Ok((slots::fill(&text, &fillings).into_owned(), checks))
+        Planned::of_template(&source.name, family.place(), module, companions, interface, checks)
     }
 
     fn script(&self, source: &Source) -> Option<&CaseFile> {
@@ -228,7 +190,8 @@ impl Suite {
             Ok(Parsed {
                 families,
                 sets: Sets::new(keys.entries("values")?, &common.values),
-                templates: Mutex::default(),
+                template_folders: file.template_folders(),
+                templates: templates::Loaded::default(),
             })
         };
         parsed.get_or_init(parse).as_ref().map_err(Error::clone)

@@ -1,7 +1,7 @@
 //! The set of bit patterns that a correct driver may give for one value.
 
-use crate::Scalar;
-use crate::float::{Format, Rounding};
+use crate::format::{FloatFormat, Rounding};
+use crate::scalar::Scalar;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -77,19 +77,22 @@ impl Allowed {
     }
 
     #[inline]
-    pub fn any_nan(format: Format) -> Self {
+    pub fn any_nan(format: impl Into<FloatFormat>) -> Self {
+        let format = format.into();
         let (first, sign) = (format.infinity() + 1, format.sign_bit());
         Self::set(&[(first, sign - 1), (sign | first, sign | (sign - 1))])
     }
 
     #[inline]
-    pub fn either_zero(format: Format) -> Self {
-        Self::set(&[(0, 0), (format.sign_bit(), format.sign_bit())])
+    pub fn either_zero(format: impl Into<FloatFormat>) -> Self {
+        let sign = format.into().sign_bit();
+        Self::set(&[(0, 0), (sign, sign)])
     }
 
     /// Either zero, and the finite floats of one sign from `inner` out to `outer`.
     #[inline(always)]
-    pub fn zero_or_between(format: Format, inner: u64, outer: u64) -> Self {
+    pub fn zero_or_between(format: impl Into<FloatFormat>, inner: u64, outer: u64) -> Self {
+        let format = format.into();
         let sign = format.sign_bit();
         match (format.abs(inner) <= 1, format.is_negative(outer)) {
             (true, false) => Self::set(&[(0, outer), (sign, sign)]),
@@ -101,7 +104,8 @@ impl Allowed {
 
     /// The values of `scalar` from `low` up to `high` in numeric order, where -0 is below +0.
     #[inline]
-    pub fn interval(scalar: Scalar, low: u64, high: u64) -> Self {
+    pub fn interval(scalar: impl Into<Scalar>, low: u64, high: u64) -> Self {
+        let scalar = scalar.into();
         let crosses_zero = low & scalar.sign_bit() != 0 && high & scalar.sign_bit() == 0;
         match scalar {
             Scalar::Float(format) if crosses_zero => Self::merged(&mut [(0, high), (format.sign_bit(), low)]),
@@ -113,7 +117,8 @@ impl Allowed {
     /// The floats from `low` to `high`, with the ends rounded inward and both zeros if either.
     /// `None` if no float lies there.
     #[inline]
-    pub fn floats_within(format: Format, low: f64, high: f64) -> Option<Self> {
+    pub fn floats_within(format: impl Into<FloatFormat>, low: f64, high: f64) -> Option<Self> {
+        let format = format.into();
         let inward = |end: f64, away: bool| {
             format.round_f64(end, if away { Rounding::AwayFromZero } else { Rounding::TowardZero })
         };
@@ -203,7 +208,8 @@ impl Allowed {
     }
 
     /// The set in words, with each value in decimal and hex.
-    pub fn describe(&self, scalar: Scalar) -> String {
+    pub fn describe(&self, scalar: impl Into<Scalar>) -> String {
+        let scalar = scalar.into();
         if self.is_any() {
             return "anything".into();
         }

@@ -1,18 +1,18 @@
 //! Where a buffer's scalars lie. Everything else sees a buffer as a flat list of values.
 
-use crate::Scalar;
+use crate::scalar::Scalar;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Field {
     /// Bytes from the start of the buffer; for a field of the array, those of its first element.
     pub offset: usize,
-    #[serde(rename = "type")]
     pub scalar: Scalar,
 }
 
 /// A fixed part, then the elements of a runtime array. Either may be empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Layout {
     pub fixed: Vec<Field>,
     pub element: Vec<Field>,
@@ -55,7 +55,12 @@ impl Field {
 impl Layout {
     /// Scalars side by side, from byte `offset` on.
     pub fn packed(scalar: Scalar, offset: usize) -> Self {
-        Self { fixed: Vec::new(), element: vec![Field { offset, scalar }], stride: scalar.bytes() }
+        Self::array(vec![Field { offset, scalar }], scalar.bytes())
+    }
+
+    /// An array with nothing before it.
+    pub fn array(element: Vec<Field>, stride: usize) -> Self {
+        Self { fixed: Vec::new(), element, stride }
     }
 
     pub fn has_array(&self) -> bool {
@@ -70,6 +75,11 @@ impl Layout {
     /// The array elements that `values` values need.
     pub fn length_for(&self, values: usize) -> usize {
         values.saturating_sub(self.fixed.len()).div_ceil(self.element.len().max(1))
+    }
+
+    /// The whole array elements that a buffer of `bytes` bytes holds.
+    pub fn length_in(&self, bytes: usize) -> usize {
+        bytes.saturating_sub(self.size(0)).checked_div(self.stride).unwrap_or(0)
     }
 
     /// The size in bytes when the array has `length` elements.

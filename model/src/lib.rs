@@ -1,34 +1,46 @@
 //! The plain data that cts-gen's parts share. It knows nothing of YAML, tera or ash.
+//!
+//! Types that can grow are in the public modules, such as [`case::Case`]. The types of the same names at the root are
+//! those of release 0.1, which are closed. `From` and `TryFrom` convert between the two.
 
 mod allowed;
-mod case;
+pub mod case;
 mod column;
-mod compare;
 mod device;
-pub mod float;
-mod judge;
-mod layout;
-mod number;
-mod outcome;
+mod environment;
+mod format;
+pub mod layout;
+pub mod outcome;
+pub mod pipeline;
 mod random;
 pub mod registry;
+mod released;
 mod requirement;
-mod scalar;
-mod sweep;
+pub mod scalar;
+mod stage;
+mod step;
+#[doc(hidden)]
+pub mod sweep;
+pub mod verdict;
+
+/// Float formats and their rounding.
+pub mod float {
+    pub use crate::format::{FloatFormat, Real, Rounding, power_of_two};
+    pub use crate::released::Format;
+}
 
 pub use allowed::Allowed;
-pub use case::{
-    Binding, BindingKind, Buffer, Case, Constants, Data, Expected, Extent, FILL_BYTE, Module, Pipeline, Plan,
-    Specialization, Stage, Step, SubgroupSize, Subgroups, View,
-};
+pub use case::FILL_BYTE;
 pub use column::Column;
-pub use compare::Likeness;
 pub use device::{DeviceInfo, Enabled};
-pub use judge::{Accuracy, Mismatch, Verdict, WrongValue};
-pub use layout::{Field, Layout};
-pub use number::NumberError;
-pub use outcome::{Outcome, Phase, Status};
+pub use environment::Environment;
+pub use outcome::{Phase, Status};
+pub use pipeline::{SubgroupSize, Subgroups};
 pub use random::Random;
+pub use released::{
+    Binding, BindingKind, Buffer, Case, Chunk, Constants, Data, Expected, Field, Layout, Mismatch, Module, NumberError,
+    Outcome, Pipeline, Plan, Scalar, Specialization, Stage, Step, Sweep, TooNew, Verdict, View, WrongValue,
+};
 pub use requirement::{Requirement, Version};
-pub use scalar::Scalar;
-pub use sweep::{Chunk, Sweep};
+pub use step::{Extent, Likeness};
+pub use verdict::Accuracy;

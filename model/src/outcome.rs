@@ -1,6 +1,6 @@
-//! How a case ended. One of these is a line of `results.jsonl`.
+//! How a case ended.
 
-use crate::Verdict;
+use crate::verdict::Verdict;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -87,12 +87,11 @@ impl fmt::Display for Phase {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
+#[non_exhaustive]
 pub struct Outcome {
     pub name: String,
     pub status: Status,
     /// What the driver did, where a baseline or a rerun has changed `status`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub observed: Option<Status>,
     pub reason: String,
     pub seconds: f64,
@@ -100,19 +99,14 @@ pub struct Outcome {
     pub driver_seconds: f64,
     /// The part of that spent creating shader modules and pipelines.
     pub compile_seconds: f64,
-    #[serde(flatten)]
     pub verdict: Verdict,
     pub rows_left_out: u64,
     /// The requirements that made the case a Skip.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub missing: Vec<String>,
     /// Where a case stopped that did not reach its end.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub phase: Option<Phase>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub signal: Option<String>,
     /// What the driver and the layers printed or reported, or what is wrong with the case.
-    #[serde(skip_serializing_if = "String::is_empty")]
     pub log: String,
 }
 
@@ -124,6 +118,15 @@ impl Outcome {
     pub fn skip(name: &str, missing: Vec<String>) -> Self {
         let reason = format!("needs {}", missing.join(", "));
         Self { missing, ..Self::new(name, Status::Skip, reason) }
+    }
+
+    /// For a case that stopped before its end.
+    pub fn in_phase(self, phase: Phase) -> Self {
+        Self { phase: Some(phase), ..self }
+    }
+
+    pub fn with_log(self, log: impl Into<String>) -> Self {
+        Self { log: log.into(), ..self }
     }
 
     /// What the driver did, whatever a baseline made of it.

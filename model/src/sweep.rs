@@ -1,6 +1,6 @@
 //! A case taken through every input, a chunk at a time.
 
-use crate::{Case, Expected};
+use crate::case::{Case, Expected};
 
 /// Any thread may ask for any chunk.
 pub trait Sweep: Send + Sync {
@@ -16,6 +16,7 @@ pub trait Sweep: Send + Sync {
     fn inputs(&self, chunk: &Chunk) -> Vec<(usize, Vec<u64>)>;
 }
 
+#[derive(Clone)]
 pub struct Chunk {
     /// The number of its first input.
     pub first: u32,

@@ -7,10 +7,14 @@
 mod program;
 
 use cpu_time::ProcessTime;
+use cts_gen_model::case::Expected;
 use cts_gen_model::float::Rounding;
-use cts_gen_model::{Column, Expected, Layout, Random, Scalar};
-use cts_gen_reference::{Invocations, Shader};
-use program::{Code, F16, F32, F64, Program, U32};
+use cts_gen_model::layout::Layout;
+use cts_gen_model::scalar::Scalar;
+use cts_gen_model::{Column, Random};
+use cts_gen_reference::Invocations;
+use cts_gen_spirv::opcode::Opcode;
+use program::{F16, F32, F64, Program, U32};
 use spirv::ExecutionMode::{self, RoundingModeRTE, SignedZeroInfNanPreserve};
 use spirv::{GlslStd450Op as Glsl, Op};
 use std::time::Duration;
@@ -19,7 +23,7 @@ const ROWS: usize = 1 << 16;
 const GROUP_SIZE: u32 = 64;
 
 struct Workload {
-    code: Code,
+    code: Opcode,
     operands: Vec<Scalar>,
     result: Scalar,
     modes: &'static [ExecutionMode],
@@ -40,11 +44,11 @@ impl Workload {
                 (0..).zip(values).for_each(|(row, bits)| *bits = value(chunk, row));
             }
             let start = ProcessTime::now();
-            let shader = Shader::new(&module, module.entry_points().remove(0), &[], false).unwrap();
+            let evaluator = program.evaluator(&module).unwrap();
             let groups = Invocations::Workgroups([ROWS as u32 / GROUP_SIZE, 1, 1]);
-            let (_, written) = shader.evaluate(groups, buffers).unwrap().buffers.pop_first().unwrap();
+            let (_, written) = evaluator.evaluate(groups, buffers).unwrap().buffers.pop_first().unwrap();
             let layout = Layout::packed(self.result, 0);
-            let expected = Expected { layout, values: written.values, untouched: 0, any_order: false };
+            let expected = Expected::new(layout, written.values);
             total += start.elapsed();
 
             // A correct device's output, which is not part of the measurement.
@@ -71,7 +75,7 @@ fn main() {
         let time = workload.time(512, |chunk, row| chunk << 23 | 0x12_0000 | row);
         println!("{sweep:28}{:7.1} million values a second", (512 * ROWS) as f64 / time.as_secs_f64() / 1e6);
     }
-    let table: [(Code, &[Scalar], Scalar); _] = [
+    let table: [(Opcode, &[Scalar], Scalar); _] = [
         (Op::IAdd.into(), &[U32; 2], U32),
         (Op::SDiv.into(), &[U32; 2], U32),
         (Op::ShiftRightArithmetic.into(), &[U32; 2], U32),
@@ -89,8 +93,8 @@ fn main() {
     ];
     for (code, operands, result) in table {
         let name = match code {
-            Code::Core(opcode) => format!("{opcode:?} {}", operands[0]),
-            Code::Glsl(opcode) => format!("{opcode:?} {}", operands[0]),
+            Opcode::Core(opcode) => format!("{opcode:?} {}", operands[0]),
+            Opcode::Glsl(opcode) => format!("{opcode:?} {}", operands[0]),
         };
         if name.contains(&filter) {
             let (workload, mut random) =

@@ -1,5 +1,6 @@
 //! Why a module has no reference result. Messages name SPIR-V ids as `%12`.
 
+use cts_gen_spirv::opcode::Hazard;
 use rspirv::dr::Instruction;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -28,6 +29,29 @@ impl Undefined {
     pub(crate) fn at(instruction: &Instruction, cause: &'static str) -> Self {
         Self { opcode: instruction.class.opcode, id: instruction.result_id, cause }
     }
+}
+
+impl From<cts_gen_spirv::Error> for Error {
+    fn from(error: cts_gen_spirv::Error) -> Self {
+        match error {
+            cts_gen_spirv::Error::Invalid(message) => Self::Invalid(message),
+            cts_gen_spirv::Error::Limit(message) => Self::Limit(message),
+        }
+    }
+}
+
+/// The causes of undefined behaviour that is only possible, since a value is not known.
+pub(crate) const UNSURE_BRANCH: &str = "branches on a value that is poison or not pinned down";
+pub(crate) const UNSURE_INDEX: &str = "has an index that is poison or not pinned down";
+pub(crate) const UNSURE_OPERAND: &str = "has an operand that is poison or not pinned down";
+
+pub(crate) fn is_unsure(cause: &str) -> bool {
+    [UNSURE_BRANCH, UNSURE_INDEX, UNSURE_OPERAND].contains(&cause)
+}
+
+/// The cause that a hazard gives, if it is one of undefined behaviour.
+pub(crate) fn cause_of(hazard: Hazard) -> &'static str {
+    hazard.undefined_behaviour().unwrap_or("has an operand for which it is not defined")
 }
 
 impl Error {

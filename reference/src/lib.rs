@@ -3,18 +3,18 @@
 //! [`Module::load`] reads validated words, [`Shader::new`] specializes one entry point, and
 //! [`Shader::evaluate`] runs it for all invocations, a column of them per instruction.
 
+mod context;
+mod controls;
 mod error;
-mod interface;
+mod evaluator;
 mod lift;
 mod machine;
-mod module;
 mod ops;
-mod shader;
-mod types;
+mod released;
 mod value;
 
 pub use error::{Error, Undefined};
-pub use interface::{Resource, ResourceKind};
+#[doc(hidden)]
+pub use evaluator::Evaluator;
 pub use machine::{Evaluation, Invocations, MAX_INVOCATIONS, MAX_STEPS, Written};
-pub use module::{EntryPoint, Module, SpecConstant};
-pub use shader::Shader;
+pub use released::{EntryPoint, Module, Resource, ResourceKind, Shader, SpecConstant};

@@ -1,7 +1,8 @@
 //! Lifts a function of exact bits to columns of allowed sets.
 
 use crate::value::{Leaf, lane_count};
-use cts_gen_model::{Allowed, Column, Scalar};
+use cts_gen_model::scalar::Scalar;
+use cts_gen_model::{Allowed, Column};
 use smallvec::SmallVec;
 use std::borrow::Cow;
 

@@ -1,6 +1,10 @@
 //! Where a case's buffers lie in memory, and the judging of that memory afterwards. No Vulkan here.
 
-use cts_gen_model::{Case, FILL_BYTE, Mismatch, Outcome, Scalar, Status, Step, Verdict, WrongValue};
+use cts_gen_model::case::{Case, Step};
+use cts_gen_model::outcome::Outcome;
+use cts_gen_model::scalar::Scalar;
+use cts_gen_model::verdict::{Mismatch, Verdict, WrongValue};
+use cts_gen_model::{FILL_BYTE, Status};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
@@ -148,15 +152,12 @@ fn stray_writes(case: &Case, placement: &Placement, staging: &[u8]) -> Vec<Misma
             }
             let byte = Scalar::Int { width: 8, signed: false };
             let changed = (0..after.len()).filter(|&at| after[at] != before[at]);
-            let first = changed.clone().take(BYTES_SHOWN).map(|at| WrongValue {
-                index: at,
-                place: format!("byte {} of {name}", (place.start + at) as isize - own.start as isize),
-                inputs: Vec::new(),
-                actual: byte.show(after[at].into()),
-                allowed: byte.show(before[at].into()),
+            let first = changed.clone().take(BYTES_SHOWN).map(|at| {
+                let place = format!("byte {} of {name}", (place.start + at) as isize - own.start as isize);
+                WrongValue::new(at, place, byte.show(after[at].into()), byte.show(before[at].into()))
             });
             let (wrong, total) = (changed.count() as u64, after.len() as u64);
-            mismatches.push(Mismatch { buffer: format!("{region} {name}"), wrong, total, first: first.collect() });
+            mismatches.push(Mismatch::new(format!("{region} {name}"), wrong, total, first.collect()));
         };
         if buffer.read_only {
             compare("the read-only bytes of", own.clone(), &case.data.contents[index]);
@@ -171,28 +172,21 @@ fn stray_writes(case: &Case, placement: &Placement, staging: &[u8]) -> Vec<Misma
 #[cfg(test)]
 mod tests {
     use super::*;
-    use cts_gen_model::{Buffer, Column, Data, Expected, Extent, Layout, Plan};
+    use cts_gen_model::case::{Buffer, Data, Expected, Plan};
+    use cts_gen_model::layout::Layout;
+    use cts_gen_model::{Column, Extent};
 
     /// Two dispatches. `output` must hold 7 after the first and 9 after the second.
     fn case() -> Case {
         let layout = Layout::packed(Scalar::U32, 0);
-        let buffer =
-            |name: &str, read_only| Buffer { name: name.into(), layout: layout.clone(), read_only, row_input: false };
-        let expected = |value| Expected {
-            layout: layout.clone(),
-            values: Column::Exact(vec![value]),
-            untouched: 0,
-            any_order: false,
-        };
+        let expected = |value| Expected::new(layout.clone(), Column::Exact(vec![value]));
         let dispatch = Step::Dispatch { pipeline: 0, groups: Extent::Fixed([1; 3]) };
         let check = |expected| Step::Check { buffer: 1, expected };
-        let plan = Plan {
-            buffers: vec![buffer("input", true), buffer("output", false)],
-            steps: vec![dispatch.clone(), check(0), dispatch, check(1)],
-            ..Plan::default()
-        };
-        let contents = vec![vec![1; 5], vec![0; 4]];
-        Case { plan, data: Data { contents, expected: vec![expected(7), expected(9)], ..Data::default() } }
+        let mut plan = Plan::new("case");
+        plan.buffers = vec![Buffer::new("input", layout.clone()), Buffer::new("output", layout.clone())];
+        plan.buffers[0].read_only = true;
+        plan.steps = vec![dispatch.clone(), check(0), dispatch, check(1)];
+        Case::new(plan, Data::new(vec![vec![1; 5], vec![0; 4]], vec![expected(7), expected(9)]))
     }
 
     /// Judges the right results, after `spoil` has had its way with them.

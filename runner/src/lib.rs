@@ -1,15 +1,18 @@
 //! Runs cases on a Vulkan device, in worker processes that a broken driver is free to take down.
-//! It holds cts-gen's `unsafe` code, and never prints.
+//! It never prints.
 
 mod execution;
-mod pool;
+#[doc(hidden)]
+pub mod pool;
+mod released;
 mod sweep;
 mod tool;
 mod vulkan;
 pub mod watchdog;
 
-pub use execution::{Finished, Readback};
-pub use pool::{Event, Pool, PoolOptions, Starting, Workload, serve};
-pub use sweep::{SweepJob, WHOLE_SWEEP};
+pub use execution::Readback;
+pub use pool::PoolOptions;
+pub use released::{Event, Finished, Pool, Starting, SweepJob, Workload, serve};
+pub use sweep::WHOLE_SWEEP;
 pub use tool::{Tool, ToolFailure};
 pub use vulkan::{DeviceOptions, Unusable};

@@ -2,7 +2,8 @@
 
 use super::baseline::Baseline;
 use super::report::{Report, Timing};
-use crate::report::{Tally, count, one_line};
+use crate::report::Tally;
+use crate::wording::{count, one_line};
 use console::style;
 use cts_gen_model::Status;
 

@@ -1,6 +1,8 @@
 //! Keeps a driver from answering out of a cache.
 
-use cts_gen_model::{Case, Data, Plan};
+use cts_gen_model::case::{Case, Data, Plan};
+use cts_gen_spirv::text::Section;
+use cts_gen_spirv::words::{self, HEADER_WORDS};
 use std::hash::{BuildHasher, RandomState};
 
 /// These switch off the caches on disk. One in memory ends with its process.
@@ -14,36 +16,34 @@ pub const ENVIRONMENT: [(&str, &str); 5] = [
 
 /// A script's buffers have no fixed size. Every device takes this many bytes of push constants.
 const LEAST_BYTES: usize = 128;
-const HEADER_WORDS: usize = 5;
 const OP_SOURCE_EXTENSION: u32 = 4;
-/// OpExtension, OpExtInstImport, OpMemoryModel, OpEntryPoint, OpExecutionMode, OpCapability and OpExecutionModeId.
-const BEFORE_DEBUG_SECTION: [u32; 7] = [10, 11, 14, 15, 16, 17, 331];
 
 /// A case that compiles the plan's pipelines and runs none, from modules that no driver has seen.
 pub fn compile_only(plan: &Plan) -> Case {
-    let mut plan = Plan { steps: Vec::new(), ..plan.clone() };
+    let mut plan = plan.clone();
+    plan.steps.clear();
     plan.modules.iter_mut().for_each(|module| make_unique(&mut module.words));
     let contents = (0..plan.buffers.len()).map(|buffer| vec![0; room_for(&plan, buffer)]).collect();
-    Case { plan, data: Data { contents, ..Data::default() } }
+    Case::new(plan, Data::new(contents, Vec::new()))
 }
 
 /// Enough bytes for a buffer's descriptors and push constants to be valid.
 fn room_for(plan: &Plan, buffer: usize) -> usize {
     let bindings = plan.pipelines.iter().flat_map(|pipeline| &pipeline.bindings);
-    let views = bindings.filter(|binding| binding.buffer == buffer).map(|binding| binding.view.bytes(0));
+    let ranges = bindings.map(|binding| binding.descriptor.range());
+    let views = ranges.filter(|range| range.buffer == buffer).map(|range| range.bytes(0));
     let ends = views.map(|view| view.end.max(view.start + LEAST_BYTES));
     ends.fold(plan.buffers[buffer].layout.size(1).max(LEAST_BYTES), usize::max)
 }
 
 /// Adds a debug instruction with random text, for the caches that no variable reaches.
-fn make_unique(words: &mut Vec<u32>) {
-    let mut at = HEADER_WORDS;
-    while words.get(at).is_some_and(|first| BEFORE_DEBUG_SECTION.contains(&(first & 0xffff))) {
-        at += (words[at] >> 16) as usize;
-    }
+fn make_unique(module: &mut Vec<u32>) {
+    let section = |instruction| words::opcode(instruction).map(|opcode| Section::of(&format!("Op{opcode:?}")));
+    let before = words::instructions(module).take_while(|any| section(any).is_some_and(|own| own < Section::Sources));
+    let at = HEADER_WORDS + before.map(<[u32]>::len).sum::<usize>();
     let text = format!("{:016x}\0\0\0\0", RandomState::new().hash_one(0));
     let operand = text.as_bytes().as_chunks().0.iter().map(|word| u32::from_le_bytes(*word));
-    words.splice(at..at, [(operand.len() as u32 + 1) << 16 | OP_SOURCE_EXTENSION].into_iter().chain(operand));
+    module.splice(at..at, [(operand.len() as u32 + 1) << 16 | OP_SOURCE_EXTENSION].into_iter().chain(operand));
 }
 
 #[cfg(test)]
@@ -55,6 +55,6 @@ mod tests {
         let plan = crate::bench::measure::warm_up().unwrap();
         let [one, other] = [(); 2].map(|()| compile_only(&plan).plan.modules.remove(0));
         assert_ne!(one.words, other.words);
-        assert_eq!(cts_gen_generator::replace_module(&mut plan.clone(), 0, &one.bytes()), Ok(()));
+        assert_eq!(cts_gen_spirv::replace_module(&mut plan.clone(), 0, &one.bytes()), Ok(()));
     }
 }

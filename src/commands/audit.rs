@@ -1,8 +1,9 @@
 use crate::exit::Exit;
-use crate::report::count;
 use crate::selection::Selection;
+use crate::wording::count;
 use crate::{Result, catalog};
-use cts_gen_analysis::{Fate, audit};
+use cts_gen_analysis::Fate;
+use cts_gen_analysis::audit::audit;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
@@ -32,18 +33,18 @@ pub fn run(args: &Args) -> Result {
             match trial.fate {
                 Fate::Survived => writeln!(out, "Survived {}: {}", source.name, trial.fault)?,
                 Fate::CaughtDespite(reason) => {
-                    writeln!(out, "Caught {}: {}, though {reason}", source.name, trial.fault)?
+                    writeln!(out, "Refuted {}: {} is caught, though {reason}", source.name, trial.fault)?
                 }
                 _ => {}
             }
-            let fate = if matches!(trial.fate, Fate::CaughtDespite(_)) { Fate::Caught } else { trial.fate };
-            *fates.entry(fate).or_default() += 1;
+            *fates.entry(trial.fate).or_default() += 1;
         }
     }
     writeln!(out, "\n{} of {}", count(fates.values().sum(), "mutant"), count(sources.len() as u64 - refused, "case"))?;
     for (fate, number) in &fates {
         match fate {
-            Fate::Caught | Fate::CaughtDespite(_) => writeln!(out, "{number:>8} caught"),
+            Fate::Caught => writeln!(out, "{number:>8} caught"),
+            Fate::CaughtDespite(reason) => writeln!(out, "{number:>8} refuted the rule that {reason}"),
             Fate::Survived => writeln!(out, "{number:>8} survived"),
             Fate::Equivalent(reason) => writeln!(out, "{number:>8} equivalent: {reason}"),
             Fate::Undefined => writeln!(out, "{number:>8} undefined wherever they differ"),
@@ -51,12 +52,36 @@ pub fn run(args: &Args) -> Result {
             Fate::Invalid => writeln!(out, "{number:>8} not valid"),
         }?;
     }
+    match percent_caught(&fates) {
+        Some(percent) => {
+            writeln!(out, "{percent:.2}% of the valid, defined mutants that are not equivalent are caught")
+        }
+        None => writeln!(out, "These cases have no mutant that could be caught"),
+    }?;
+    Ok(if passes(&fates, args.at_least) { Exit::Success } else { Exit::UnexpectedResults })
+}
+
+fn percent_caught(fates: &BTreeMap<Fate, u64>) -> Option<f64> {
     let [caught, survived] = [Fate::Caught, Fate::Survived].map(|fate| fates.get(&fate).copied().unwrap_or(0));
-    if caught + survived == 0 {
-        writeln!(out, "These cases have no mutant that could be caught")?;
-        return Ok(Exit::Success);
+    (caught + survived > 0).then(|| 100.0 * caught as f64 / (caught + survived) as f64)
+}
+
+/// An audit of nothing proves nothing. A refuted rule may have set survivors aside, so the share is not to be trusted.
+fn passes(fates: &BTreeMap<Fate, u64>, at_least: f64) -> bool {
+    let is_refuted = fates.keys().any(|fate| matches!(fate, Fate::CaughtDespite(_)));
+    !is_refuted && percent_caught(fates).is_some_and(|percent| percent >= at_least)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refuted_rule_is_no_catch_and_fails_the_audit() {
+        let mut fates = BTreeMap::from([(Fate::Caught, 3), (Fate::Survived, 1)]);
+        assert!(passes(&fates, 75.0) && !passes(&fates, 75.1));
+        fates.insert(Fate::CaughtDespite("a wrong rule"), 4);
+        assert_eq!(percent_caught(&fates), Some(75.0));
+        assert!(!passes(&fates, 0.0));
     }
-    let percent = 100.0 * caught as f64 / (caught + survived) as f64;
-    writeln!(out, "{percent:.2}% of the valid, defined mutants that are not equivalent are caught")?;
-    Ok(if percent >= args.at_least { Exit::Success } else { Exit::UnexpectedResults })
 }

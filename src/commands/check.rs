@@ -1,7 +1,7 @@
 use crate::exit::Exit;
-use crate::report::count;
 use crate::selection::Selection;
 use crate::through::{self, OfflineThroughArgs, Stopped};
+use crate::wording::count;
 use crate::{Result, catalog};
 use std::io::{self, Write};
 

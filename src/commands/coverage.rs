@@ -1,9 +1,10 @@
 use crate::exit::{Exit, Failure};
-use crate::report::count;
 use crate::selection::Selection;
+use crate::wording::count;
 use crate::{Result, catalog};
-use cts_gen_analysis::{Coverage, Row, Source};
-use cts_gen_model::Stage;
+use cts_gen_analysis::Source;
+use cts_gen_analysis::coverage::{Coverage, Row};
+use cts_gen_model::pipeline::Stage;
 use std::io::{self, Write};
 
 const WIDTHS: [(u32, &str); 5] = [(1, "bool"), (8, "8"), (16, "16"), (32, "32"), (64, "64")];
@@ -44,7 +45,7 @@ fn table(coverage: &Coverage, out: &mut impl Write) -> io::Result<()> {
     let rows = coverage.rows();
     writeln!(out, "{:26}{}stages", "", WIDTHS.map(|(_, name)| format!("{name:6}")).concat())?;
     for row in &rows {
-        let stages = Stage::ALL.iter().zip("CVTEGF".chars());
+        let stages = Stage::RUNNABLE.iter().zip("CVTEGF".chars());
         let stages: String =
             stages.map(|(stage, letter)| if row.stages.contains(stage) { letter } else { '-' }).collect();
         writeln!(out, "{:26}{}{stages}", row.opcode, WIDTHS.map(|(width, _)| cell(row, width)).concat())?;

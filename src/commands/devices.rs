@@ -1,9 +1,10 @@
 use crate::device::DeviceArgs;
 use crate::exit::Exit;
-use crate::report::{Tally, count};
+use crate::report::Tally;
 use crate::selection::Selection;
+use crate::wording::count;
 use crate::{Result, catalog};
-use cts_gen_runner::Pool;
+use cts_gen_runner::pool::Pool;
 use std::io::{self, Write};
 use std::sync::Arc;
 

@@ -1,7 +1,9 @@
 use crate::exit::{Exit, Failure};
-use crate::report::{self, RunInfo, count, journal};
+use crate::report::{RunInfo, journal};
+use crate::wording::count;
 use crate::{Result, lists};
-use cts_gen_model::{Outcome, Status};
+use cts_gen_model::Status;
+use cts_gen_model::outcome::Outcome;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -70,7 +72,7 @@ pub fn run(args: &Args) -> Result {
         let (was, is) = (old.get(name), new.get(name));
         let Some(change) = Change::between(was.map(behaviour), is.map(behaviour)) else { continue };
         let statuses: Vec<_> = was.into_iter().chain(is).map(|outcome| behaviour(outcome).to_string()).collect();
-        let reason = is.map(|outcome| report::one_line(&outcome.reason)).filter(|reason| !reason.is_empty());
+        let reason = is.map(|outcome| crate::wording::one_line(&outcome.reason)).filter(|reason| !reason.is_empty());
         let reason = reason.map(|reason| format!(": {reason}")).unwrap_or_default();
         changes.entry(change).or_default().push(format!("  {name}  {}{reason}", statuses.join(" -> ")));
     }

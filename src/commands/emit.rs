@@ -1,7 +1,7 @@
 use crate::exit::{Exit, Failure};
-use crate::report::count;
 use crate::selection::Selection;
 use crate::through::{self, Chain, OfflineThroughArgs, Stopped};
+use crate::wording::count;
 use crate::{Result, catalog};
 use cts_gen_generator::{Source, emit};
 use std::io::{self, Write};
@@ -47,9 +47,9 @@ pub fn run(args: &Args) -> Result {
         let unmet = through::verify(&planned).err().map(Stopped::Failed);
         if args.data {
             let case = catalog.complete(source, planned)?;
-            emit::write(&case.plan, Some(&case.data), &args.out)?;
+            emit::files(&case.plan, Some(&case.data), &args.out)?;
         } else {
-            emit::write(&planned.plan, None, &args.out)?;
+            emit::files(&planned.plan, None, &args.out)?;
         }
         Ok(unmet)
     });
@@ -61,7 +61,7 @@ fn export(catalog: &catalog::Catalog, tools: &Chain, sources: &[Source], out: &P
     let (exports, stopped) = catalog::for_each(sources, |source| {
         let mut planned = catalog.plan(source)?;
         tools.transform(&mut planned.plan).map_err(Stopped::Failed)?;
-        let export = emit::write_amber(&catalog.complete(source, planned)?, out)?;
+        let export = emit::script(&catalog.complete(source, planned)?, out)?;
         Ok(export.map_err(|reason| format!("Not exported: {}: {reason}", source.name)))
     });
     let refusals: Vec<_> = exports.iter().filter_map(|export| export.as_ref().err()).collect();

@@ -2,9 +2,12 @@ use crate::Result;
 use crate::catalog::{Catalog, Job};
 use crate::device::DeviceArgs;
 use crate::exit::{Exit, Failure};
-use crate::report::one_line;
 use crate::selection::Names;
+use crate::wording::one_line;
 use crate::workbench::PoolBench;
+use cts_gen_fuzz::bench::Bench;
+use cts_gen_fuzz::lift::lift;
+use cts_gen_fuzz::reduce::reduce;
 use cts_gen_model::Status;
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -43,8 +46,8 @@ pub fn run(args: &Args) -> Result {
         Status::Skip => return Err(refuse(format!("it {}", outcome.reason))),
         _ => writeln!(io::stdout(), "Reducing {name}: {}", one_line(&outcome.reason))?,
     }
-    let program = cts_gen_fuzz::lift(&case, &bench).map_err(refuse)?;
-    let Some(finding) = cts_gen_fuzz::reduce(program, &mut bench) else {
+    let program = lift(&case, |program| bench.build(program)).map_err(refuse)?;
+    let Some(finding) = reduce(program, &mut bench) else {
         return match bench.close(Exit::Success)? {
             Exit::Success => Err(refuse("it passes when the reference evaluator judges it".into())),
             stopped => Ok(stopped),

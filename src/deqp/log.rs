@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::exit::Failure;
-use crate::report::printable;
+use crate::wording::printable;
 use quick_xml::escape::escape;
 use std::fs::File;
 use std::io::Write;

@@ -12,8 +12,9 @@ use crate::exit::Exit;
 use crate::report::{self, Rerun};
 use crate::selection::Selection;
 use crate::through::ThroughArgs;
-use cts_gen_model::{DeviceInfo, Outcome, Status};
-use cts_gen_runner::{Event, Pool};
+use cts_gen_model::outcome::Outcome;
+use cts_gen_model::{DeviceInfo, Status};
+use cts_gen_runner::pool::{Event, Pool};
 use log::Log;
 use std::io::{self, Write};
 use std::num::NonZero;
@@ -33,7 +34,7 @@ pub fn run(args: &DeqpArgs, selection: &Selection, device: &DeviceArgs, through:
     let mut pool = starting.ready()?;
 
     let mut out = io::stdout().lock();
-    writeln!(out, "cts-gen {} on {}", env!("CARGO_PKG_VERSION"), report::one_line(&pool.device().to_string()))?;
+    writeln!(out, "cts-gen {} on {}", env!("CARGO_PKG_VERSION"), crate::wording::one_line(&pool.device().to_string()))?;
     let mut answered = sources.len();
     for name in other_names {
         let Some(texts) = device_facts(&name, pool.device()) else { continue };
@@ -99,7 +100,7 @@ fn status_code(outcome: &Outcome) -> &'static str {
 /// Harnesses stop at the first `)`, and take any line with `Test case '` for the start of a case.
 fn printed_reason(outcome: &Outcome) -> String {
     match outcome.status {
-        Status::Pass => format!("{} checked", report::count(outcome.verdict.values_checked, "value")),
-        _ => report::one_line(&outcome.reason).replace('(', "[").replace(')', "]").replace('\'', "`"),
+        Status::Pass => format!("{} checked", crate::wording::count(outcome.verdict.values_checked, "value")),
+        _ => crate::wording::one_line(&outcome.reason).replace('(', "[").replace(')', "]").replace('\'', "`"),
     }
 }

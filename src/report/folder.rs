@@ -2,14 +2,17 @@
 
 use super::journal::{self, Journal};
 use super::text::{has_details, is_news};
-use super::{RunInfo, details, html, junit, one_line, run_info};
+use super::whole::replace;
+use super::{RunInfo, details, html, junit, run_info};
 use crate::Result;
 use crate::exit::Failure;
+use crate::wording::one_line;
 use cts_gen_generator::{Error, emit};
-use cts_gen_model::{Case, Outcome, Plan};
-use cts_gen_runner::Finished;
+use cts_gen_model::case::{Case, Plan};
+use cts_gen_model::outcome::Outcome;
+use cts_gen_runner::pool::Finished;
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 const FAILURES: &str = "failures";
@@ -68,9 +71,9 @@ impl<'a> Folder<'a> {
     fn write_evidence(&self, Finished { outcome, actual }: &Finished, case: &Case) -> Result<PathBuf> {
         let folder = self.path.join(FAILURES).join(&outcome.name);
         fs::create_dir_all(&folder).map_err(Failure::writing(&folder))?;
-        emit::write(&case.plan, Some(&case.data), &folder)?;
+        emit::files(&case.plan, Some(&case.data), &folder)?;
         // A case that Amber cannot express has the other files only.
-        drop(emit::write_amber(case, &folder)?);
+        drop(emit::script(case, &folder)?);
         let write = |name: &str, bytes: &[u8]| fs::write(folder.join(name), bytes).map_err(Failure::writing(&folder));
         for readback in actual {
             let buffer: String =
@@ -115,17 +118,4 @@ fn resumable(folder: &Path, earlier: &RunInfo, info: &RunInfo) -> Result<Vec<Out
 
 fn unless_absent(removal: io::Result<()>) -> io::Result<()> {
     removal.or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
-}
-
-/// Writes a file whole or not at all.
-pub(super) fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    let partial = path.with_added_extension("partial");
-    let written = File::create(&partial).and_then(|file| {
-        let mut out = BufWriter::new(&file);
-        write(&mut out)?;
-        out.flush()?;
-        file.sync_data()?;
-        fs::rename(&partial, path)
-    });
-    written.inspect_err(|_| drop(fs::remove_file(&partial))).map_err(Failure::writing(path))
 }

@@ -1,8 +1,12 @@
 //! `report.html`: one page with its style, script and data inside. The script draws only what is on view.
 
+use super::record::{Accuracy, Mismatch};
 use super::text::{has_details, is_news, suite_of};
-use super::{RunInfo, Tally, printable};
-use cts_gen_model::{Accuracy, Mismatch, Outcome, Plan, Status};
+use super::{RunInfo, Tally};
+use crate::wording::printable;
+use cts_gen_model::Status;
+use cts_gen_model::case::Plan;
+use cts_gen_model::outcome::Outcome;
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -17,13 +21,13 @@ struct Page<'a> {
     skips: &'a [(String, u64)],
     /// Name, the length of its suite's name, status, milliseconds, values checked and reason.
     cases: Vec<(&'a str, usize, Status, u64, u64, String)>,
-    failures: BTreeMap<&'a str, Details<'a>>,
-    accuracy: BTreeMap<&'a str, &'a Accuracy>,
+    failures: BTreeMap<&'a str, Details>,
+    accuracy: BTreeMap<&'a str, Accuracy>,
 }
 
 #[derive(Serialize)]
-struct Details<'a> {
-    mismatches: &'a [Mismatch],
+struct Details {
+    mismatches: Vec<Mismatch>,
     log: String,
     rerun: String,
     assembly: Option<String>,
@@ -42,7 +46,7 @@ pub(super) fn write(
         skips: skips.entries(),
         cases: outcomes.iter().map(row).collect(),
         failures: failures(info, outcomes, plan),
-        accuracy: outcomes.iter().filter_map(|one| Some((&*one.name, one.verdict.accuracy.as_ref()?))).collect(),
+        accuracy: outcomes.iter().filter_map(|one| Some((&*one.name, one.verdict.accuracy.as_ref()?.into()))).collect(),
     };
     // Without `<`, no text can end the script element or open a comment in it.
     let data = serde_json::to_string(&page)?.replace('<', "\\u003c");
@@ -64,7 +68,7 @@ fn failures<'a>(
     info: &RunInfo,
     outcomes: &'a [Outcome],
     plan: impl Fn(&str) -> Option<Plan>,
-) -> BTreeMap<&'a str, Details<'a>> {
+) -> BTreeMap<&'a str, Details> {
     let mut failed: Vec<_> = outcomes.iter().filter(|outcome| has_details(outcome)).collect();
     // New failures get their assembly before expected ones do.
     failed.sort_by_key(|outcome| !is_news(outcome));
@@ -74,7 +78,8 @@ fn failures<'a>(
         let assembly = plan.and_then(|plan| Some(plan.modules.into_iter().next()?.assembly));
         spent += assembly.as_ref().map_or(0, String::len);
         let (log, rerun) = (printable(&outcome.log), info.rerun.command(&outcome.name));
-        (&*outcome.name, Details { mismatches: &outcome.verdict.mismatches, log, rerun, assembly })
+        let mismatches = outcome.verdict.mismatches.iter().map(Mismatch::from).collect();
+        (&*outcome.name, Details { mismatches, log, rerun, assembly })
     };
     failed.into_iter().map(details).collect()
 }

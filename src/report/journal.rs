@@ -1,8 +1,10 @@
 //! `results.jsonl` and `results.csv`, which grow as results come so that a killed run loses none.
 
+use super::record::Record;
+use super::whole::replace;
 use crate::Result;
 use crate::exit::Failure;
-use cts_gen_model::Outcome;
+use cts_gen_model::outcome::Outcome;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
@@ -25,7 +27,7 @@ impl Journal {
     pub(super) fn create(folder: &Path, outcomes: &[Outcome]) -> Result<Self> {
         let create = |name, line: fn(&Outcome) -> io::Result<Vec<u8>>| {
             let path = folder.join(name);
-            super::folder::replace(&path, |out| outcomes.iter().try_for_each(|one| out.write_all(&line(one)?)))?;
+            replace(&path, |out| outcomes.iter().try_for_each(|one| out.write_all(&line(one)?)))?;
             let file = File::options().append(true).open(&path).map_err(Failure::writing(&path))?;
             Result::<_>::Ok((path, file))
         };
@@ -45,7 +47,7 @@ impl Journal {
 }
 
 fn json_line(outcome: &Outcome) -> io::Result<Vec<u8>> {
-    let mut line = serde_json::to_vec(outcome)?;
+    let mut line = serde_json::to_vec(&Record::from(outcome))?;
     line.push(b'\n');
     Ok(line)
 }
@@ -73,7 +75,7 @@ pub fn read(path: &Path) -> Result<Vec<Outcome>> {
         // A file system fills blocks that it never wrote with zeros.
         let torn = |error: &serde_json::Error| line.contains(&0) || (error.is_eof() && !line.ends_with(b"\n"));
         let json = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
-        let cause = match serde_json::from_slice::<Outcome>(json) {
+        let cause = match serde_json::from_slice::<Record>(json).map(Outcome::from) {
             Ok(outcome) if outcome.name.is_empty() => "it has no name".to_owned(),
             Ok(outcome) => {
                 outcomes.push(outcome);
@@ -100,7 +102,8 @@ mod tests {
 
     #[test]
     fn a_line_cut_at_any_byte_is_dropped_and_the_rest_kept() {
-        let outcome = Outcome { seconds: 1.5e-7, log: "\"é\"\n\u{7}".into(), ..Outcome::new("a", Status::Fail, "") };
+        let mut outcome = Outcome::new("a", Status::Fail, "").with_log("\"é\"\n\u{7}");
+        outcome.seconds = 1.5e-7;
         let line = json_line(&outcome).unwrap();
         for cut in 0..line.len() - 1 {
             for zeros in [&[][..], &[0; 8]] {

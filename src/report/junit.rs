@@ -1,8 +1,10 @@
 //! `junit.xml`, which CI servers show. A test fails in it exactly if its result is unexpected.
 
 use super::text::{has_details, suite_of};
-use super::{RunInfo, details, one_line};
-use cts_gen_model::{Outcome, Status};
+use super::{RunInfo, details};
+use crate::wording::one_line;
+use cts_gen_model::Status;
+use cts_gen_model::outcome::Outcome;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestRerun, TestSuite};
 use std::collections::BTreeMap;
 use std::io::{self, Write};

@@ -4,11 +4,13 @@ mod folder;
 mod html;
 pub mod journal;
 mod junit;
+mod record;
 mod run_info;
 mod terminal;
 mod text;
+mod whole;
 
 pub use folder::Folder;
 pub use run_info::{Rerun, RunInfo};
 pub use terminal::Terminal;
-pub use text::{Tally, count, details, one_line, printable};
+pub use text::{Tally, details};

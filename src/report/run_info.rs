@@ -49,7 +49,9 @@ impl RunInfo {
 impl fmt::Display for RunInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { cts_gen, device, driver, vulkan, .. } = self;
-        f.write_str(&super::one_line(&format!("cts-gen {cts_gen} on {device}, driver {driver}, Vulkan {vulkan}")))
+        f.write_str(&crate::wording::one_line(&format!(
+            "cts-gen {cts_gen} on {device}, driver {driver}, Vulkan {vulkan}"
+        )))
     }
 }
 

@@ -1,9 +1,11 @@
 //! What a person sees during and after a run.
 
 use super::text::{has_details, is_news};
-use super::{RunInfo, Tally, count, details, one_line};
+use super::{RunInfo, Tally, details};
+use crate::wording::{count, one_line};
 use console::{Style, style};
-use cts_gen_model::{Outcome, Status};
+use cts_gen_model::Status;
+use cts_gen_model::outcome::Outcome;
 use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressStyle};
 use std::collections::BTreeMap;
 use std::io::{self, Write};

@@ -1,25 +1,12 @@
 //! The wording that the reports share.
 
 use super::Rerun;
-use cts_gen_model::{Outcome, Status};
+use crate::wording::{one_line, printable};
+use cts_gen_model::Status;
+use cts_gen_model::outcome::Outcome;
 use indicatif::HumanCount;
 use std::collections::BTreeMap;
 use std::fmt;
-
-/// Such as `1 case` or `1,024 cases`.
-pub fn count(number: u64, noun: &str) -> String {
-    format!("{} {noun}{}", HumanCount(number), if number == 1 { "" } else { "s" })
-}
-
-/// Without the escape sequences and control characters that a terminal would obey and XML forbids.
-pub fn printable(text: &str) -> String {
-    let allowed = |c: &char| matches!(c, '\n' | '\t') || !(c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'));
-    console::strip_ansi_codes(text).chars().filter(allowed).collect()
-}
-
-pub fn one_line(text: &str) -> String {
-    printable(text).replace(['\n', '\t'], " ")
-}
 
 /// Whether there is a failure to explain, even an expected or a flaky one.
 pub(super) fn has_details(outcome: &Outcome) -> bool {

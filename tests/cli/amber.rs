@@ -2,7 +2,8 @@
 
 use crate::support::{Sandbox, assert_has, printed};
 use assert_cmd::assert::OutputAssertExt;
-use cts_gen_generator::{CaseFile, Library, Suite, amber};
+use cts_gen_generator::suite::Suite;
+use cts_gen_generator::{CaseFile, Library};
 use cts_gen_model::{Allowed, Column};
 use std::fs;
 
@@ -100,7 +101,7 @@ fn an_exported_set_with_gaps_allows_its_members_and_nothing_between() {
             let suite = Suite::new(Library::default(), vec![CaseFile::new("set.amber", text)]);
             let mut case = suite.plan(&suite.sources().0[0]).unwrap().case().unwrap();
             case.data.expected[0].values = Column::Loose(vec![Allowed::from_ranges([(0, low), (high, high + 9)])]);
-            sandbox.write(&format!("scripts/u{width}_{value}.amber"), amber::export(&case).unwrap());
+            sandbox.write(&format!("scripts/u{width}_{value}.amber"), cts_gen_amber::export(&case).unwrap());
             wrong.extend((low < value && value < high).then(|| format!("amber.u{width}_{value} Fail")));
         }
     }

@@ -14,3 +14,4 @@ mod reports;
 mod suite;
 mod support;
 mod tools;
+mod unrunnable;

@@ -73,6 +73,12 @@ fn audit_and_coverage_report_on_a_user_s_file() {
     assert_has(&sandbox.expect(0, "coverage weak.yaml --csv"), &["OpSDiv,i32,buffer,compute,1"]);
 }
 
+#[test]
+fn an_audit_with_no_mutant_proves_nothing_and_fails() {
+    let printed = Sandbox::new().expect(1, "audit --filter spirv.kernel --at-least 0");
+    assert_has(&printed, &["0 mutants", "no mutant that could be caught"]);
+}
+
 /// Each YAML block with `cases:` is run. An `spvasm` block is saved under the file name in its first line.
 #[test]
 fn the_examples_in_the_docs_pass() {

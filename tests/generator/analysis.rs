@@ -1,7 +1,9 @@
 //! The audit tells strong cases from weak ones, and coverage reads the modules.
 
 use crate::support::{BUILT_IN, case_with};
-use cts_gen_analysis::{Coverage, Fate, Source, audit};
+use cts_gen_analysis::audit::audit;
+use cts_gen_analysis::coverage::Coverage;
+use cts_gen_analysis::{Fate, Source};
 use rayon::prelude::*;
 
 fn fate(keys: &str, fault: &str) -> Fate {

@@ -1,8 +1,9 @@
 //! Matrices, templates, slots and the linker, as a user's own files meet them.
 
 use crate::support::{LIBRARY, ROOT, case_with, contents, file_with, seeded, shown, suite, try_cases};
-use cts_gen_generator::{CaseFile, Suite};
-use cts_gen_model::BindingKind;
+use cts_gen_generator::CaseFile;
+use cts_gen_generator::suite::Suite;
+use cts_gen_model::pipeline::Descriptor;
 use proptest::prelude::*;
 use std::collections::BTreeSet;
 
@@ -78,8 +79,9 @@ fn bindings_and_layouts_come_from_the_module() {
     ));
     let pipeline = &case.plan.pipelines[0];
     let uniform = &pipeline.bindings[0];
-    assert_eq!((uniform.set, uniform.binding, uniform.kind), (2, 7, BindingKind::Uniform));
-    assert_eq!(case.data.contents[uniform.buffer][16..18], [2, 0]);
+    let Descriptor::UniformBuffer(range) = uniform.descriptor else { panic!("{uniform:?}") };
+    assert_eq!(uniform.slot(), (2, 7));
+    assert_eq!(case.data.contents[range.buffer][16..18], [2, 0]);
     assert_eq!(case.data.contents[pipeline.push_constants.unwrap()], [30, 0, 40, 0]);
     assert_eq!(case.data.expected[0].values.exact(1), Some(42));
     assert_eq!(contents(&case, "r"), [0xcdcd, 0xcdcd]);
@@ -90,7 +92,7 @@ fn a_binding_that_comes_through_a_group_is_kept() {
     let header = "OpDecorate %group Binding 5  %group = OpDecorationGroup  OpGroupDecorate %group %a_buffer";
     let case = case_with(&format!("vars: {{op: Not, signature: v2u32 -> v2u32, header: '{header}'}}"));
     assert_eq!(case.plan.pipelines[0].bindings.iter().map(|bound| bound.binding).collect::<Vec<_>>(), [5, 0]);
-    assert!(!cts_gen_analysis::audit(&case).unwrap().is_empty());
+    assert!(!cts_gen_analysis::audit::audit(&case).unwrap().is_empty());
 }
 
 #[test]

@@ -1,8 +1,11 @@
-//! Baselines and case lists hold names, so none may disappear. `UPDATE_NAMES=1` adds the new ones to `names.txt`.
+//! Baselines and case lists hold names, so none that was released may disappear. `names.txt` lists those, and
+//! `UPDATE_NAMES=1` adds today's for the next release.
 //!
 //! A line is one name, then others that each begin with a dot for every part that they drop from the one before.
 
 use crate::support::{BUILT_IN, ROOT};
+use cts_gen_generator::suite::Suite;
+use cts_gen_generator::{CaseFile, Library};
 use std::collections::BTreeSet;
 
 fn unpack(text: &str) -> BTreeSet<String> {
@@ -33,7 +36,7 @@ fn pack(names: &BTreeSet<String>) -> String {
 }
 
 #[test]
-fn no_name_disappears_and_each_is_listed() {
+fn no_released_name_disappears() {
     let path = format!("{ROOT}/tests/generator/names.txt");
     let listed = unpack(&std::fs::read_to_string(&path).unwrap());
     let names: BTreeSet<String> = BUILT_IN.1.iter().map(|source| source.name.clone()).collect();
@@ -42,8 +45,6 @@ fn no_name_disappears_and_each_is_listed() {
     assert_eq!(unpack(&pack(&names)), names);
     if std::env::var_os("UPDATE_NAMES").is_some() {
         std::fs::write(&path, pack(&names)).unwrap();
-    } else {
-        assert_eq!(names.len(), listed.len(), "there are new names: run this test with UPDATE_NAMES=1");
     }
 }
 
@@ -56,4 +57,26 @@ fn known_failures_name_real_cases() {
             assert!(names.contains(line.split(',').next().unwrap()), "{line}");
         }
     }
+}
+
+#[test]
+fn scripts_are_named_by_their_paths_and_never_alike() {
+    let folder = tempfile::tempdir().unwrap();
+    let paths = ["large/loop.amber", "small/loop.amber", "small/loop.vkscript", "small/a b.amber", "small/a_b.amber"];
+    let paths = paths.map(|path| folder.path().join(path));
+    for path in &paths {
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, "").unwrap();
+    }
+    let names = |paths: &[_]| -> Vec<String> {
+        let (sources, errors) = Suite::new(Library::default(), CaseFile::find(paths).unwrap()).sources();
+        assert!(errors.is_empty());
+        sources.into_iter().map(|source| source.name).collect()
+    };
+    assert_eq!(names(&paths[..1]), ["amber.loop"]);
+    assert_eq!(names(&paths[..3]), ["amber.large.loop", "amber.small.loop", "vkscript.loop"]);
+    assert_eq!(
+        names(&[folder.path().into()]),
+        ["amber.large.loop", "amber.small.a_b", "amber.small.a_b-2", "amber.small.loop", "vkscript.small.loop"]
+    );
 }

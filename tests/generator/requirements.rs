@@ -1,8 +1,9 @@
 //! A case needs what its module needs, and no more.
 
 use crate::support::{BUILT_IN, built_in, case_with};
+use cts_gen_model::case::Case;
 use cts_gen_model::registry::Registry;
-use cts_gen_model::{Case, DeviceInfo, Version};
+use cts_gen_model::{DeviceInfo, Version};
 
 #[track_caller]
 fn assert_needs(case: &Case, wanted: &[&str]) {

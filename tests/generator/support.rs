@@ -1,5 +1,6 @@
-use cts_gen_generator::{CaseFile, Error, Library, Source, Suite};
-use cts_gen_model::Case;
+use cts_gen_generator::suite::Suite;
+use cts_gen_generator::{CaseFile, Error, Library, Source};
+use cts_gen_model::case::Case;
 use miette::{GraphicalReportHandler, GraphicalTheme};
 use proptest::test_runner::{Config, RngSeed};
 use std::sync::LazyLock;

@@ -1,7 +1,7 @@
 //! Value sets, and how they become rows.
 
 use crate::support::{built_in, case_with, contents, file_with, seeded, suite, try_cases};
-use cts_gen_model::Scalar;
+use cts_gen_model::scalar::Scalar;
 use proptest::prelude::*;
 use std::collections::HashSet;
 
@@ -146,9 +146,9 @@ proptest! {
         let unsigned = format!("u{}", scalar.width());
         let vars = format!("vars: {{op: Bitcast, signature: {name} -> {unsigned}, source: constant, count: 1}}");
         let case = case_with(&format!("{vars}, constants: {{a: bits({bits:#x})}}, expect: {{result: 0}}"));
-        let module = cts_gen_reference::Module::load(&case.plan.modules[0].words).unwrap();
+        let module = cts_gen_spirv::Module::load(&case.plan.modules[0].words).unwrap();
         let operand = module.code().find(|any| any.class.opname == "Bitcast").unwrap().operands[0].unwrap_id_ref();
-        let shader = cts_gen_reference::Shader::new(&module, module.entry_points().remove(0), &[], false).unwrap();
+        let shader = cts_gen_spirv::Shader::new(&module, module.entry_points().remove(0), &[], &Default::default()).unwrap();
         prop_assert_eq!(shader.number(operand), Some(bits));
     }
 

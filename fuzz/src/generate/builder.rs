@@ -2,8 +2,11 @@
 
 use super::{Features, Rule, values};
 use crate::code;
-use cts_gen_generator::TypeName;
-use cts_gen_model::{Random, Scalar, Specialization};
+use cts_gen_model::Random;
+use cts_gen_model::pipeline::Specialization;
+use cts_gen_model::scalar::Scalar;
+use cts_gen_spirv::opcode::Opcode;
+use cts_gen_spirv::types::Numeric;
 
 /// With its `%`.
 pub type Id = String;
@@ -35,21 +38,21 @@ pub struct Builder<'a> {
     /// Its current block.
     pub block: Id,
     /// The values that may be used again here.
-    pub scope: Vec<(Id, TypeName)>,
+    pub scope: Vec<(Id, Numeric)>,
     /// In a called function, which cannot see the inputs.
-    pub parameters: Option<Vec<(Id, TypeName)>>,
-    pub inputs: Vec<(Id, TypeName)>,
+    pub parameters: Option<Vec<(Id, Numeric)>>,
+    pub inputs: Vec<(Id, Numeric)>,
     pub constants: Vec<u64>,
     pub specialization: Vec<Specialization>,
     outputs: Vec<Id>,
     ids: usize,
 }
 
-pub fn of(scalar: Scalar, components: usize) -> TypeName {
-    TypeName { scalar, components, columns: 1 }
+pub fn of(scalar: Scalar, components: usize) -> Numeric {
+    Numeric { scalar, components, columns: 1 }
 }
 
-pub fn truth(kind: TypeName) -> TypeName {
+pub fn truth(kind: Numeric) -> Numeric {
     of(Scalar::Bool, kind.components)
 }
 
@@ -85,17 +88,17 @@ impl<'a> Builder<'a> {
         format!("%t{}", self.ids)
     }
 
-    /// Adds an instruction. A name that begins `glsl ` is one of GLSL.std.450.
+    /// Adds an instruction, which may be one of GLSL.std.450.
     pub fn op(&mut self, name: &str, kind: impl std::fmt::Display, operands: &[&str]) -> Id {
         let (id, operands) = (self.fresh(), operands.join(" "));
-        self.body.push(match name.strip_prefix("glsl ") {
-            Some(name) => format!("{id} = OpExtInst %{kind} %glsl {name} {operands}"),
-            None => format!("{id} = Op{name} %{kind} {operands}"),
+        self.body.push(match Opcode::named(name) {
+            Some(Opcode::Glsl(_)) => format!("{id} = OpExtInst %{kind} %glsl {name} {operands}"),
+            _ => format!("{id} = Op{name} %{kind} {operands}"),
         });
         id
     }
 
-    pub fn any_op(&mut self, names: &[&str], kind: TypeName, operands: &[&str]) -> Id {
+    pub fn any_op(&mut self, names: &[&str], kind: Numeric, operands: &[&str]) -> Id {
         let name = self.pick(names);
         self.op(name, kind, operands)
     }
@@ -106,7 +109,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Stores the value, and says whether it is one that can have a buffer of its own.
-    pub fn output(&mut self, kind: TypeName, value: &Id) -> bool {
+    pub fn output(&mut self, kind: Numeric, value: &Id) -> bool {
         let is_new = value.starts_with("%t") && !self.outputs.contains(value);
         if is_new {
             self.body.push(format!("{} %{kind} {value}", code::OUTPUT));
@@ -116,26 +119,26 @@ impl<'a> Builder<'a> {
         is_new
     }
 
-    pub fn any_integer(&mut self, components: usize) -> TypeName {
+    pub fn any_integer(&mut self, components: usize) -> Numeric {
         of(values::pick(&mut self.random, &self.mix.integers), components)
     }
 
     /// One of the program's integer types whose width is `wanted`.
-    pub fn integer_where(&mut self, components: usize, wanted: impl Fn(u32) -> bool) -> Option<TypeName> {
+    pub fn integer_where(&mut self, components: usize, wanted: impl Fn(u32) -> bool) -> Option<Numeric> {
         let fitting: Vec<Scalar> = self.mix.integers.iter().copied().filter(|one| wanted(one.width())).collect();
         (!fitting.is_empty()).then(|| of(self.pick(&fitting), components))
     }
 
-    pub fn number(&mut self, kind: TypeName, bits: u64) -> Id {
+    pub fn number(&mut self, kind: Numeric, bits: u64) -> Id {
         self.constant_from(kind, |_| bits)
     }
 
-    pub fn constant(&mut self, kind: TypeName) -> Id {
+    pub fn constant(&mut self, kind: Numeric) -> Id {
         self.constant_from(kind, |random| values::value(random, kind.scalar))
     }
 
     /// A vector's components are equal half of the time, since many rewrites ask for that.
-    pub fn constant_from(&mut self, kind: TypeName, draw: impl Fn(&mut Random) -> u64) -> Id {
+    pub fn constant_from(&mut self, kind: Numeric, draw: impl Fn(&mut Random) -> u64) -> Id {
         let count = if self.chance(50) { 1 } else { kind.components };
         let values: Vec<u64> = (0..count).map(|_| draw(&mut self.random) & kind.scalar.mask()).collect();
         self.constants.extend(&values);
@@ -143,7 +146,7 @@ impl<'a> Builder<'a> {
     }
 
     /// An integer that a rule has made.
-    pub fn grow(&mut self, kind: TypeName, depth: u32) -> Id {
+    pub fn grow(&mut self, kind: Numeric, depth: u32) -> Id {
         loop {
             let rule = values::pick(&mut self.random, &self.mix.rules);
             if let Some(id) = rule(self, kind, depth.saturating_sub(1)) {
@@ -154,12 +157,12 @@ impl<'a> Builder<'a> {
     }
 
     /// An integer that is at most `depth` rules deep.
-    pub fn value(&mut self, kind: TypeName, depth: u32) -> Id {
+    pub fn value(&mut self, kind: Numeric, depth: u32) -> Id {
         if depth == 0 || self.chance(12) { self.leaf(kind) } else { self.grow(kind, depth) }
     }
 
     /// A second operand: a constant, or a value that is often shallower. Chains find more than bushes of their size.
-    pub fn operand(&mut self, kind: TypeName, depth: u32) -> Id {
+    pub fn operand(&mut self, kind: Numeric, depth: u32) -> Id {
         if self.chance(self.mix.constant_percent) {
             return self.constant(kind);
         }
@@ -168,14 +171,14 @@ impl<'a> Builder<'a> {
     }
 
     /// A value and an operand, in either order.
-    pub fn pair(&mut self, kind: TypeName, depth: u32) -> [Id; 2] {
+    pub fn pair(&mut self, kind: Numeric, depth: u32) -> [Id; 2] {
         let (first, second) = (self.value(kind, depth), self.operand(kind, depth));
         if self.chance(25) { [second, first] } else { [first, second] }
     }
 
     /// An input, a parameter or an earlier value.
-    pub fn leaf(&mut self, kind: TypeName) -> Id {
-        let fitting = |all: &[(Id, TypeName)]| -> Vec<Id> {
+    pub fn leaf(&mut self, kind: Numeric) -> Id {
+        let fitting = |all: &[(Id, Numeric)]| -> Vec<Id> {
             all.iter().filter(|(_, own)| *own == kind).map(|(id, _)| id.clone()).collect()
         };
         let earlier = fitting(&self.scope);
@@ -201,7 +204,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Changes an integer's width, with or without its sign.
-    pub fn resize(&mut self, value: &str, to: TypeName) -> Id {
+    pub fn resize(&mut self, value: &str, to: Numeric) -> Id {
         self.any_op(&["UConvert", "SConvert"], to, &[value])
     }
 

@@ -1,14 +1,15 @@
 //! Branches, switches, bounded loops, calls and small arrays, each as a way to make one value.
 
 use super::builder::{Builder, Id, of};
-use super::integer::{self, ARITHMETIC, BITWISE, MIN_MAX};
+use super::integer;
+use super::opcodes::{self, BINARY, COMPARISONS};
 use super::values;
-use cts_gen_generator::TypeName;
-use cts_gen_model::Scalar;
+use cts_gen_model::scalar::Scalar;
+use cts_gen_spirv::types::Numeric;
 use std::mem;
 
 /// Gives each label a block with a value of its own, and takes the one that ran.
-fn arms(b: &mut Builder, labels: &[Id], merge: &str, kind: TypeName, depth: u32) -> Id {
+fn arms(b: &mut Builder, labels: &[Id], merge: &str, kind: Numeric, depth: u32) -> Id {
     let mut incoming = Vec::new();
     for (number, label) in labels.iter().enumerate() {
         b.label(label);
@@ -20,7 +21,7 @@ fn arms(b: &mut Builder, labels: &[Id], merge: &str, kind: TypeName, depth: u32)
     b.op("Phi", kind, &[&incoming.join(" ")])
 }
 
-pub fn branch(b: &mut Builder, kind: TypeName, depth: u32) -> Option<Id> {
+pub fn branch(b: &mut Builder, kind: Numeric, depth: u32) -> Option<Id> {
     let (condition, [yes, no, merge]) = (integer::condition(b, 1, depth.min(1)), [(); 3].map(|()| b.fresh()));
     b.body
         .push(format!("OpSelectionMerge {merge} {}", values::pick(&mut b.random, &["None", "Flatten", "DontFlatten"])));
@@ -28,7 +29,7 @@ pub fn branch(b: &mut Builder, kind: TypeName, depth: u32) -> Option<Id> {
     Some(arms(b, &[yes, no], &merge, kind, depth))
 }
 
-pub fn switch(b: &mut Builder, kind: TypeName, depth: u32) -> Option<Id> {
+pub fn switch(b: &mut Builder, kind: Numeric, depth: u32) -> Option<Id> {
     let selector_kind = b.any_integer(1);
     let selector = b.value(selector_kind, depth.min(1));
     let (labels, merge) = ([(); 3].map(|()| b.fresh()), b.fresh());
@@ -46,7 +47,7 @@ pub fn switch(b: &mut Builder, kind: TypeName, depth: u32) -> Option<Id> {
 }
 
 /// A loop of at most 8 turns that carries a value. Its counter may wrap, and may be tested before or after the body.
-pub fn repeat(b: &mut Builder, kind: TypeName, depth: u32) -> Option<Id> {
+pub fn repeat(b: &mut Builder, kind: Numeric, depth: u32) -> Option<Id> {
     let (start, counter_kind) = (b.operand(kind, depth), b.any_integer(1));
     let varying_turns = b.chance(40).then(|| b.leaf(counter_kind));
     let [header, body, next, merge, counter, carried] = [(); 6].map(|()| b.fresh());
@@ -73,7 +74,7 @@ pub fn repeat(b: &mut Builder, kind: TypeName, depth: u32) -> Option<Id> {
     let updated = b.enclosed(|b| {
         b.scope.extend([(counter.clone(), counter_kind), (carried.clone(), kind)]);
         let term = if counter_kind == kind && b.chance(30) { counter.clone() } else { b.value(kind, depth) };
-        b.any_op(&[&ARITHMETIC[..], &BITWISE, &MIN_MAX].concat(), kind, &[&carried, &term])
+        b.any_op(&BINARY, kind, &[&carried, &term])
     });
     b.body.push(format!("OpBranch {next}"));
     b.label(&next);
@@ -97,20 +98,18 @@ fn counting(b: &mut Builder, scalar: Scalar, is_masked: bool) -> (u64, u64, (&'s
     loop {
         let (first, step) = (values::value(&mut b.random, scalar), b.pick(&[1, 1, 2, 3, u64::MAX, u64::MAX - 1]));
         let after = |turns: u64| first.wrapping_add(step.wrapping_mul(turns)) & scalar.mask();
-        let (name, turns) = (b.pick(&integer::COMPARISONS), 1 + b.random.below(6) as u64);
-        let (bound, bias) = (after(turns), if name.starts_with('S') { scalar.sign_bit() } else { 0 });
-        let holds = |turns: u64| match (after(turns) ^ bias).cmp(&(bound ^ bias)) {
-            std::cmp::Ordering::Less => name.contains("Less") || name == "INotEqual",
-            std::cmp::Ordering::Equal => name.ends_with("Equal") && name != "INotEqual",
-            std::cmp::Ordering::Greater => name.contains("Greater") || name == "INotEqual",
-        };
+        let (name, turns) = (b.pick(&COMPARISONS), 1 + b.random.below(6) as u64);
+        let row = opcodes::row(name);
+        let (bound, bias) = (after(turns), if row.is_signed() { scalar.sign_bit() } else { 0 });
+        let order = |turns: u64| (after(turns) ^ bias).cmp(&(bound ^ bias));
+        let holds = |turns: u64| row.comparison.is_some_and(|test| test.holds(Some(order(turns))));
         if holds(0) && !(1..=8).all(holds) {
             return (first, step, (name, bound));
         }
     }
 }
 
-pub fn call(b: &mut Builder, kind: TypeName, depth: u32) -> Option<Id> {
+pub fn call(b: &mut Builder, kind: Numeric, depth: u32) -> Option<Id> {
     if b.parameters.is_some() {
         return None;
     }
@@ -133,7 +132,7 @@ pub fn call(b: &mut Builder, kind: TypeName, depth: u32) -> Option<Id> {
 }
 
 /// Fills an array, may overwrite one element, and reads one.
-pub fn array(b: &mut Builder, kind: TypeName, depth: u32) -> Option<Id> {
+pub fn array(b: &mut Builder, kind: Numeric, depth: u32) -> Option<Id> {
     let length = b.pick(&[2, 4]);
     let array = format!("arr{length}_{kind}");
     let elements: Vec<Id> = (0..length).map(|_| b.operand(kind, depth.min(1))).collect();

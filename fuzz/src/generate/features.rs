@@ -1,15 +1,16 @@
 //! The part of a device's abilities that decides what programs may hold.
 
-use cts_gen_model::float::Format;
-use cts_gen_model::{DeviceInfo, Requirement, Scalar};
+use cts_gen_model::float::FloatFormat;
+use cts_gen_model::scalar::Scalar;
+use cts_gen_model::{DeviceInfo, Requirement};
 
 /// The optional types, and the features that it takes to compute with each and to keep it in a buffer.
 const TYPES: [(Scalar, &[&str]); 5] = [
     (Scalar::Int { width: 8, signed: false }, &["shaderInt8", "storageBuffer8BitAccess"]),
     (Scalar::Int { width: 16, signed: false }, &["shaderInt16", "storageBuffer16BitAccess"]),
     (Scalar::Int { width: 64, signed: false }, &["shaderInt64"]),
-    (Scalar::Float(Format::F16), &["shaderFloat16", "storageBuffer16BitAccess"]),
-    (Scalar::Float(Format::F64), &["shaderFloat64"]),
+    (Scalar::Float(FloatFormat::F16), &["shaderFloat16", "storageBuffer16BitAccess"]),
+    (Scalar::Float(FloatFormat::F64), &["shaderFloat64"]),
 ];
 
 /// Devices with equal features get equal programs.
@@ -25,7 +26,7 @@ pub struct Features {
 impl Features {
     pub fn of(device: &DeviceInfo) -> Self {
         let has = |name: &&str| device.gate([&Requirement::feature(*name)]).is_ok();
-        let (mut names, mut types) = (Vec::new(), vec![Scalar::U32, Scalar::Float(Format::F32)]);
+        let (mut names, mut types) = (Vec::new(), vec![Scalar::U32, Scalar::Float(FloatFormat::F32)]);
         for (scalar, needs) in TYPES.into_iter().filter(|(_, needs)| needs.iter().all(has)) {
             types.push(scalar);
             names.extend(needs);
@@ -35,7 +36,7 @@ impl Features {
         names.dedup();
         let mut roundings = vec!["RoundingModeRTE", "RoundingModeRTZ"];
         roundings.retain(|mode| {
-            let mut widths = types.iter().filter_map(|scalar| scalar.format()).map(Format::width);
+            let mut widths = types.iter().filter_map(|scalar| scalar.format()).map(FloatFormat::width);
             widths.all(|width| device.properties.contains(&format!("shader{mode}Float{width}")))
         });
         Self { names: names.into_iter().map(Into::into).collect(), types, roundings }

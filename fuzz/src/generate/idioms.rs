@@ -1,34 +1,37 @@
 //! Shapes that optimisers look for, and near misses of them: a rewrite is often right only for some of what it matches.
 
 use super::builder::{Builder, Id, truth};
-use super::integer::{self, ARITHMETIC, BITWISE, COMPARISONS, MIN_MAX, SHIFTS};
+use super::integer;
+use super::opcodes::{BINARY, COMPARISONS, MIN_MAX, SHIFTS};
 use super::values;
-use cts_gen_generator::TypeName;
+use cts_gen_spirv::types::Numeric;
 
-fn with_number(b: &mut Builder, names: &[&str], kind: TypeName, x: &str, bits: u64) -> Id {
+const RIGHT_SHIFTS: [&str; 2] = ["ShiftRightLogical", "ShiftRightArithmetic"];
+
+fn with_number(b: &mut Builder, names: &[&str], kind: Numeric, x: &str, bits: u64) -> Id {
     let number = b.number(kind, bits);
     b.any_op(names, kind, &[x, &number])
 }
 
 fn any_binary(b: &mut Builder) -> &'static str {
-    b.pick(&[&ARITHMETIC[..], &BITWISE, &MIN_MAX].concat())
+    b.pick(&BINARY)
 }
 
 /// A truth as 0 and 1, or as a mask.
-pub fn from_truth(b: &mut Builder, kind: TypeName, depth: u32) -> Option<Id> {
+pub fn from_truth(b: &mut Builder, kind: Numeric, depth: u32) -> Option<Id> {
     let condition = integer::condition(b, kind.components, depth);
     let [x, y] = b.pick(&[[1, 0], [1, 0], [0, 1], [u64::MAX, 0], [0, u64::MAX]]).map(|bits| b.number(kind, bits));
     Some(b.op("Select", kind, &[&condition, &x, &y]))
 }
 
 /// A byte, a word or another field, taken out or put in place with shifts and masks.
-pub fn field(b: &mut Builder, kind: TypeName, depth: u32) -> Option<Id> {
+pub fn field(b: &mut Builder, kind: Numeric, depth: u32) -> Option<Id> {
     let (x, width) = (b.value(kind, depth), kind.scalar.width());
     let [offset, count] = [(); 2].map(|()| values::position(&mut b.random, width));
     let mask = (1 << count.max(1)) - 1;
     let steps: [(&[&str], u64); 2] = match b.random.below(5) {
         0 => [(&SHIFTS, offset), (&["BitwiseAnd"], mask)],
-        1 => [(&["BitwiseAnd"], mask << offset), (&SHIFTS[1..], offset)],
+        1 => [(&["BitwiseAnd"], mask << offset), (&RIGHT_SHIFTS[..], offset)],
         2 => [(&["BitwiseAnd"], mask), (&SHIFTS, offset)],
         3 => [(&SHIFTS, offset), (&SHIFTS, offset)],
         _ => [(&SHIFTS, offset), (&SHIFTS, count)],
@@ -37,7 +40,7 @@ pub fn field(b: &mut Builder, kind: TypeName, depth: u32) -> Option<Id> {
 }
 
 /// To another width and back.
-pub fn round_trip(b: &mut Builder, kind: TypeName, depth: u32) -> Option<Id> {
+pub fn round_trip(b: &mut Builder, kind: Numeric, depth: u32) -> Option<Id> {
     let other = b.integer_where(kind.components, |width| width != kind.scalar.width())?;
     let x = b.value(kind, depth);
     let there = b.resize(&x, other);
@@ -45,28 +48,28 @@ pub fn round_trip(b: &mut Builder, kind: TypeName, depth: u32) -> Option<Id> {
 }
 
 /// A rotation, or halves of two values side by side.
-pub fn funnel(b: &mut Builder, kind: TypeName, depth: u32) -> Option<Id> {
+pub fn funnel(b: &mut Builder, kind: Numeric, depth: u32) -> Option<Id> {
     let (x, width) = (b.value(kind, depth), kind.scalar.width());
     let y = if b.chance(50) { x.clone() } else { b.value(kind, depth.min(1)) };
     let count = values::position(&mut b.random, width).max(1);
-    let high = with_number(b, &SHIFTS[..1], kind, &x, count);
+    let high = with_number(b, &["ShiftLeftLogical"], kind, &x, count);
     let low = match b.chance(65) {
-        true => with_number(b, &SHIFTS[1..], kind, &y, u64::from(width) - count),
+        true => with_number(b, &RIGHT_SHIFTS[..], kind, &y, u64::from(width) - count),
         false => with_number(b, &["BitwiseAnd"], kind, &y, (1 << count) - 1),
     };
     Some(b.any_op(&["BitwiseOr", "BitwiseOr", "BitwiseXor", "IAdd"], kind, &[&high, &low]))
 }
 
 /// Work on extended operands, which a compiler may do at the narrow width: high products, averages, saturation.
-pub fn widened(b: &mut Builder, kind: TypeName, depth: u32) -> Option<Id> {
+pub fn widened(b: &mut Builder, kind: Numeric, depth: u32) -> Option<Id> {
     let other = b.integer_where(kind.components, |width| width != kind.scalar.width())?;
     let (narrow, wide) = if other.scalar.width() < kind.scalar.width() { (other, kind) } else { (kind, other) };
     let [x, y] = b.pair(narrow, depth).map(|operand| b.resize(&operand, wide));
     let name = if b.chance(40) { "IMul" } else { any_binary(b) };
     let (mut result, scalar) = (b.op(name, wide, &[&x, &y]), narrow.scalar);
     let (names, bits): (&[&str], u64) = b.pick(&[
-        (&SHIFTS[1..], scalar.width().into()),
-        (&SHIFTS[1..], 1),
+        (&RIGHT_SHIFTS[..], scalar.width().into()),
+        (&RIGHT_SHIFTS[..], 1),
         (&MIN_MAX[..], scalar.mask()),
         (&MIN_MAX[..], scalar.sign_bit() - 1),
     ]);
@@ -77,7 +80,7 @@ pub fn widened(b: &mut Builder, kind: TypeName, depth: u32) -> Option<Id> {
 }
 
 /// Two instructions with constants, which a compiler folds into one.
-pub fn twice(b: &mut Builder, kind: TypeName, depth: u32) -> Option<Id> {
+pub fn twice(b: &mut Builder, kind: Numeric, depth: u32) -> Option<Id> {
     let (x, first) = (b.value(kind, depth), any_binary(b));
     let second = if b.chance(40) { first } else { any_binary(b) };
     Some([first, second].into_iter().fold(x, |x, name| {
@@ -87,7 +90,7 @@ pub fn twice(b: &mut Builder, kind: TypeName, depth: u32) -> Option<Id> {
 }
 
 /// A choice among values made of the ones that are compared: minimum, absolute value, difference, saturating sum.
-pub fn compare_and_pick(b: &mut Builder, kind: TypeName, depth: u32) -> Option<Id> {
+pub fn compare_and_pick(b: &mut Builder, kind: Numeric, depth: u32) -> Option<Id> {
     let [x, y] = b.pair(kind, depth);
     let related = |b: &mut Builder| match b.random.below(8) {
         0 | 1 => x.clone(),
@@ -104,7 +107,7 @@ pub fn compare_and_pick(b: &mut Builder, kind: TypeName, depth: u32) -> Option<I
 }
 
 /// Both sides of an instruction use one value: absorption, distribution, cancelling, selection by a mask.
-pub fn shared_operand(b: &mut Builder, kind: TypeName, depth: u32) -> Option<Id> {
+pub fn shared_operand(b: &mut Builder, kind: Numeric, depth: u32) -> Option<Id> {
     let (x, inner) = (b.value(kind, depth), any_binary(b));
     let side = |b: &mut Builder, name: &str| {
         let x = if b.chance(25) { b.any_op(&["Not", "SNegate"], kind, &[&x]) } else { x.clone() };

@@ -5,10 +5,12 @@
 
 mod builder;
 mod control;
+mod exact;
 mod features;
 mod float;
 mod idioms;
 mod integer;
+mod opcodes;
 mod values;
 mod vector;
 
@@ -17,8 +19,9 @@ pub use features::Features;
 use crate::code;
 use crate::program::{Buffer, Frame, Program, USUAL_SPIRV};
 use builder::{Builder, Id, Mix};
-use cts_gen_generator::TypeName;
-use cts_gen_model::{Random, Scalar};
+use cts_gen_model::Random;
+use cts_gen_model::scalar::Scalar;
+use cts_gen_spirv::types::Numeric;
 
 const ROWS: usize = 128;
 const LOCAL_SIZE: u32 = 64;
@@ -27,7 +30,7 @@ const LINES: usize = 48;
 const OUTPUTS: usize = 8;
 
 /// Grows a value of the type, with operands of at most the depth. `None` if the rule does not apply to the type.
-type Rule = fn(&mut Builder, TypeName, u32) -> Option<Id>;
+type Rule = fn(&mut Builder, Numeric, u32) -> Option<Id>;
 
 /// Each rule, the percentage of programs that use it, and its weight in those.
 const RULES: [(Rule, usize, usize); 29] = [
@@ -53,7 +56,7 @@ const RULES: [(Rule, usize, usize); 29] = [
     (idioms::twice, 30, 3),
     (idioms::compare_and_pick, 30, 3),
     (idioms::shared_operand, 30, 3),
-    (float::exact_detour, 12, 3),
+    (exact::detour, 12, 3),
     (vector::rearrange, 40, 3),
     (control::branch, 15, 2),
     (control::switch, 8, 1),

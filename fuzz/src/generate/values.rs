@@ -1,7 +1,8 @@
 //! Random values that favour the edges.
 
-use cts_gen_model::float::{Format, Rounding};
-use cts_gen_model::{Random, Scalar};
+use cts_gen_model::Random;
+use cts_gen_model::float::{FloatFormat, Rounding};
+use cts_gen_model::scalar::Scalar;
 
 pub fn pick<T: Clone>(random: &mut Random, items: &[T]) -> T {
     items[random.below(items.len())].clone()
@@ -43,7 +44,7 @@ fn integer(random: &mut Random, scalar: Scalar) -> u64 {
 }
 
 /// Of a size at which a few sums and products stay finite, since Vulkan says little about the others.
-fn float(random: &mut Random, format: Format) -> u64 {
+fn float(random: &mut Random, format: FloatFormat) -> u64 {
     let size = match random.below(4) {
         0 => pick(random, &[0.0, 1.0, 1.0, 2.0, 0.5]),
         1 => random.below(33) as f64 / 4.0,

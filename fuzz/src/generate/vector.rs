@@ -2,10 +2,10 @@
 
 use super::builder::{Builder, Id, of};
 use super::integer;
-use cts_gen_generator::TypeName;
-use cts_gen_model::Scalar;
+use cts_gen_model::scalar::Scalar;
+use cts_gen_spirv::types::Numeric;
 
-pub fn rearrange(b: &mut Builder, kind: TypeName, depth: u32) -> Option<Id> {
+pub fn rearrange(b: &mut Builder, kind: Numeric, depth: u32) -> Option<Id> {
     match kind.components {
         1 if b.mix.components > 1 && b.chance(50) => {
             let (x, index) = (b.value(of(kind.scalar, b.mix.components), depth), index(b, b.mix.components));
@@ -21,7 +21,7 @@ fn index(b: &mut Builder, components: usize) -> Id {
     integer::below(b, of(Scalar::U32, 1), 0, 1 << components.ilog2())
 }
 
-fn construct(b: &mut Builder, kind: TypeName, depth: u32) -> Id {
+fn construct(b: &mut Builder, kind: Numeric, depth: u32) -> Id {
     let scalar = of(kind.scalar, 1);
     let mut parts = vec![b.value(scalar, depth)];
     parts.extend((1..kind.components).map(|_| b.operand(scalar, depth.min(1))));
@@ -29,7 +29,7 @@ fn construct(b: &mut Builder, kind: TypeName, depth: u32) -> Id {
     b.op("CompositeConstruct", kind, &[&parts.join(" ")])
 }
 
-fn permute(b: &mut Builder, kind: TypeName, depth: u32) -> Id {
+fn permute(b: &mut Builder, kind: Numeric, depth: u32) -> Id {
     if b.chance(20) {
         return construct(b, kind, depth);
     }
@@ -47,13 +47,13 @@ fn permute(b: &mut Builder, kind: TypeName, depth: u32) -> Id {
     b.op("CompositeInsert", kind, &[&part, &x, &place])
 }
 
-fn join(b: &mut Builder, kind: TypeName, depth: u32) -> Option<Id> {
+fn join(b: &mut Builder, kind: Numeric, depth: u32) -> Option<Id> {
     let part = b.integer_where(1, |width| matches!(kind.scalar.width() / width, 2 | 4))?.scalar;
     let parts = construct(b, of(part, (kind.scalar.width() / part.width()) as usize), depth);
     Some(b.op("Bitcast", kind, &[&parts]))
 }
 
-fn split(b: &mut Builder, kind: TypeName, depth: u32) -> Option<Id> {
+fn split(b: &mut Builder, kind: Numeric, depth: u32) -> Option<Id> {
     let whole = b.integer_where(1, |width| matches!(width / kind.scalar.width(), 2 | 4))?;
     let (x, count) = (b.value(whole, depth), (whole.scalar.width() / kind.scalar.width()) as usize);
     let (parts, place) = (b.op("Bitcast", of(kind.scalar, count), &[&x]), b.random.below(count));

@@ -1,11 +1,14 @@
 //! The ways to make a program smaller. A pass lists the edits of one kind, the most promising first.
 
 use super::{flow, prune::pruned};
+use crate::Program;
+use crate::bench::Bench;
 use crate::code::{self, INPUT, Line, OUTPUT};
 use crate::program::{Buffer, Frame};
-use crate::{Bench, Program};
-use cts_gen_generator::TypeName;
-use cts_gen_model::{Outcome, Scalar};
+use cts_gen_model::outcome::Outcome;
+use cts_gen_model::scalar::Scalar;
+use cts_gen_spirv::text::Section;
+use cts_gen_spirv::types::Numeric;
 use std::ops::Range;
 
 /// How many instructions back a value's stand-in may be.
@@ -38,7 +41,7 @@ fn rows(program: &Program, outcome: &Outcome) -> Vec<Edit> {
         return Vec::new();
     }
     let wrong = outcome.verdict.mismatches.iter().flat_map(|mismatch| &mismatch.first);
-    let wrong = wrong.filter_map(|value| value.place.split(['[', ']']).nth(1)?.parse::<usize>().ok());
+    let wrong = wrong.filter_map(|value| value.element);
     let (all, single) = (program.rows, wrong.take(3).chain([0]).map(|row| row % program.rows));
     let ranges = single.map(|row| row..row + 1).chain([0..all / 2, all / 2..all]);
     ranges.filter(|range| (1..all).contains(&range.len())).map(Edit::KeepRows).collect()
@@ -52,7 +55,7 @@ fn deletions(program: &Program, outcome: &Outcome) -> Vec<Edit> {
         "OpStore" => code::variable_of(code, &defined, line.operand(0)).is_none_or(|one| one.operand(1) != "Output"),
         OUTPUT | "OpNop" | "OpCapability" | "OpExtension" | "OpFunctionCall" | "OpCopyMemory" => true,
         "OpExecutionMode" => line.operand(1).starts_with("Rounding"),
-        opcode => opcode.starts_with("OpAtomic"),
+        _ => line.is_atomic(),
     };
     let places: Vec<usize> = (0..code.len()).filter(|&at| may_go(&code[at])).collect();
     let mut edits = vec![Edit::Delete(Vec::new())];
@@ -70,7 +73,7 @@ fn deletions(program: &Program, outcome: &Outcome) -> Vec<Edit> {
 /// The computed values that can be changed without making a loop endless.
 fn values(program: &Program) -> impl DoubleEndedIterator<Item = usize> {
     let (code, steering) = (&program.code, flow::loop_conditions(&program.code));
-    let is_computed = |line: &Line| line.value_type().is_some() && !line.opcode.starts_with("OpConstant");
+    let is_computed = |line: &Line| line.value_type().is_some() && line.section() != Section::Constants;
     (0..code.len()).filter(move |at| is_computed(&code[*at]) && !code[*at].is(INPUT) && !steering.contains(at))
 }
 
@@ -190,7 +193,7 @@ fn observe(code: &mut Vec<Line>, at: usize) -> Option<()> {
 }
 
 /// A value in each row, by the evaluator. Where it may be one of several, it is the first of them.
-fn probe(program: &Program, at: usize, bench: &impl Bench) -> Option<(TypeName, Vec<u64>)> {
+fn probe(program: &Program, at: usize, bench: &impl Bench) -> Option<(Numeric, Vec<u64>)> {
     let (name, mut observed) = (program.code[at].value_type()?, program.clone());
     observe(&mut observed.code, at)?;
     let expected = bench.build(&pruned(observed)).ok()?.data.expected.pop()?;
@@ -204,7 +207,7 @@ fn keep_component(program: &mut Program, component: usize) {
         if let Some((name, numbers)) = code::constant_named(operand) {
             *operand = format!("%{}_{}", name.scalar, numbers[component % numbers.len()]);
         } else if operand.starts_with('%') {
-            let scalar = |part: &str| part.parse::<TypeName>().map_or(part.to_owned(), |name| name.scalar.to_string());
+            let scalar = |part: &str| part.parse::<Numeric>().map_or(part.to_owned(), |name| name.scalar.to_string());
             *operand = format!("%{}", operand[1..].split('_').map(scalar).collect::<Vec<_>>().join("_"));
         }
     }

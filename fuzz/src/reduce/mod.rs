@@ -6,11 +6,13 @@ mod flow;
 mod names;
 mod prune;
 
+use crate::Program;
+use crate::bench::Bench;
 use crate::code::{INPUT, OUTPUT};
-use crate::finding::Symptom;
+use crate::finding::Finding;
 use crate::program::Frame;
-use crate::{Bench, Finding, Program};
-use cts_gen_model::Outcome;
+use crate::symptom::Symptom;
+use cts_gen_model::outcome::Outcome;
 use edits::{Edit, PASSES};
 use std::collections::HashSet;
 

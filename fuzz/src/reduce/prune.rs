@@ -3,6 +3,7 @@
 use super::flow;
 use crate::code::{self, Line};
 use crate::program::{Frame, Program};
+use cts_gen_spirv::opcode::Role;
 use std::collections::HashSet;
 
 pub fn pruned(mut program: Program) -> Program {
@@ -70,8 +71,8 @@ fn live_lines(code: &[Line], are_calls_pure: bool) -> Vec<bool> {
                 .is_none_or(|variable| variable.operand(1) != "Function" || is_live(&variable.result)),
             "OpLabel" | "OpFunctionParameter" => true,
             "OpFunctionCall" => !are_calls_pure,
-            "OpExtInst" => matches!(line.operand(2), "Modf" | "Frexp"),
-            opcode => line.result.is_empty() || opcode.starts_with("OpAtomic"),
+            "OpExtInst" => line.row().is_some_and(|row| row.operands.contains(&Role::ResultPointer)),
+            _ => line.result.is_empty() || line.is_atomic(),
         }
     };
     let mut pending: Vec<usize> = defined.get("%main").copied().into_iter().collect();

@@ -1,9 +1,11 @@
 //! One chunk's inputs, free of undefined behaviour, and its allowed results.
 
-use super::shape::{Operand, Shape};
-use crate::plan::Planned;
-use crate::recipe::{BufferRecipe, Expect};
-use cts_gen_model::{Allowed, Chunk, Expected, FILL_BYTE};
+use super::chunking::{Chunking, Operand};
+use crate::inputs::recipe::{BufferRecipe, Expect};
+use crate::plan::Original;
+use cts_gen_model::case::Expected;
+use cts_gen_model::sweep::Chunk;
+use cts_gen_model::{Allowed, FILL_BYTE};
 use cts_gen_reference::Written;
 
 /// The second should find no undefined row, unless rows read each other's inputs.
@@ -45,8 +47,9 @@ impl Selection {
         words.flat_map(|(index, _)| index * 32..index * 32 + 32).filter(|row| self.is_idle(*row))
     }
 
-    pub fn values(&self, shape: &Shape, operand: &Operand) -> Vec<u64> {
-        let (size, mask, count) = (shape.components, operand.scalar.mask(), (shape.rows * shape.components) as u32);
+    pub fn values(&self, chunking: &Chunking, operand: &Operand) -> Vec<u64> {
+        let (size, mask, count) =
+            (chunking.components, operand.scalar.mask(), (chunking.rows * chunking.components) as u32);
         let value = |offset| u64::from(self.first.wrapping_add(offset) >> operand.shift) & mask;
         let mut values: Vec<u64> = (0..count).map(value).collect();
         let defined = self.defined_row as usize * size;
@@ -56,26 +59,29 @@ impl Selection {
 }
 
 /// Only the first `rows` rows are wanted.
-pub fn evaluate(planned: &Planned, shape: &Shape, first: u32, rows: usize) -> Result<Chunk, String> {
-    let (recipe, compiled, shader) = planned.original().ok_or(super::NO_ROWS)?;
-    let shader = shader.map_err(|error| error.to_string())?;
-    if let Some(undefined) = shader.undefined_constant {
+pub fn evaluate(original: &Original, chunking: &Chunking, first: u32, rows: usize) -> Result<Chunk, String> {
+    let Original { recipe, compiled, .. } = original;
+    let evaluator = original.evaluator().map_err(|error| error.to_string())?;
+    if let Some(undefined) = evaluator.undefined_constant() {
         return Err(compiled.explain(undefined).to_string());
     }
-    let mut selection = Selection::new(first, shape.rows);
-    (rows..shape.rows).for_each(|row| selection.set_idle(row));
+    let mut selection = Selection::new(first, chunking.rows);
+    (rows..chunking.rows).for_each(|row| selection.set_idle(row));
     let chunk = |selection: &Selection, expected| {
         let idle_rows = selection.idle_rows().count() as u64;
-        let (parameters, rows_left_out) = (selection.to_bytes(), idle_rows - (shape.rows - rows) as u64);
-        Chunk { first, inputs_per_row: shape.components as u32, parameters, idle_rows, rows_left_out, expected }
+        let (parameters, rows_left_out) = (selection.to_bytes(), idle_rows - (chunking.rows - rows) as u64);
+        Chunk { first, inputs_per_row: chunking.components as u32, parameters, idle_rows, rows_left_out, expected }
     };
 
     for _ in 0..ATTEMPTS {
         let contents = recipe.buffers.iter().enumerate().map(|(index, buffer)| {
-            let operand = shape.operands.iter().find(|operand| operand.buffer == index);
-            (buffer.resource.id, operand.map_or_else(|| pattern(buffer, shape.rows), |it| selection.values(shape, it)))
+            let operand = chunking.operands.iter().find(|operand| operand.buffer == index);
+            (
+                buffer.resource.id,
+                operand.map_or_else(|| pattern(buffer, chunking.rows), |it| selection.values(chunking, it)),
+            )
         });
-        let evaluation = shader.evaluate(recipe.invocations(shape.rows), contents.collect());
+        let evaluation = evaluator.evaluate(recipe.invocations(chunking.rows), contents.collect());
         let mut evaluation = evaluation.map_err(|error| compiled.explain(error).to_string())?;
         if evaluation.undefined.is_empty() {
             let checked = recipe.buffers.iter().filter(|buffer| !matches!(buffer.expect, Expect::Nothing));
@@ -105,6 +111,7 @@ fn expected(buffer: &BufferRecipe, Written { mut values, mut stored }: Written, 
         values.set(index, Allowed::Any);
         stored[index] = true;
     }
-    let untouched = stored.iter().filter(|stored| !**stored).count() as u64;
-    Expected { layout: buffer.layout.clone(), values, untouched, any_order: false }
+    let mut expected = Expected::new(buffer.layout.clone(), values);
+    expected.untouched = stored.iter().filter(|stored| !**stored).count() as u64;
+    expected
 }

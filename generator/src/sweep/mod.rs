@@ -2,13 +2,14 @@
 //! operands the first is its low half and the second its high half.
 
 mod chunk;
+mod chunking;
 mod pipelines;
-mod shape;
 
 use crate::plan::Planned;
-use cts_gen_model::{Case, Chunk, Sweep};
+use chunking::Chunking;
+use cts_gen_model::case::Case;
+use cts_gen_model::sweep::{Chunk, Sweep};
 use serde::{Deserialize, Serialize};
-use shape::Shape;
 
 const NO_ROWS: &str = "it has no rows of inputs";
 
@@ -24,17 +25,18 @@ pub struct Span {
 
 struct Exhaustive {
     planned: Planned,
-    shape: Shape,
+    chunking: Chunking,
     span: Span,
     case: Case,
 }
 
 impl Planned {
     /// The error is why the case cannot be swept.
+    #[doc(hidden)]
     pub fn sweep(self, span: Span) -> Result<Box<dyn Sweep>, String> {
-        let shape = Shape::of(self.original().ok_or(NO_ROWS)?.0)?;
-        let case = pipelines::case(&self.plan, &shape).map_err(|error| error.to_string())?;
-        let sweep = Exhaustive { planned: self, shape, span, case };
+        let chunking = Chunking::of(self.origin.original(&self.plan).ok_or(NO_ROWS)?.recipe)?;
+        let case = pipelines::case(&self.plan, &chunking).map_err(|error| error.to_string())?;
+        let sweep = Exhaustive { planned: self, chunking, span, case };
         // The evaluator refuses a module here, if it is going to.
         sweep.chunk(0)?;
         Ok(Box::new(sweep))
@@ -43,7 +45,7 @@ impl Planned {
 
 impl Exhaustive {
     fn inputs_per_chunk(&self) -> u64 {
-        (self.shape.rows * self.shape.components) as u64
+        (self.chunking.rows * self.chunking.components) as u64
     }
 }
 
@@ -60,12 +62,17 @@ impl Sweep for Exhaustive {
     fn chunk(&self, number: u64) -> Result<Chunk, String> {
         let first = u64::from(self.span.first) + number * u64::from(self.span.every) * self.inputs_per_chunk();
         let inputs = (u64::from(self.span.last) + 1).saturating_sub(first).min(self.inputs_per_chunk());
-        let rows = (inputs as usize).div_ceil(self.shape.components);
-        chunk::evaluate(&self.planned, &self.shape, first as u32, rows)
+        let rows = (inputs as usize).div_ceil(self.chunking.components);
+        let original = self.planned.origin.original(&self.planned.plan).ok_or(NO_ROWS)?;
+        chunk::evaluate(&original, &self.chunking, first as u32, rows)
     }
 
     fn inputs(&self, chunk: &Chunk) -> Vec<(usize, Vec<u64>)> {
         let selection = chunk::Selection::from_bytes(&chunk.parameters);
-        self.shape.operands.iter().map(|operand| (operand.buffer, selection.values(&self.shape, operand))).collect()
+        self.chunking
+            .operands
+            .iter()
+            .map(|operand| (operand.buffer, selection.values(&self.chunking, operand)))
+            .collect()
     }
 }

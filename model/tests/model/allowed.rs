@@ -1,7 +1,7 @@
 //! Allowed sets and columns, against plain lists of members.
 
+use crate::F16;
 use crate::scalar;
-use cts_gen_model::float::Format::F16;
 use cts_gen_model::{Allowed, Column};
 use proptest::collection::vec;
 use proptest::prelude::*;

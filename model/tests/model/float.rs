@@ -1,6 +1,7 @@
 //! Rounding in integer arithmetic, against the host and the `half` crate.
 
-use cts_gen_model::float::Format::{self, F16, F32, F64};
+use crate::{F16, F32, F64};
+use cts_gen_model::float::FloatFormat;
 use cts_gen_model::float::Rounding::{AwayFromZero, NearestEven, TowardZero};
 use cts_gen_model::float::{Real, power_of_two};
 use half::f16;
@@ -89,15 +90,34 @@ proptest! {
     #[test]
     fn integers_round_as_the_host_does(whole: i64, shift in 0..64u32) {
         let whole = whole >> shift;
-        let round = |format: Format| format.round(Real::from_integer(whole.into()), NearestEven);
+        let round = |format: FloatFormat| format.round(Real::from_integer(whole.into()), NearestEven);
         prop_assert_eq!((round(F32), round(F64)), ((whole as f32).to_bits().into(), (whole as f64).to_bits()));
     }
 
     #[test]
     fn the_ulp_is_the_gap_below_the_next_float_outward(value in doubles()) {
-        for format in Format::ALL {
+        for format in FloatFormat::IEEE {
             let outer = format.round_f64(value.abs(), AwayFromZero).clamp(1, format.max_finite());
             prop_assert_eq!(format.ulp(value), format.to_f64(outer) - format.to_f64(outer - 1));
         }
     }
+}
+
+#[test]
+fn a_format_is_its_exponent_and_fraction_and_not_its_width() {
+    let brain = FloatFormat::new(8, 7).unwrap();
+    assert!(brain.width() == F16.width() && brain != F16);
+    assert!(F32.includes(brain) && !F16.includes(brain) && !brain.includes(F16));
+    for bits in (0..=u16::MAX).filter(|bits| !brain.is_nan((*bits).into())) {
+        assert_eq!(brain.to_f64(bits.into()).to_bits(), half::bf16::from_bits(bits).to_f64().to_bits());
+        // At a tie with the next one, and just beside it.
+        for single in [0x7fff, 0x8000, 0x8001].map(|low| f32::from_bits(u32::from(bits) << 16 | low)) {
+            if !single.is_nan() {
+                let rounded = F32.convert(single.to_bits().into(), brain, NearestEven);
+                assert_eq!(rounded, u64::from(half::bf16::from_f32(single).to_bits()), "{single}");
+            }
+        }
+    }
+    assert!(cts_gen_model::float::Format::try_from(brain).is_err());
+    assert_eq!([FloatFormat::new(5, 10), FloatFormat::new(5, 9), FloatFormat::new(15, 48)], [Some(F16), None, None]);
 }

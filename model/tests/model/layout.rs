@@ -1,17 +1,15 @@
 //! Where values lie in a buffer's bytes.
 
 use crate::scalar;
-use cts_gen_model::{Field, Layout};
+use cts_gen_model::layout::{Field, Layout};
 use proptest::prelude::*;
 
 /// A u32, then an array of a u8, an f16 and an i64 with padding between them.
 fn padded() -> Layout {
     let field = |offset, name| Field { offset, scalar: scalar(name) };
-    Layout {
-        fixed: vec![field(0, "u32")],
-        element: vec![field(8, "u8"), field(10, "f16"), field(16, "i64")],
-        stride: 24,
-    }
+    let mut layout = Layout::array(vec![field(8, "u8"), field(10, "f16"), field(16, "i64")], 24);
+    layout.fixed.push(field(0, "u32"));
+    layout
 }
 
 #[test]
@@ -24,7 +22,8 @@ fn values_are_counted_and_located() {
 
 #[test]
 fn without_an_array_the_fields_end() {
-    let layout = Layout { element: Vec::new(), ..padded() };
+    let mut layout = padded();
+    layout.element.clear();
     assert_eq!((layout.fields().count(), layout.size(9), layout.locate(1)), (1, 4, None));
 }
 

@@ -1,8 +1,8 @@
 //! Reading and showing numbers.
 
+use crate::F16;
 use crate::scalar;
-use cts_gen_model::NumberError;
-use cts_gen_model::float::Format::F16;
+use cts_gen_model::scalar::NumberError;
 use proptest::prelude::*;
 
 const TYPES: [&str; 12] = ["bool", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "f32", "f64"];

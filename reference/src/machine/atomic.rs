@@ -4,11 +4,14 @@
 use super::Machine;
 use super::pointer::{NO_CELL, Target};
 use crate::Error;
+use crate::controls::FloatControls;
 use crate::lift::combine;
-use crate::ops::{FloatControls, float_add, float_min_max};
+use crate::ops::{float_add, float_min_max};
 use crate::value::{Leaf, Value};
-use cts_gen_model::float::Format;
-use cts_gen_model::{Allowed, Column, Scalar};
+use cts_gen_model::float::FloatFormat;
+use cts_gen_model::scalar::Scalar;
+use cts_gen_model::{Allowed, Column};
+use cts_gen_spirv::opcode::Row;
 use rspirv::dr::Instruction;
 use smallvec::SmallVec;
 use spirv::{Op, Word};
@@ -69,7 +72,7 @@ pub(super) struct Addends {
 impl Addends {
     const NONE: Self = Self { size: 0.0, grain: f64::INFINITY };
 
-    fn with(self, addend: &Allowed, format: Format) -> Self {
+    fn with(self, addend: &Allowed, format: FloatFormat) -> Self {
         match addend.exact().filter(|bits| format.is_finite(*bits)) {
             _ if addend.is_subset_of(&Allowed::either_zero(format)) => self,
             Some(bits) => {
@@ -81,7 +84,7 @@ impl Addends {
         }
     }
 
-    fn never_round(self, format: Format) -> bool {
+    fn never_round(self, format: FloatFormat) -> bool {
         // One bit less for f64, so that `size` is itself exact.
         let precision = (format.fraction_bits() + 1).min(52);
         self.size <= libm::scalbn(self.grain, precision as i32).min(format.to_f64(format.max_finite()))
@@ -90,11 +93,10 @@ impl Addends {
 }
 
 impl Machine<'_> {
-    pub(super) fn atomic(&mut self, instruction: &Instruction, ids: &[Word]) -> Result<Value, Error> {
+    pub(super) fn atomic(&mut self, instruction: &Instruction, row: &Row, ids: &[Word]) -> Result<Value, Error> {
         let (opcode, result) = (instruction.class.opcode, instruction.result_id);
-        // The pointer, the scope and one or two semantics come before the values.
-        let first_value = if opcode == Op::AtomicCompareExchange { 4 } else { 3 };
-        let operands: Vec<Value> = ids.iter().skip(first_value).map(|id| self.get(*id)).collect::<Result<_, _>>()?;
+        let values = ids.iter().zip(row.operands).filter(|(_, role)| role.is_data());
+        let operands: Vec<Value> = values.map(|(id, _)| self.get(*id)).collect::<Result<_, _>>()?;
         match opcode {
             Op::AtomicLoad => self.load(ids[0], result),
             Op::AtomicStore => self.store(ids[0], operands.concat()).map(|()| Vec::new()),

@@ -2,7 +2,9 @@
 
 use super::Machine;
 use crate::value::{Leaf, Value};
-use cts_gen_model::{Allowed, Column, Scalar, Stage};
+use cts_gen_model::pipeline::Stage;
+use cts_gen_model::scalar::Scalar;
+use cts_gen_model::{Allowed, Column};
 use rspirv::dr::Operand;
 use spirv::{BuiltIn, Decoration, ExecutionMode, Word};
 
@@ -16,10 +18,18 @@ fn successive(first: u32, size: [u32; 3]) -> impl Iterator<Item = [u32; 3]> {
     })
 }
 
+fn built_in(decoration: &[Operand]) -> Option<BuiltIn> {
+    match decoration {
+        [Operand::BuiltIn(built_in)] => Some(*built_in),
+        _ => None,
+    }
+}
+
 impl Machine<'_> {
-    pub(super) fn input(&self, variable: Word, scalars: &[Scalar]) -> Value {
+    /// What is not modelled is unconstrained. Also gives the built-in, if it is such a one.
+    pub(super) fn input(&self, variable: Word, scalars: &[Scalar]) -> (Value, Option<BuiltIn>) {
         let is_integer = matches!(scalars.first(), Some(Scalar::Int { width: 32, .. }));
-        let module = self.shader.module;
+        let module = self.context.module;
         let group_size = self.group_size() as u32;
         let locals = successive(0, self.local_size).take(group_size as usize).collect::<Vec<_>>();
         let groups = successive(self.first / group_size, self.groups).take(self.lanes / locals.len());
@@ -37,36 +47,49 @@ impl Machine<'_> {
             }
             Leaf::from(Column::Exact(bits))
         };
-        let builtin = module.decoration(variable, Decoration::BuiltIn).and_then(|operands| match operands {
-            [Operand::BuiltIn(builtin)] => Some(*builtin),
-            _ => None,
-        });
-        let leaf = |axis: usize| match builtin {
-            Some(BuiltIn::GlobalInvocationId) => {
-                column(&|group| group[axis] * self.local_size[axis], &|place| locals[place][axis])
-            }
-            Some(BuiltIn::LocalInvocationId) => column(&|_| 0, &|place| locals[place][axis]),
-            Some(BuiltIn::WorkgroupId) => column(&|group| group[axis], &|_| 0),
-            Some(BuiltIn::NumWorkgroups) => Leaf::exact(self.groups[axis].into()),
-            Some(BuiltIn::LocalInvocationIndex) => column(&|_| 0, &|place| place as u32),
-            Some(BuiltIn::VertexIndex | BuiltIn::PrimitiveId) => column(&|group| group[0], &|_| 0),
-            Some(BuiltIn::InstanceIndex) => Leaf::exact(0),
-            Some(BuiltIn::InvocationId) if self.runs_once_per_primitive() => Leaf::exact(0),
-            // The stages that feed the one under test pass the row on in location 0.
-            None if axis == 0 && is_integer && module.decoration_number(variable, Decoration::Location) == Some(0) => {
-                column(&|group| group[0], &|_| 0)
-            }
-            _ => Leaf::uniform(Allowed::Any),
+        let builtin = module.decoration(variable, Decoration::BuiltIn).and_then(built_in);
+        let leaf = |axis: usize| {
+            Some(match builtin {
+                Some(BuiltIn::GlobalInvocationId) => {
+                    column(&|group| group[axis] * self.local_size[axis], &|place| locals[place][axis])
+                }
+                Some(BuiltIn::LocalInvocationId) => column(&|_| 0, &|place| locals[place][axis]),
+                Some(BuiltIn::WorkgroupId) => column(&|group| group[axis], &|_| 0),
+                Some(BuiltIn::NumWorkgroups) => Leaf::exact(self.groups[axis].into()),
+                Some(BuiltIn::LocalInvocationIndex) => column(&|_| 0, &|place| place as u32),
+                Some(BuiltIn::VertexIndex | BuiltIn::PrimitiveId) => column(&|group| group[0], &|_| 0),
+                Some(BuiltIn::InstanceIndex) => Leaf::exact(0),
+                Some(BuiltIn::InvocationId) if self.runs_once_per_primitive() => Leaf::exact(0),
+                // The stages that feed the one under test pass the row on in location 0.
+                None if axis == 0
+                    && is_integer
+                    && module.decoration_number(variable, Decoration::Location) == Some(0) =>
+                {
+                    column(&|group| group[0], &|_| 0)
+                }
+                _ => return None,
+            })
         };
-        (0..scalars.len()).map(leaf).collect()
+        let leaves: Vec<Option<Leaf>> = (0..scalars.len()).map(leaf).collect();
+        let unmodelled =
+            builtin.or_else(|| self.member_built_in(variable)).filter(|_| leaves.iter().any(Option::is_none));
+        (leaves.into_iter().map(|leaf| leaf.unwrap_or_else(|| Leaf::uniform(Allowed::Any))).collect(), unmodelled)
+    }
+
+    /// The first built-in of a block of them, such as `gl_in`.
+    fn member_built_in(&self, variable: Word) -> Option<BuiltIn> {
+        let module = self.context.module;
+        let (_, pointee) = module.pointer(module.type_of(variable)?)?;
+        let (block, _) = module.without_array(pointee)?;
+        built_in(module.member_decoration(block, 0, Decoration::BuiltIn)?)
     }
 
     fn runs_once_per_primitive(&self) -> bool {
-        let count = match self.shader.entry.stage() {
+        let count = match self.context.shader.entry.stage() {
             Some(Stage::TessControl) => ExecutionMode::OutputVertices,
             _ => ExecutionMode::Invocations,
         };
-        let mut modes = self.shader.module.execution_modes(&self.shader.entry);
+        let mut modes = self.context.module.execution_modes(&self.context.shader.entry);
         modes.all(|(mode, operands)| mode != count || operands == [Operand::LiteralBit32(1)])
     }
 }

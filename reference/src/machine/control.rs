@@ -2,9 +2,10 @@
 //! lanes that part meet again at the merge block.
 
 use super::Machine;
-use crate::module::{id_operands, literal};
+use crate::Error;
+use crate::error::UNSURE_BRANCH;
 use crate::value::{Leaf, Value};
-use crate::{Error, Module};
+use cts_gen_spirv::{Module, id_operands, literal};
 use rspirv::dr::{Block, Function, Instruction};
 use spirv::{Op, Word};
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -112,9 +113,7 @@ impl Machine<'_> {
             return Err(Error::Limit(format!("calls nest past the limit of {MAX_CALL_DEPTH}")));
         }
         body.parameters.iter().zip(arguments).try_for_each(|(id, value)| self.pass_on(*id, value))?;
-        if let Some((id, leaves)) =
-            result.and_then(|id| Some((id, self.shader.types.leaves(self.shader.module.type_of(id)?).ok()?)))
-        {
+        if let Some((id, leaves)) = result.and_then(|id| Some((id, self.context.type_of(id).ok()?.leaves()))) {
             // A lane that meets undefined behaviour returns nothing.
             self.set(id, vec![Leaf::exact(0); leaves]);
         }
@@ -156,10 +155,10 @@ impl Machine<'_> {
             Op::Branch => drop(targets.insert(ids[0], self.active.to_vec())),
             opcode @ (Op::BranchConditional | Op::Switch) => {
                 let mask = self
-                    .shader
+                    .context
                     .module
                     .type_of(ids[0])
-                    .and_then(|id| self.shader.module.scalar(id))
+                    .and_then(|id| self.context.module.scalar(id))
                     .map_or(0, |scalar| scalar.mask());
                 // A conditional branch is a switch whose default is the true label.
                 let cases: HashMap<u64, Word> = match opcode {
@@ -176,7 +175,7 @@ impl Machine<'_> {
                 for (index, lane) in self.active.iter().enumerate() {
                     match selector.bits_at(index) {
                         Some(bits) => targets.entry(*cases.get(&bits).unwrap_or(&ids[1])).or_default().push(*lane),
-                        None => faults.push((Some(index), "branches on a value that is poison or not pinned down")),
+                        None => faults.push((Some(index), UNSURE_BRANCH)),
                     }
                 }
                 self.fault(terminator, faults);

@@ -1,9 +1,9 @@
 //! Finds the float arithmetic that feeds an instruction and may be combined with it.
 
 use super::Machine;
-use crate::module::id_operands;
-use crate::ops::{Expression, Shape};
+use crate::ops::{Expression, Term};
 use crate::value::{Origin, latest_origin};
+use cts_gen_spirv::id_operands;
 use rspirv::dr::Instruction;
 use spirv::{Op, Word};
 
@@ -18,15 +18,15 @@ impl Machine<'_> {
             return None;
         }
         let mut ids = Vec::new();
-        let shape = self.shape(instruction, &mut ids, &mut 0)?;
-        Some(Expression { shape, inputs: ids.into_iter().map(|id| self.get(id).ok()).collect::<Option<_>>()? })
+        let root = self.term(instruction, &mut ids, &mut 0)?;
+        Some(Expression { root, inputs: ids.into_iter().map(|id| self.get(id).ok()).collect::<Option<_>>()? })
     }
 
     fn is_given(&self, id: Word) -> bool {
         latest_origin(self.registers.get(id as usize).into_iter().flatten().flatten()) == Origin::Given
     }
 
-    fn shape(&self, instruction: &Instruction, inputs: &mut Vec<Word>, count: &mut usize) -> Option<Shape> {
+    fn term(&self, instruction: &Instruction, inputs: &mut Vec<Word>, count: &mut usize) -> Option<Term> {
         *count += 1;
         if *count > MAX_INSTRUCTIONS {
             return None;
@@ -35,18 +35,18 @@ impl Machine<'_> {
         let mut next = || {
             let id = operands.next()?;
             if !self.is_given(id) {
-                return self.shape(self.functions.definition(id)?, inputs, count);
+                return self.term(self.functions.definition(id)?, inputs, count);
             }
             if !inputs.contains(&id) {
                 inputs.push(id);
             }
-            inputs.iter().position(|input| *input == id).map(Shape::Input)
+            inputs.iter().position(|input| *input == id).map(Term::Input)
         };
         Some(match instruction.class.opcode {
-            Op::FNegate => Shape::Negation(Box::new(next()?)),
-            Op::FAdd => Shape::Sum(Box::new([next()?, next()?])),
-            Op::FSub => Shape::Sum(Box::new([next()?, Shape::Negation(Box::new(next()?))])),
-            Op::FMul => Shape::Product(Box::new([next()?, next()?])),
+            Op::FNegate => Term::Negation(Box::new(next()?)),
+            Op::FAdd => Term::Sum(Box::new([next()?, next()?])),
+            Op::FSub => Term::Sum(Box::new([next()?, Term::Negation(Box::new(next()?))])),
+            Op::FMul => Term::Product(Box::new([next()?, next()?])),
             _ => return None,
         })
     }

@@ -6,19 +6,27 @@ mod control;
 mod expression;
 mod memory;
 mod pointer;
+mod variable;
 
+pub use variable::Written;
+
+use crate::context::Context;
+use crate::error::is_unsure;
 use crate::lift::Faults;
 use crate::ops;
 use crate::value::{Assumed, Leaf, Value};
-use crate::{Error, Shader, Undefined};
+use crate::{Error, Undefined};
 use atomic::Addends;
 use control::Functions;
-use cts_gen_model::{Column, Stage};
-use memory::Variable;
+use cts_gen_model::Column;
+use cts_gen_model::pipeline::Stage;
+use cts_gen_spirv::opcode::Family;
+use cts_gen_spirv::types::Type;
 use rspirv::dr::{Instruction, Operand};
-use spirv::{Decoration, Op, Word};
+use spirv::{BuiltIn, Decoration, Op, Word};
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
+use variable::Variable;
 
 /// Lanes in a batch: enough to hide the cost of decoding, and few enough to stay in cache.
 const BATCH_LANES: usize = 2048;
@@ -35,13 +43,6 @@ pub enum Invocations {
     Rows(u32),
 }
 
-#[derive(Clone, Debug)]
-pub struct Written {
-    pub values: Column,
-    /// Whether each value was stored by some invocation.
-    pub stored: Vec<bool>,
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Evaluation {
     /// The final contents of the buffers that may be written, by variable.
@@ -53,7 +54,7 @@ pub struct Evaluation {
 }
 
 struct Machine<'a> {
-    shader: &'a Shader<'a>,
+    context: &'a Context<'a>,
     functions: &'a Functions<'a>,
     variables: Vec<Variable>,
     /// Each variable's index in `variables`.
@@ -69,59 +70,81 @@ struct Machine<'a> {
     /// By variable slot and cell, what float atomics have added.
     sums: HashMap<(usize, usize), Addends>,
     steps: u64,
+    step_limit: u64,
     undefined: BTreeMap<u32, Undefined>,
+    /// The first built-in that was loaded, and whose value is not known here.
+    unmodelled: Option<BuiltIn>,
 }
 
-impl Shader<'_> {
-    /// Runs the entry point. `buffers` holds the values of each resource, by variable.
-    pub fn evaluate(&self, invocations: Invocations, buffers: Vec<(Word, Vec<u64>)>) -> Result<Evaluation, Error> {
-        let relaxed = Operand::Decoration(Decoration::RelaxedPrecision);
-        if self.module.ir.annotations.iter().any(|annotation| annotation.operands.contains(&relaxed)) {
-            return Err(Error::Unknown("RelaxedPrecision, for which Vulkan states no bounds".into()));
+/// `buffers` holds the values of each resource, by variable.
+pub(crate) fn run(
+    context: &Context,
+    step_limit: u64,
+    invocations: Invocations,
+    buffers: Vec<(Word, Vec<u64>)>,
+) -> Result<Evaluation, Error> {
+    let module = context.module;
+    let relaxed = Operand::Decoration(Decoration::RelaxedPrecision);
+    if module.ir.annotations.iter().any(|annotation| annotation.operands.contains(&relaxed)) {
+        return Err(Error::Unknown("RelaxedPrecision, for which Vulkan states no bounds".into()));
+    }
+    let (local_size, groups) = match invocations {
+        Invocations::Workgroups(groups) => (context.shader.local_size()?, groups),
+        Invocations::Rows(rows) => ([1; 3], [rows, 1, 1]),
+    };
+    let total = local_size.iter().chain(&groups).fold(1u64, |total, side| total.saturating_mul((*side).into()));
+    if total > MAX_INVOCATIONS {
+        return Err(Error::Limit(format!("{total} invocations are past the limit of {MAX_INVOCATIONS}")));
+    }
+    let functions = Functions::of(module);
+    let highest_id = module.ir.all_inst_iter().filter_map(|any| any.result_id).max().unwrap_or(0);
+    let mut machine = Machine {
+        context,
+        functions: &functions,
+        variables: Vec::new(),
+        slots: HashMap::new(),
+        registers: vec![None; highest_id as usize + 1],
+        local_size,
+        groups,
+        first: 0,
+        lanes: 0,
+        active: Rc::new([]),
+        sums: HashMap::new(),
+        steps: 0,
+        step_limit,
+        undefined: BTreeMap::new(),
+        unmodelled: None,
+    };
+    for (id, value) in &context.constants {
+        machine.registers[*id as usize] = Some(value.clone());
+    }
+    machine.bind(buffers)?;
+    let batch = BATCH_LANES.next_multiple_of(machine.group_size());
+    for first in (0..total as usize).step_by(batch) {
+        (machine.first, machine.lanes) = (first as u32, batch.min(total as usize - first));
+        machine.run_batch()?;
+    }
+    let buffers = machine.variables.into_iter().filter_map(Variable::into_written).collect();
+    let evaluation = Evaluation { buffers, undefined: machine.undefined, steps: machine.steps };
+    match machine.unmodelled {
+        Some(built_in) if evaluation.hangs_on_the_unknown() => {
+            Err(Error::Unknown(format!("the built-in {built_in:?}")))
         }
-        let (local_size, groups) = match invocations {
-            Invocations::Workgroups(groups) => (self.local_size()?, groups),
-            Invocations::Rows(rows) => ([1; 3], [rows, 1, 1]),
+        _ => Ok(evaluation),
+    }
+}
+
+impl Evaluation {
+    /// Whether unknown values have left nothing constrained, or have made it unclear that the behaviour is defined.
+    /// Otherwise they are just unconstrained. Behaviour that is surely undefined is reported as that.
+    fn hangs_on_the_unknown(&self) -> bool {
+        let has_result = |written: &Written| {
+            written.values.iter().zip(&written.stored).any(|(value, stored)| *stored && !value.is_any())
         };
-        let total = local_size.iter().chain(&groups).fold(1u64, |total, side| total.saturating_mul((*side).into()));
-        if total > MAX_INVOCATIONS {
-            return Err(Error::Limit(format!("{total} invocations are past the limit of {MAX_INVOCATIONS}")));
+        match self.undefined.is_empty() {
+            true => !self.buffers.values().any(has_result),
+            false => self.undefined.values().all(|undefined| is_unsure(undefined.cause)),
         }
-        let functions = Functions::of(self.module);
-        let mut machine = Machine {
-            shader: self,
-            functions: &functions,
-            variables: Vec::new(),
-            slots: HashMap::new(),
-            registers: vec![
-                None;
-                self.module.ir.all_inst_iter().filter_map(|any| any.result_id).max().unwrap_or(0) as usize
-                    + 1
-            ],
-            local_size,
-            groups,
-            first: 0,
-            lanes: 0,
-            active: Rc::new([]),
-            sums: HashMap::new(),
-            steps: 0,
-            undefined: BTreeMap::new(),
-        };
-        for (id, value) in &self.constants {
-            machine.registers[*id as usize] = Some(value.clone());
-        }
-        machine.bind(buffers)?;
-        let batch = BATCH_LANES.next_multiple_of(machine.group_size());
-        for first in (0..total as usize).step_by(batch) {
-            (machine.first, machine.lanes) = (first as u32, batch.min(total as usize - first));
-            machine.run_batch()?;
-        }
-        let undefined = std::mem::take(&mut machine.undefined);
-        Ok(Evaluation {
-            steps: machine.steps,
-            buffers: machine.variables.into_iter().filter_map(Variable::into_written).collect(),
-            undefined,
-        })
     }
 }
 
@@ -131,24 +154,24 @@ impl Machine<'_> {
     }
 
     fn is_compute(&self) -> bool {
-        self.shader.entry.stage() == Some(Stage::Compute)
+        self.context.shader.entry.stage() == Some(Stage::Compute)
     }
 
     fn run_batch(&mut self) -> Result<(), Error> {
         self.active = (0..self.lanes as u32).collect();
-        for id in self.shader.module.code().filter_map(|instruction| instruction.result_id) {
+        for id in self.context.module.code().filter_map(|instruction| instruction.result_id) {
             self.registers[id as usize] = None;
         }
         self.reset_memory()?;
-        self.call(self.shader.entry.function, Vec::new(), None, 0)
+        self.call(self.context.shader.entry.function, Vec::new(), None, 0)
     }
 
     fn spend(&mut self, steps: usize) -> Result<(), Error> {
         self.steps += steps as u64 + STEPS_TO_DECODE;
-        if self.steps > self.shader.step_limit {
+        if self.steps > self.step_limit {
             return Err(Error::Limit(format!(
                 "the shader is still running after the limit of {} steps: does a loop never end?",
-                self.shader.step_limit
+                self.step_limit
             )));
         }
         Ok(())
@@ -202,14 +225,13 @@ impl Machine<'_> {
     /// Executes an instruction that does not end a block. `depth` counts the calls in progress.
     fn execute(&mut self, instruction: &Instruction, depth: usize) -> Result<(), Error> {
         let ids: Vec<Word> = ops::value_operands(instruction).collect();
-        let leaves = instruction.result_type.and_then(|id| self.shader.types.leaves(id).ok()).unwrap_or(1);
+        let leaves = instruction.result_type.and_then(|id| self.context.declared(id).ok()).map_or(1, Type::leaves);
+        let module = self.context.module;
         self.spend(self.active.len() * leaves)?;
         let value = match instruction.class.opcode {
             Op::Nop | Op::Line | Op::NoLine | Op::SelectionMerge | Op::LoopMerge | Op::Phi => return Ok(()),
             Op::MemoryBarrier | Op::EmitVertex | Op::EndPrimitive => return Ok(()),
-            Op::ExtInst
-                if ops::extended(self.shader, instruction).is_some_and(|(set, _)| set.starts_with("NonSemantic.")) =>
-            {
+            Op::ExtInst if module.extended(instruction).is_some_and(|(set, _)| set.starts_with("NonSemantic.")) => {
                 return Ok(());
             }
             Op::FunctionCall => {
@@ -233,14 +255,17 @@ impl Machine<'_> {
             Op::Load => self.load(ids[0], instruction.result_id)?,
             Op::AccessChain | Op::InBoundsAccessChain => self.access_chain(instruction, &ids)?,
             Op::ArrayLength => self.array_length(ids[0])?,
-            _ if instruction.class.opname.starts_with("Atomic") => self.atomic(instruction, &ids)?,
+            _ if let Some(row) = module.opcode(instruction).row().filter(|row| row.family == Family::Atomic) => {
+                self.atomic(instruction, row, &ids)?
+            }
             _ => {
                 let operands = ids
                     .iter()
                     .map(|id| self.get(*id))
                     .collect::<Result<_, _>>()
-                    .map_err(|_| ops::unknown(self.shader, instruction))?;
-                let (mut value, faults) = ops::apply(self.shader, instruction, operands, self.expression(instruction))?;
+                    .map_err(|_| ops::unknown(module, instruction))?;
+                let (mut value, faults) =
+                    ops::apply(self.context, instruction, operands, self.expression(instruction))?;
                 self.fault(instruction, faults);
                 // Modf and Frexp give their second result through a pointer.
                 if value.len() > leaves {
@@ -257,9 +282,9 @@ impl Machine<'_> {
 
     /// Sets `id` to a value that a phi, a call or a return passes on.
     fn pass_on(&mut self, id: Word, mut value: Value) -> Result<(), Error> {
-        let Shader { module, controls, types, .. } = self.shader;
+        let Context { module, controls, .. } = self.context;
         if controls.has_own_flags {
-            value = controls.moved(module, Some(id), value, &types.scalars(module.type_of(id).unwrap_or(0))?);
+            value = controls.moved(module, Some(id), value, &self.context.scalars_of(id)?);
         }
         self.set(id, value);
         Ok(())

@@ -1,11 +1,15 @@
 //! Pointers, loads and stores. A pointer is a leaf: its variable's slot above a cell offset.
 
 use super::Machine;
-use super::memory::Sharing;
+use super::variable::{Sharing, Variable};
 use crate::Error;
-use crate::types::Kind;
+use crate::context;
+use crate::error::{UNSURE_INDEX, cause_of};
 use crate::value::{Leaf, Origin, Value, all_within, lane_count, latest_origin};
-use cts_gen_model::{Allowed, Column, Scalar};
+use cts_gen_model::scalar::Scalar;
+use cts_gen_model::{Allowed, Column};
+use cts_gen_spirv::opcode::Hazard;
+use cts_gen_spirv::types::Type;
 use rspirv::dr::Instruction;
 use spirv::Word;
 use std::ops::Range;
@@ -39,12 +43,6 @@ impl Target {
 }
 
 impl Machine<'_> {
-    fn pointee(&self, pointer: Word) -> Result<Word, Error> {
-        let module = self.shader.module;
-        let pointee = module.type_of(pointer).and_then(|id| module.pointer(id));
-        Ok(pointee.ok_or_else(|| Error::Unknown(format!("the pointer %{pointer}")))?.1)
-    }
-
     /// The variable that a pointer leads into, which must be the same in all lanes.
     fn slot(&self, pointer: &Leaf) -> Result<Option<usize>, Error> {
         let slot_of = |address: u64| (address >> OFFSET_BITS) as usize;
@@ -71,36 +69,32 @@ impl Machine<'_> {
     }
 
     pub(super) fn array_length(&self, pointer: Word) -> Result<Value, Error> {
-        let (types, block) = (&self.shader.types, self.pointee(pointer)?);
-        let Kind::Struct(members) = types.kind(block)? else {
-            return Err(Error::Unknown("OpArrayLength of this type".into()));
-        };
-        let (array, before) = types.part(block, members.len() - 1)?;
-        let Kind::RuntimeArray { part } = types.kind(array)? else {
-            return Err(Error::Unknown("OpArrayLength of this type".into()));
-        };
+        let unknown = || Error::Unknown("OpArrayLength of this type".into());
+        let block = self.context.pointee(pointer)?;
+        let Type::Struct(structure) = block else { return Err(unknown()) };
+        let (array, before) = context::part(block, structure.members.len() - 1)?;
+        let Some((element, None)) = array.elements() else { return Err(unknown()) };
         let address = self.get(pointer)?[0].bits_at(0).unwrap_or(0) + before as u64;
-        Ok(vec![Leaf::exact(self.runtime_length(address, types.leaves(*part)?))])
+        Ok(vec![Leaf::exact(self.runtime_length(address, element.leaves()))])
     }
 
     pub(super) fn access_chain(&mut self, instruction: &Instruction, ids: &[Word]) -> Result<Value, Error> {
-        let (types, module) = (&self.shader.types, self.shader.module);
-        let (mut pointer, mut type_id) = (self.get(ids[0])?.remove(0), self.pointee(ids[0])?);
+        let module = self.context.module;
+        let (mut pointer, mut pointee) = (self.get(ids[0])?.remove(0), self.context.pointee(ids[0])?.clone());
         for id in &ids[1..] {
             let index = self.get(*id)?.remove(0);
             // Indices are signed, so one with its top bit set is out of range.
             let positive = module.type_of(*id).and_then(|id| module.scalar(id)).map_or(0, Scalar::sign_bit);
-            let (part, before, stride, count) = match types.kind(type_id)? {
-                Kind::Vector { part, count } | Kind::Matrix { part, count } | Kind::Array { part, count } => {
-                    (*part, 0, types.leaves(*part)?, *count as u64)
+            let (part, before, stride, count) = match pointee.elements() {
+                Some((element, length)) => {
+                    let stride = element.leaves();
+                    let start = || pointer.column.iter().find_map(|address| address.exact()).unwrap_or(0);
+                    let count = length.map_or_else(|| self.runtime_length(start(), stride), |length| length as u64);
+                    (element, 0, stride, count)
                 }
-                Kind::RuntimeArray { part } => {
-                    let start = pointer.column.iter().find_map(|address| address.exact()).unwrap_or(0);
-                    (*part, 0, types.leaves(*part)?, self.runtime_length(start, types.leaves(*part)?))
-                }
-                _ => {
-                    let (part, before) = types.part(type_id, index.bits_at(0).unwrap_or(0) as usize)?;
-                    (part, before as u64, 0, u64::MAX)
+                None => {
+                    let (member, before) = context::part(&pointee, index.bits_at(0).unwrap_or(0) as usize)?;
+                    (member, before as u64, 0, u64::MAX)
                 }
             };
             let (lanes, count) = (lane_count([&pointer, &index]), count.min(positive));
@@ -125,25 +119,23 @@ impl Machine<'_> {
                 _ => (0..lanes)
                     .map(|lane| match (pointer.bits_at(lane), index.bits_at(lane)) {
                         (Some(address), Some(index)) if index < count => Allowed::Exact(step(address, index)),
-                        _ => {
-                            faults.push((
-                                (lanes > 1).then_some(lane),
-                                "has an index that is out of range, poison or not pinned down",
-                            ));
+                        (address, index) => {
+                            let cause = address.and(index).map_or(UNSURE_INDEX, |_| cause_of(Hazard::IndexOutOfRange));
+                            faults.push(((lanes > 1).then_some(lane), cause));
                             Allowed::Any
                         }
                     })
                     .collect(),
             };
             self.fault(instruction, faults);
-            (pointer, type_id) = (column.into(), part);
+            (pointer, pointee) = (column.into(), part);
         }
         Ok(vec![pointer])
     }
 
     /// `None` if the pointer is out of range in every lane.
     pub(super) fn target(&mut self, id: Word) -> Result<Option<Target>, Error> {
-        let (pointer, scalars) = (self.get(id)?.remove(0), self.shader.types.scalars(self.pointee(id)?)?);
+        let (pointer, scalars) = (self.get(id)?.remove(0), self.context.pointee(id)?.scalars());
         let Some(slot) = self.slot(&pointer)? else { return Ok(None) };
         let (size, group_size) = (self.variables[slot].size, self.group_size());
         let offset = |address: u64| (address & OFFSET_MASK) as usize;
@@ -162,12 +154,14 @@ impl Machine<'_> {
     }
 
     /// What a pointer into an Input variable leads to.
-    fn load_input(&self, pointer: Word) -> Result<Option<Value>, Error> {
-        let (address, size) = (self.get(pointer)?.remove(0), self.shader.types.leaves(self.pointee(pointer)?)?);
+    fn load_input(&mut self, pointer: Word) -> Result<Option<Value>, Error> {
+        let (address, size) = (self.get(pointer)?.remove(0), self.context.pointee(pointer)?.leaves());
         let first = address.column.iter().find_map(|address| address.exact()).unwrap_or(u64::MAX);
-        let Some(input) = self.variables.get((first >> OFFSET_BITS) as usize).and_then(|one| one.input.as_ref()) else {
+        let Some(Variable { input: Some(input), unmodelled, .. }) = self.variables.get((first >> OFFSET_BITS) as usize)
+        else {
             return Ok(None);
         };
+        self.unmodelled = self.unmodelled.or(*unmodelled);
         let part = |address: u64, place: usize| input.get((address & OFFSET_MASK) as usize + place);
         let leaf = |place: usize| match part(first, place).filter(|_| address.is_uniform()) {
             Some(leaf) => self.in_active_lanes(leaf),
@@ -187,7 +181,7 @@ impl Machine<'_> {
             return Ok(value);
         }
         let Some(target) = self.target(pointer)? else {
-            return Ok(vec![Leaf::uniform(Allowed::Any); self.shader.types.leaves(self.pointee(pointer)?)?]);
+            return Ok(vec![Leaf::uniform(Allowed::Any); self.context.pointee(pointer)?.leaves()]);
         };
         let (run, Target { slot, cells, scalars, all_valid }) = (target.run(), target);
         let variable = &mut self.variables[slot];
@@ -215,14 +209,14 @@ impl Machine<'_> {
             let origin = if variable.origins.is_empty() { None } else { origins.max() };
             Leaf::from(column).with_origin(origin.unwrap_or_default())
         };
-        Ok(self.shader.controls.moved(self.shader.module, result, (0..scalars.len()).map(leaf).collect(), &scalars))
+        Ok(self.context.controls.moved(self.context.module, result, (0..scalars.len()).map(leaf).collect(), &scalars))
     }
 
     pub(super) fn store(&mut self, pointer: Word, value: Value) -> Result<(), Error> {
         let Some(target) = self.target(pointer)? else { return Ok(()) };
         let (run, Target { slot, cells, scalars, .. }) = (target.run(), target);
         self.spend(cells.len() * scalars.len())?;
-        let value = self.shader.controls.moved(self.shader.module, None, value, &scalars);
+        let value = self.context.controls.moved(self.context.module, None, value, &scalars);
         let (may_repeat, first) = (!self.is_compute(), self.first + 1);
         let variable = &mut self.variables[slot];
         if latest_origin(&value) != Origin::Given {

@@ -2,10 +2,13 @@
 
 use super::Operation;
 use crate::Error;
+use crate::context;
+use crate::error::{UNSURE_INDEX, cause_of};
 use crate::lift::Argument;
-use crate::module::literal;
 use crate::value::{Leaf, Value, lane_count, latest_origin};
 use cts_gen_model::{Allowed, Column};
+use cts_gen_spirv::literal;
+use cts_gen_spirv::opcode::Hazard;
 use spirv::Op;
 use std::ops::Range;
 
@@ -56,17 +59,17 @@ impl Operation<'_> {
                 Op::Bitcast => return Ok(Some(self.bitcast())),
                 _ => return Ok(None),
             };
-        Ok(Some(self.shader.controls.passed_on(self.shader.module, self.instruction.result_id, value, &self.result)))
+        Ok(Some(self.context.controls.passed_on(self.context.module, self.instruction.result_id, value, &self.result)))
     }
 
     /// The leaves of an operand that literal indices lead to.
     fn span(&self, operand: usize, indices: impl Iterator<Item = usize>) -> Result<Range<usize>, Error> {
-        let (mut type_id, mut start) = (self.operand_type(operand), 0);
+        let (mut part, mut start) = (self.operand_type(operand)?.clone(), 0);
         for index in indices {
-            let (part, before) = self.shader.types.part(type_id, index)?;
-            (type_id, start) = (part, start + before);
+            let (inner, before) = context::part(&part, index)?;
+            (part, start) = (inner, start + before);
         }
-        Ok(start..start + self.shader.types.leaves(type_id)?)
+        Ok(start..start + part.leaves())
     }
 
     /// In each lane, the one of `choices` that `choose` picks for the index in that operand.
@@ -75,8 +78,9 @@ impl Operation<'_> {
         let lanes = lane_count(choices.iter().chain([index]));
         let column = (0..lanes).map(|lane| match index.bits_at(lane) {
             Some(index) if index < bound as u64 => choices[choose(index as usize)].at(lane).into_owned(),
-            _ => {
-                self.faults.push(((lanes > 1).then_some(lane), "has an index that is out of range"));
+            index => {
+                let cause = index.map_or(UNSURE_INDEX, |_| cause_of(Hazard::IndexOutOfRange));
+                self.faults.push(((lanes > 1).then_some(lane), cause));
                 Allowed::Any
             }
         });
@@ -90,7 +94,7 @@ impl Operation<'_> {
         let source = env
             .moved(self.operands[0].iter().map(|one| one.leaf.clone()).collect(), &vec![from; self.operands[0].len()]);
         // As integers, no NaN stands for the others.
-        let scalar = cts_gen_model::Scalar::Int { width: from.width(), signed: false };
+        let scalar = cts_gen_model::scalar::Scalar::Int { width: from.width(), signed: false };
         let source: Vec<Argument> = source.into_iter().map(|leaf| Argument { leaf, scalar }).collect();
         let origin = latest_origin(source.iter().map(|one| &one.leaf));
         let (from_width, to_width) = (from.width() as usize, to.width() as usize);

@@ -2,25 +2,26 @@
 //! (Vulkan, "Evaluation of Expressions").
 
 use super::Operation;
-use super::float::{Class, add, sum};
+use super::environment::Class;
+use super::exact::{add, sum};
 use super::formula::Formula;
 use crate::lift::Argument;
 use crate::value::{Origin, Value};
-use cts_gen_model::Scalar;
-use cts_gen_model::float::Format;
+use cts_gen_model::float::FloatFormat;
+use cts_gen_model::scalar::Scalar;
 use spirv::Op;
 
-pub(crate) enum Shape {
+pub(crate) enum Term {
     /// An index into [`Expression::inputs`].
     Input(usize),
-    Negation(Box<Shape>),
-    Sum(Box<[Shape; 2]>),
-    Product(Box<[Shape; 2]>),
+    Negation(Box<Term>),
+    Sum(Box<[Term; 2]>),
+    Product(Box<[Term; 2]>),
 }
 
 /// An instruction together with all the arithmetic that it may be combined with.
 pub(crate) struct Expression {
-    pub shape: Shape,
+    pub root: Term,
     /// One for each distinct id.
     pub inputs: Vec<Value>,
 }
@@ -28,12 +29,12 @@ pub(crate) struct Expression {
 /// An input's index, and whether it is negated.
 type Signed = (usize, bool);
 
-impl Shape {
+impl Term {
     fn without_negations(&self) -> (&Self, bool) {
         match self {
             Self::Negation(inner) => {
-                let (shape, negated) = inner.without_negations();
-                (shape, !negated)
+                let (term, negated) = inner.without_negations();
+                (term, !negated)
             }
             _ => (self, false),
         }
@@ -68,13 +69,13 @@ impl Shape {
 
 impl Operation<'_> {
     /// a * b + c gives the fused or the unfused result. Anything else is bounded as a formula.
-    pub(super) fn contracted(&mut self, format: Format, expression: Expression) -> Value {
+    pub(super) fn contracted(&mut self, format: FloatFormat, expression: Expression) -> Value {
         let (env, scalar) = (self.env().simplifiable(), Scalar::Float(format));
         let arguments = |input: Value| input.into_iter().map(|leaf| Argument { leaf, scalar }).collect();
         let inputs = expression.inputs.into_iter().map(arguments);
-        let Some(terms) = expression.shape.multiply_add() else {
+        let Some(terms) = expression.root.multiply_add() else {
             self.operands = inputs.collect();
-            return self.by_formula(env, &Self::components, &|v, _| expression.shape.formula(v));
+            return self.by_formula(env, &Self::components, &|v, _| expression.root.formula(v));
         };
         // The instruction's own two operands give the unfused result.
         self.operands.iter_mut().flatten().for_each(|one| one.leaf.origin = Origin::Given);

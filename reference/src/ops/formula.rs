@@ -5,38 +5,37 @@
 //! `terms - 1` additions and `degree - 1` multiplications may round either way and no term
 //! cancels another. No rewriting does worse. The host's own f64 error is added on top.
 
-use super::controls::Denormals;
-use cts_gen_model::float::{Format, power_of_two};
-use cts_gen_model::{Allowed, Scalar};
+use crate::controls::Denormals;
+use cts_gen_model::Allowed;
+use cts_gen_model::float::{FloatFormat, power_of_two};
+use cts_gen_model::scalar::Scalar;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 /// Covers the relative error of one f64 operation or libm function.
 const HOST_ERROR: f64 = 4.0 * f64::EPSILON;
 
-const MAX_FINITE: [f64; 3] = [65504.0, f32::MAX as f64, f64::MAX];
-
-fn min_normal(format: Format) -> f64 {
+fn min_normal(format: FloatFormat) -> f64 {
     power_of_two(format.min_exponent())
 }
 
-fn max_finite(format: Format) -> f64 {
-    MAX_FINITE[format as usize]
+fn max_finite(format: FloatFormat) -> f64 {
+    (2.0 - power_of_two(-(format.fraction_bits() as i32))) * power_of_two(format.max_exponent())
 }
 
 /// The unit of an "n ULP" bound. f64 is only promised the precision of f32.
-fn bound_unit(format: Format, value: f64) -> f64 {
-    format.ulp(value) * if format == Format::F64 { f64::from(1 << 29) } else { 1.0 }
+fn bound_unit(format: FloatFormat, value: f64) -> f64 {
+    format.ulp(value) * if format == FloatFormat::F64 { f64::from(1 << 29) } else { 1.0 }
 }
 
 /// Whether division by `divisor` has a stated precision.
-pub(super) fn is_bounded_divisor(format: Format, divisor: f64) -> bool {
-    let smallest = min_normal(format.min(Format::F32));
+pub(super) fn is_bounded_divisor(format: FloatFormat, divisor: f64) -> bool {
+    let smallest = min_normal(format).max(min_normal(FloatFormat::F32));
     (smallest..=1.0 / smallest).contains(&divisor.abs())
 }
 
 /// The floats within `error` of `exact`. A range that passes the largest finite value allows
 /// that value and infinity.
-pub(super) fn within(format: Format, exact: f64, error: f64) -> Allowed {
+pub(super) fn within(format: FloatFormat, exact: f64, error: f64) -> Allowed {
     let largest = max_finite(format);
     let (low, high) = if exact.is_infinite() { (exact, exact) } else { (exact - error, exact + error) };
     if low.is_nan() || high.is_nan() {
@@ -48,10 +47,10 @@ pub(super) fn within(format: Format, exact: f64, error: f64) -> Allowed {
     if (min_normal(format)..largest).contains(&exact.abs()) { set.with_ideal(exact) } else { set }
 }
 
-pub(super) fn within_ulps(format: Format, exact: f64, ulps: f64) -> Allowed {
+pub(super) fn within_ulps(format: FloatFormat, exact: f64, ulps: f64) -> Allowed {
     // The host's result may lie just across a power of two, where the ULP doubles.
     let slack = exact.abs() * HOST_ERROR;
-    let is_host_exact = format != Format::F64 && f64::from(exact as f32) == exact;
+    let is_host_exact = format != FloatFormat::F64 && f64::from(exact as f32) == exact;
     let unit = bound_unit(format, if is_host_exact { exact } else { exact.abs() + slack });
     within(format, exact, ulps * unit + slack)
 }
@@ -68,14 +67,14 @@ pub(super) struct Formula {
     gain: f64,
     terms: u32,
     degree: u32,
-    format: Format,
+    format: FloatFormat,
     /// The most that flushing or underflow loses in one step.
     underflow: f64,
 }
 
 impl Formula {
     /// An operand, as the range that its allowed set spans.
-    pub fn input(set: &Allowed, scalar: Scalar, format: Format, denormals: Denormals) -> Self {
+    pub fn input(set: &Allowed, scalar: Scalar, format: FloatFormat, denormals: Denormals) -> Self {
         let underflow = if denormals == Denormals::Preserve { format.to_f64(1) } else { min_normal(format) };
         let zero = Self { exact: 0.0, size: 0.0, carried: 0.0, gain: 1.0, terms: 1, degree: 1, format, underflow };
         if let Some(exact) = set.exact().map(|bits| scalar.to_f64(bits)).filter(|exact| exact.is_finite()) {
@@ -110,7 +109,7 @@ impl Formula {
         self.factor(0.0, f64::INFINITY)
     }
 
-    pub fn format(self) -> Format {
+    pub fn format(self) -> FloatFormat {
         self.format
     }
 
@@ -176,10 +175,10 @@ impl Formula {
     /// overflow, its four outcomes give the bound itself.
     pub fn multiply_add(self, factor: Self, addend: Self) -> Self {
         let (format, general) = (self.format, self * factor + addend);
-        if format == Format::F64 || general.carried != 0.0 || general.error().is_infinite() {
+        if format == FloatFormat::F64 || general.carried != 0.0 || general.error().is_infinite() {
             return general;
         }
-        let real = |value: f64| Format::F64.real(value.to_bits());
+        let real = |value: f64| FloatFormat::F64.real(value.to_bits());
         let neighbours = |value| <[u64; 2]>::from(format.neighbours(value));
         let (product, mut error) = (self.exact * factor.exact, 0.0);
         for rounded in neighbours(real(product)) {

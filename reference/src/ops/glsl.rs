@@ -1,25 +1,27 @@
 //! The GLSL.std.450 float instructions that are exact, correctly rounded or directly bounded.
 
-use super::float::{Class, add};
+use super::Operation;
+use super::environment::Class;
+use super::exact::add;
 use super::formula::{within, within_ulps};
 use super::inherited::Bounds;
-use super::{Env, Operation};
-use crate::module::id_operands;
+use crate::controls::Env;
 use crate::value::{Leaf, Value};
-use cts_gen_model::float::{Format, Real, Rounding};
-use cts_gen_model::{Allowed, Scalar};
+use cts_gen_model::Allowed;
+use cts_gen_model::float::{FloatFormat, Real, Rounding};
+use cts_gen_model::scalar::Scalar;
 use spirv::GlslStd450Op as Glsl;
 use std::f64::consts::PI;
 
 /// The smaller or larger of two numbers, where -0 is below +0. A NaN loses.
-pub(crate) fn min_max(format: Format, a: u64, b: u64, larger: bool) -> u64 {
+pub(crate) fn min_max(format: FloatFormat, a: u64, b: u64, larger: bool) -> u64 {
     let a_is_larger = format.to_f64(a).total_cmp(&format.to_f64(b)).is_gt();
     if format.is_nan(b) || !format.is_nan(a) && a_is_larger == larger { a } else { b }
 }
 
 /// `chosen`, from among `operands`. Denormals that are flushed only to be compared tie with
 /// zero, and then any of them may be chosen.
-fn with_ties(env: &Env, format: Format, chosen: u64, operands: &[u64]) -> Allowed {
+fn with_ties(env: &Env, format: FloatFormat, chosen: u64, operands: &[u64]) -> Allowed {
     let is_tiny = |bits: u64| format.abs(bits) < format.min_normal();
     if !env.operands_may_flush || !is_tiny(chosen) {
         return Allowed::Exact(chosen);
@@ -29,7 +31,7 @@ fn with_ties(env: &Env, format: Format, chosen: u64, operands: &[u64]) -> Allowe
 }
 
 /// Significand and exponent.
-fn frexp(format: Format, bits: u64, exponent_type: Scalar) -> [Allowed; 2] {
+fn frexp(format: FloatFormat, bits: u64, exponent_type: Scalar) -> [Allowed; 2] {
     let value = format.real(bits);
     if !format.is_finite(bits) {
         return [Allowed::Any, Allowed::Any];
@@ -39,7 +41,7 @@ fn frexp(format: Format, bits: u64, exponent_type: Scalar) -> [Allowed; 2] {
     [Allowed::Exact(significand), Allowed::Exact(i64::from(power) as u64 & exponent_type.mask())]
 }
 
-fn ldexp(env: &Env, format: Format, bits: u64, power: i64) -> Allowed {
+fn ldexp(env: &Env, format: FloatFormat, bits: u64, power: i64) -> Allowed {
     if !format.is_finite(bits) || power > i64::from(format.max_exponent()) + 1 {
         return Allowed::Any;
     }
@@ -53,7 +55,7 @@ fn ldexp(env: &Env, format: Format, bits: u64, power: i64) -> Allowed {
 }
 
 /// An instruction with a bound of its own. Outside its domain the result is poison.
-fn bounded(op: Glsl, format: Format, x: f64, y: f64) -> Option<Allowed> {
+fn bounded(op: Glsl, format: FloatFormat, x: f64, y: f64) -> Option<Allowed> {
     let bounds = Bounds(format);
     let ulps = |exact: f64, ulps: f64| within_ulps(format, exact, ulps);
     let absolute = |exact: f64, error: f64| within(format, exact, error + 4.0 * f64::EPSILON);
@@ -77,14 +79,7 @@ fn bounded(op: Glsl, format: Format, x: f64, y: f64) -> Option<Allowed> {
 }
 
 impl Operation<'_> {
-    pub(super) fn glsl(&mut self, op: Glsl) -> Option<Value> {
-        self.glsl_integer(op)
-            .or_else(|| self.glsl_packing(op))
-            .or_else(|| self.glsl_inherited(op))
-            .or_else(|| self.glsl_float(op))
-    }
-
-    fn glsl_float(&mut self, op: Glsl) -> Option<Value> {
+    pub(super) fn glsl_float(&mut self, op: Glsl) -> Option<Value> {
         let format = self.scalar(0).format()?;
         let number = move |bits: u64| format.to_f64(bits);
         let bits = move |value: f64| format.round_f64(value, Rounding::TowardZero);
@@ -154,9 +149,7 @@ impl Operation<'_> {
     /// first in the value, for the machine to store.
     fn split(&mut self, parts: &dyn Fn(u64, Scalar) -> [Allowed; 2]) -> Option<Value> {
         if self.operands.len() == 2 {
-            let module = self.shader.module;
-            let (_, pointee) = module.pointer(module.type_of(id_operands(self.instruction).last()?)?)?;
-            self.result.extend(self.shader.types.scalars(pointee).ok()?);
+            self.result.extend(self.context.pointee(self.ids[1]).ok()?.scalars());
             self.operands.pop();
         }
         let second = *self.result.last()?;

@@ -4,34 +4,34 @@
 use super::Operation;
 use super::formula::Formula;
 use crate::value::Value;
-use cts_gen_model::float::{Format, power_of_two};
+use cts_gen_model::float::{FloatFormat, power_of_two};
 use spirv::GlslStd450Op as Glsl;
 use std::f64::consts::PI;
 
 /// The stated bounds of the functions that formulas are built from.
-pub(super) struct Bounds(pub Format);
+pub(super) struct Bounds(pub FloatFormat);
 
 impl Bounds {
-    fn by_width(&self, half: f64, single: f64) -> f64 {
-        if self.0 == Format::F16 { half } else { single }
+    fn by_format(&self, half: f64, single: f64) -> f64 {
+        if self.0 == FloatFormat::F16 { half } else { single }
     }
 
     pub fn exp_ulps(&self, x: f64) -> f64 {
-        self.by_width(1.0, 3.0) + 2.0 * x.abs()
+        self.by_format(1.0, 3.0) + 2.0 * x.abs()
     }
 
     pub fn atan_ulps(&self) -> f64 {
-        self.by_width(5.0, 4096.0)
+        self.by_format(5.0, 4096.0)
     }
 
     /// Holds from 0.5 to 2. Elsewhere the bound is 3 ULP.
     pub fn log_error(&self) -> f64 {
-        self.by_width(power_of_two(-7), power_of_two(-21))
+        self.by_format(power_of_two(-7), power_of_two(-21))
     }
 
     /// Holds from -π to π. Elsewhere there is no bound.
     pub fn sine_error(&self) -> f64 {
-        self.by_width(power_of_two(-7), power_of_two(-11))
+        self.by_format(power_of_two(-7), power_of_two(-11))
     }
 }
 

@@ -1,9 +1,12 @@
 //! Integer and logical instructions. The opcode decides signedness, never the operand's type.
 
 use super::Operation;
+use crate::error::cause_of;
 use crate::lift::Answer;
 use crate::value::Value;
-use cts_gen_model::{Allowed, Scalar};
+use cts_gen_model::Allowed;
+use cts_gen_model::scalar::Scalar;
+use cts_gen_spirv::opcode::Hazard;
 use spirv::{Decoration, GlslStd450Op as Glsl, Op};
 
 const POISON: Answer = Ok(Allowed::Any);
@@ -81,7 +84,7 @@ impl Operation<'_> {
 
     pub(super) fn glsl_integer(&mut self, op: Glsl) -> Option<Value> {
         let (from, to) = (self.scalar(0), self.result[0]);
-        let signed = matches!(op, Glsl::SAbs | Glsl::SSign | Glsl::SMin | Glsl::SMax | Glsl::SClamp | Glsl::FindSMsb);
+        let signed = self.row.is_signed();
         let number = move |bits: u64| extend(from, bits, signed);
         let exact = move |value: i128| Ok(Allowed::Exact(value as u64 & to.mask()));
         let top_bit = move |value: i128| exact(value.checked_ilog2().map_or(-1, i128::from));
@@ -142,14 +145,13 @@ impl Operation<'_> {
     }
 
     fn divide(&mut self) -> Value {
-        let (opcode, scalar, maintenance8) = (self.opcode(), self.result[0], self.shader.maintenance8);
-        let signed = !matches!(opcode, Op::UDiv | Op::UMod);
-        self.forbid_poison();
+        let (opcode, scalar, maintenance8) = (self.opcode(), self.result[0], self.context.environment.maintenance8);
+        let signed = self.row.is_signed();
         self.each(&|v| {
             let (a, b) = (scalar.sign_extend(v[0]), scalar.sign_extend(v[1]));
             let bits = match opcode {
-                _ if b == 0 => return Err("divides by zero"),
-                _ if signed && b == -1 && v[0] == scalar.sign_bit() => return Err("divides the minimum by -1"),
+                _ if b == 0 => return Err(cause_of(Hazard::DivisionByZero)),
+                _ if signed && b == -1 && v[0] == scalar.sign_bit() => return Err(cause_of(Hazard::MinimumByMinusOne)),
                 Op::UDiv => v[0] / v[1],
                 Op::UMod => v[0] % v[1],
                 Op::SDiv => (a / b) as u64,

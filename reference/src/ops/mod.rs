@@ -1,35 +1,38 @@
-//! The instructions that touch neither memory nor control flow.
+//! The instructions that touch neither memory nor control flow. The opcode table says which file has each.
 
 mod composite;
 mod contraction;
-mod controls;
+mod environment;
+mod exact;
 mod float;
 mod formula;
 mod glsl;
 mod inherited;
 mod integer;
 mod packing;
-mod spec_check;
 
-pub(crate) use contraction::{Expression, Shape};
-pub(crate) use controls::{Env, FloatControls};
-pub(crate) use float::add as float_add;
+pub(crate) use contraction::{Expression, Term};
+pub(crate) use exact::add as float_add;
 pub(crate) use glsl::min_max as float_min_max;
-pub(crate) use spec_check::check_spec_constant_op;
 
+use crate::Error;
+use crate::context::Context;
+use crate::error::UNSURE_OPERAND;
 use crate::lift::{Answer, Argument, Faults, lift};
-use crate::module::id_operands;
-use crate::types::Kind;
 use crate::value::{Leaf, Value};
-use crate::{Error, Shader};
-use cts_gen_model::{Allowed, Scalar};
-use rspirv::dr::{Instruction, Operand};
-use spirv::{Decoration, GlslStd450Op, Op, Word};
+use cts_gen_model::Allowed;
+use cts_gen_model::scalar::Scalar;
+use cts_gen_spirv::opcode::{Domain, Family, Opcode, Row};
+use cts_gen_spirv::types::Type;
+use cts_gen_spirv::{Module, id_operands};
+use rspirv::dr::Instruction;
+use spirv::{Decoration, Op, Word};
 
 /// One instruction with its operands' values.
 pub(crate) struct Operation<'a> {
-    shader: &'a Shader<'a>,
+    context: &'a Context<'a>,
     instruction: &'a Instruction,
+    row: &'static Row,
     ids: Vec<Word>,
     operands: Vec<Vec<Argument>>,
     /// The type of each leaf of the result.
@@ -44,52 +47,47 @@ pub(crate) fn value_operands(instruction: &Instruction) -> impl Iterator<Item = 
     id_operands(instruction).skip(usize::from(instruction.class.opcode == Op::ExtInst))
 }
 
-/// The name of an extended instruction's set, and its number there.
-pub(crate) fn extended<'m>(shader: &Shader<'m>, instruction: &Instruction) -> Option<(&'m str, u32)> {
-    let [Operand::IdRef(set), Operand::LiteralExtInstInteger(number), ..] = instruction.operands[..] else {
-        return None;
-    };
-    let import = shader.module.ir.ext_inst_imports.iter().find(|import| import.result_id == Some(set))?;
-    Some((import.operands[0].unwrap_literal_string(), number))
-}
-
-/// The GLSL.std.450 instruction that `instruction` is, if it is one.
-pub(crate) fn glsl_op(shader: &Shader, instruction: &Instruction) -> Option<GlslStd450Op> {
-    let (set, number) = extended(shader, instruction)?;
-    GlslStd450Op::from_u32(number).filter(|_| set == "GLSL.std.450")
-}
-
 /// Refuses an instruction by name.
-pub(crate) fn unknown(shader: &Shader, instruction: &Instruction) -> Error {
-    match (glsl_op(shader, instruction), extended(shader, instruction)) {
-        (Some(op), _) => Error::Unknown(format!("GLSL.std.450 {op:?}")),
-        (None, Some((set, number))) => Error::Unknown(format!("instruction {number} of {set}")),
-        (None, None) => Error::unknown(instruction),
+pub(crate) fn unknown(module: &Module, instruction: &Instruction) -> Error {
+    match (module.opcode(instruction), module.extended(instruction)) {
+        (Opcode::Glsl(op), _) => Error::Unknown(format!("GLSL.std.450 {op:?}")),
+        (_, Some((set, number))) => Error::Unknown(format!("instruction {number} of {set}")),
+        (_, None) => Error::unknown(instruction),
     }
 }
 
 /// Evaluates `instruction`. `expression` is the arithmetic that it may be combined with.
 pub(crate) fn apply(
-    shader: &Shader,
+    context: &Context,
     instruction: &Instruction,
     values: Vec<Value>,
     expression: Option<Expression>,
 ) -> Result<(Value, Faults), Error> {
+    let refusal = || unknown(context.module, instruction);
     let ids: Vec<Word> = value_operands(instruction).collect();
     let mut operands = Vec::with_capacity(ids.len());
     for (id, value) in ids.iter().zip(values) {
-        let scalars = shader.types.scalars(shader.module.type_of(*id).unwrap_or(0))?;
-        operands.push(value.into_iter().zip(scalars).map(|(leaf, scalar)| Argument { leaf, scalar }).collect());
+        let leaves = value.into_iter().zip(context.scalars_of(*id)?);
+        operands.push(leaves.map(|(leaf, scalar)| Argument { leaf, scalar }).collect());
     }
-    let result = instruction.result_type.and_then(|id| shader.types.scalars(id).ok());
-    let result = result.ok_or_else(|| unknown(shader, instruction))?;
+    let row = context.module.opcode(instruction).row().ok_or_else(refusal)?;
+    let result = instruction.result_id.and_then(|id| context.scalars_of(id).ok()).ok_or_else(refusal)?;
     let mut operation =
-        Operation { shader, instruction, ids, operands, result, unknown: Ok(Allowed::Any), faults: Vec::new() };
-    let value = match glsl_op(shader, instruction) {
-        Some(op) => operation.glsl(op),
-        None => operation.composite()?.or_else(|| operation.integer()).or_else(|| operation.float(expression)),
+        Operation { context, instruction, row, ids, operands, result, unknown: Ok(Allowed::Any), faults: Vec::new() };
+    if row.may_be_undefined() {
+        operation.forbid_poison();
+    }
+    let value = match (row.family.domain(), row.family, row.opcode) {
+        (Domain::Integer, _, Opcode::Core(_)) => operation.integer(),
+        (Domain::Integer, _, Opcode::Glsl(op)) => operation.glsl_integer(op),
+        (Domain::Float, _, Opcode::Core(_)) => operation.float(expression),
+        (Domain::Float, Family::Packing, Opcode::Glsl(op)) => operation.glsl_packing(op),
+        (Domain::Float, Family::FloatFormula, Opcode::Glsl(op)) => operation.glsl_inherited(op),
+        (Domain::Float, _, Opcode::Glsl(op)) => operation.glsl_float(op),
+        (Domain::AnyType, ..) => operation.composite()?,
+        (Domain::Memory | Domain::Subgroup, ..) => None,
     };
-    Ok((value.ok_or_else(|| unknown(shader, instruction))?, operation.faults))
+    Ok((value.ok_or_else(refusal)?, operation.faults))
 }
 
 impl Operation<'_> {
@@ -98,7 +96,7 @@ impl Operation<'_> {
     }
 
     fn is_decorated(&self, decoration: Decoration) -> bool {
-        self.instruction.result_id.is_some_and(|id| self.shader.module.decoration(id, decoration).is_some())
+        self.instruction.result_id.is_some_and(|id| self.context.module.decoration(id, decoration).is_some())
     }
 
     /// The scalar type of an operand, or of the result if there is no such operand.
@@ -106,21 +104,19 @@ impl Operation<'_> {
         self.operands.get(operand).and_then(|leaves| leaves.first()).map_or(self.result[0], |first| first.scalar)
     }
 
-    fn operand_type(&self, operand: usize) -> Word {
-        self.shader.module.type_of(self.ids[operand]).unwrap_or(0)
+    fn operand_type(&self, operand: usize) -> Result<&Type, Error> {
+        self.context.type_of(self.ids[operand])
     }
 
-    /// The number of rows of a matrix operand.
+    /// The number of rows of a matrix operand. A vector is one row.
     fn rows(&self, operand: usize) -> usize {
-        match self.shader.types.kind(self.operand_type(operand)) {
-            Ok(Kind::Matrix { count, .. }) => self.operands[operand].len() / count,
-            _ => 1,
-        }
+        let matrix = self.operand_type(operand).ok().and_then(Type::numeric).filter(|of| of.columns > 1);
+        matrix.map_or(1, |matrix| matrix.components)
     }
 
     /// For an instruction where a bad operand is undefined behaviour: poison may be a bad one.
     fn forbid_poison(&mut self) {
-        self.unknown = Err("has an operand that is poison or not pinned down");
+        self.unknown = Err(UNSURE_OPERAND);
     }
 
     fn lift(&mut self, arguments: &[Argument], kernel: &dyn Fn(&[u64]) -> Answer) -> Leaf {

@@ -1,12 +1,14 @@
 //! GLSL.std.450's packing instructions. The first component takes the lowest bits.
 
 use super::Operation;
-use super::float::{Class, convert};
+use super::environment::Class;
+use super::exact::convert;
 use super::formula::within_ulps;
 use crate::lift::Argument;
 use crate::value::Value;
-use cts_gen_model::float::{Format, Rounding};
-use cts_gen_model::{Allowed, Scalar};
+use cts_gen_model::Allowed;
+use cts_gen_model::float::{FloatFormat, Rounding};
+use cts_gen_model::scalar::Scalar;
 use spirv::GlslStd450Op as Glsl;
 
 /// The integer type of one normalized component, and the value that stands for 1.0.
@@ -24,7 +26,7 @@ fn normalized(op: Glsl) -> Option<(Scalar, f64)> {
 
 /// round(clamp(c) * scale), where the product rounds either way and so does a half.
 fn to_normalized(part: Scalar, scale: f64, bits: u64) -> Allowed {
-    let format = Format::F32;
+    let format = FloatFormat::F32;
     if format.is_nan(bits) {
         return Allowed::Any;
     }
@@ -37,7 +39,7 @@ fn to_normalized(part: Scalar, scale: f64, bits: u64) -> Allowed {
 
 impl Operation<'_> {
     pub(super) fn glsl_packing(&mut self, op: Glsl) -> Option<Value> {
-        let (half, single, double) = (Format::F16, Format::F32, Format::F64);
+        let (half, single, double) = (FloatFormat::F16, FloatFormat::F32, FloatFormat::F64);
         let env = self.env();
         Some(match op {
             Glsl::PackHalf2x16 => {

@@ -3,8 +3,9 @@
 use crate::memory::barrier;
 use crate::program::{F16, F32, Program, Results, U32};
 use crate::values::{bits_of, edgy, members, one_of, singles};
-use cts_gen_model::float::Format;
-use cts_gen_model::{Allowed, Scalar};
+use cts_gen_model::Allowed;
+use cts_gen_model::float::FloatFormat;
+use cts_gen_model::scalar::Scalar;
 use cts_gen_reference::Error;
 use spirv::{ExecutionModel, MemorySemantics, Op, Scope, StorageClass, Word};
 
@@ -143,7 +144,7 @@ fn a_workgroup_adds_up_between_barriers() {
 
 #[test]
 fn half_vectors_are_updated_component_by_component() {
-    let halves = |values: &[f64]| values.iter().map(|value| bits_of(Format::F16, *value)).collect::<Vec<_>>();
+    let halves = |values: &[f64]| values.iter().map(|value| bits_of(FloatFormat::F16, *value)).collect::<Vec<_>>();
     let (start, values) = (halves(&[0.0, 0.5]), halves(&[1.0, -4.0, 2000.0, 3.5, -7.0, 0.25]));
     let table =
         [(Op::AtomicFAddEXT, [1994.0, 0.25]), (Op::AtomicFMinEXT, [-7.0, -4.0]), (Op::AtomicFMaxEXT, [2000.0, 3.5])];
@@ -158,7 +159,7 @@ fn float_additions_contend_only_if_no_order_rounds() {
         contended(Op::AtomicFAddEXT, F32, &singles(&[1.0]), &singles(values), Scope::Device).0.try_run()
     };
     assert_eq!(members(add(&[1e-10]).unwrap().at(0)), one_of(&[1.0, 1f32.next_up()]));
-    assert_eq!(add(&[2.0, -3.0]).unwrap().at(0), Allowed::either_zero(Format::F32));
+    assert_eq!(add(&[2.0, -3.0]).unwrap().at(0), Allowed::either_zero(FloatFormat::F32));
     // In this order nothing rounds, but the two large ones may come first.
     let large = 12_000_000.0;
     assert!(is_refused(add(&[large, -large, large, -large])));

@@ -2,10 +2,12 @@
 //! first float beyond each end is not.
 
 use crate::precise::{Precise, Ranks, precise};
-use crate::program::{Code, F32, F64, Program};
+use crate::program::{F32, F64, Program};
 use crate::values::{edgy, singles, spread};
-use cts_gen_model::float::Format;
-use cts_gen_model::{Allowed, Scalar};
+use cts_gen_model::Allowed;
+use cts_gen_model::float::FloatFormat;
+use cts_gen_model::scalar::Scalar;
+use cts_gen_spirv::opcode::Opcode;
 use spirv::{GlslStd450Op as Glsl, Op};
 use std::f64::consts::PI;
 
@@ -18,12 +20,12 @@ enum Bound {
 }
 use Bound::{Absolute, Ulps};
 
-fn by_width(format: Format, half: f64, single: f64) -> f64 {
-    if format == Format::F16 { half } else { single }
+fn by_width(format: FloatFormat, half: f64, single: f64) -> f64 {
+    if format == FloatFormat::F16 { half } else { single }
 }
 
 /// Gives whether the row was constrained.
-fn check_row(what: &str, format: Format, allowed: &Allowed, exact: Precise, error: Precise) -> bool {
+fn check_row(what: &str, format: FloatFormat, allowed: &Allowed, exact: Precise, error: Precise) -> bool {
     let ranks = Ranks(format);
     let span = |error: Precise| (ranks.above(&(exact.clone() - error.clone())), ranks.below(&(exact.clone() + error)));
     // An infinity is then allowed, which NotInf makes poison.
@@ -38,7 +40,7 @@ fn check_row(what: &str, format: Format, allowed: &Allowed, exact: Precise, erro
     );
     // The evaluator adds a few f64 ULPs for its own error.
     // That error may also carry an f64 result across a power of two, where the ULP doubles.
-    let nudged = exact.clone() * precise(if format == Format::F64 { 1.0 + 1e-14 } else { 1.0 });
+    let nudged = exact.clone() * precise(if format == FloatFormat::F64 { 1.0 + 1e-14 } else { 1.0 });
     let (low, high) = span(error * precise(1.0 + 1e-6) * ranks.ulp(&nudged) / ranks.ulp(&exact));
     for outside in [low - 1, high + 1].into_iter().filter(|rank| *rank != 0) {
         assert!(!allowed.contains(ranks.bits(outside)), "{what} allows {outside:#x}: {allowed:x?}");
@@ -47,11 +49,11 @@ fn check_row(what: &str, format: Format, allowed: &Allowed, exact: Precise, erro
 }
 
 fn check(
-    code: impl Into<Code>,
-    formats: &[Format],
+    code: impl Into<Opcode>,
+    formats: &[FloatFormat],
     domains: &[(f64, f64)],
     exact: fn(Precise, Precise) -> Precise,
-    bound: fn(Format, f64, f64) -> Bound,
+    bound: fn(FloatFormat, f64, f64) -> Bound,
 ) {
     let code = code.into();
     for &format in formats {
@@ -86,18 +88,18 @@ fn check(
     }
 }
 
-const NARROW: &[Format] = &[Format::F16, Format::F32];
+const NARROW: &[FloatFormat] = &[FloatFormat::F16, FloatFormat::F32];
 
 /// f64 is promised the precision of f32, whose ULP is 2^29 of its own.
-fn single_ulps(format: Format, count: f64) -> Bound {
-    Ulps(if format == Format::F64 { count * 2f64.powi(29) } else { count })
+fn single_ulps(format: FloatFormat, count: f64) -> Bound {
+    Ulps(if format == FloatFormat::F64 { count * 2f64.powi(29) } else { count })
 }
 
 #[test]
 fn division() {
     check(
         Op::FDiv,
-        &Format::ALL,
+        &FloatFormat::IEEE,
         &[(-100.0, 100.0); 2],
         |x, y| x / y,
         |format, _, y| {
@@ -111,7 +113,7 @@ fn division() {
 fn inverse_square_root() {
     check(
         Glsl::InverseSqrt,
-        &Format::ALL,
+        &FloatFormat::IEEE,
         &[(0.0, 100.0)],
         |x, _| precise(1.0) / x.sqrt(),
         |format, x, _| {

@@ -2,7 +2,8 @@
 
 use crate::program::{F16, F32, Program, U32};
 use crate::values::{members, singles};
-use cts_gen_model::{Allowed, Scalar};
+use cts_gen_model::Allowed;
+use cts_gen_model::scalar::Scalar;
 use spirv::Op;
 
 #[test]

@@ -2,7 +2,7 @@
 
 use crate::program::{Program, U32};
 use crate::values::{config, edgy, seeds};
-use cts_gen_model::Scalar;
+use cts_gen_model::scalar::Scalar;
 use cts_gen_reference::Error;
 use proptest::prelude::*;
 use rspirv::dr::Operand;

@@ -1,9 +1,10 @@
 //! Float controls, fast-math flags and contraction.
 
-use crate::program::{Code, F16, F32, Program, U32};
+use crate::program::{F16, F32, Program, U32};
 use crate::values::{members, one_of, singles};
 use cts_gen_model::Allowed;
-use cts_gen_model::float::Format;
+use cts_gen_model::float::FloatFormat;
+use cts_gen_spirv::opcode::Opcode;
 use rspirv::dr::Operand;
 use spirv::ExecutionMode::{self, DenormFlushToZero, DenormPreserve, RoundingModeRTE, SignedZeroInfNanPreserve};
 use spirv::{Decoration, FPFastMathMode as Flags, FPRoundingMode, GlslStd450Op as Glsl, Op, Word};
@@ -25,7 +26,7 @@ fn result(mut program: Program, id: Word) -> Allowed {
     members(program.run().at(0))
 }
 
-fn under<const N: usize>(modes: &[ExecutionMode], code: impl Into<Code>, values: [f32; N]) -> Allowed {
+fn under<const N: usize>(modes: &[ExecutionMode], code: impl Into<Opcode>, values: [f32; N]) -> Allowed {
     let (mut program, ids) = with_inputs(values);
     let id = program.compute(code, F32, &ids);
     result(program.with_modes(modes), id)
@@ -55,7 +56,7 @@ fn special_values_count_only_where_the_mode_binds() {
     assert_eq!(under(&[], Op::FMul, [1e30, 1e30]), Allowed::Any);
     let preserve = &[SignedZeroInfNanPreserve];
     assert_eq!(under(preserve, Op::FNegate, [0.0]), one_of(&[-0.0]));
-    assert_eq!(under(preserve, Op::CopyObject, [f32::NAN]), Allowed::any_nan(Format::F32));
+    assert_eq!(under(preserve, Op::CopyObject, [f32::NAN]), Allowed::any_nan(FloatFormat::F32));
     assert_eq!(under(preserve, Op::FMul, [1e30, 1e30]), one_of(&[f32::MAX, f32::INFINITY]));
     assert_eq!(under(preserve, Op::FDiv, [-1.0, 0.0]), one_of(&[f32::MIN, f32::NEG_INFINITY]));
     assert_eq!(under(preserve, Op::FDiv, [0.0, 0.0]), Allowed::Any);
@@ -109,7 +110,7 @@ fn an_undecorated_move_between_decorated_instructions_still_assumes() {
     for (moves, expected) in [(false, Allowed::Exact(1)), (true, Allowed::Any)] {
         let (mut program, [nan]) = with_inputs([f32::NAN]);
         let operand = if moves { program.compute(Op::CopyObject, F32, &[nan]) } else { nan };
-        let is_nan = program.compute(Op::IsNan, cts_gen_model::Scalar::Bool, &[operand]);
+        let is_nan = program.compute(Op::IsNan, cts_gen_model::scalar::Scalar::Bool, &[operand]);
         [nan, is_nan].into_iter().for_each(|id| own_flags(&mut program, id, Flags::NONE));
         assert_eq!(result(program, is_nan), expected);
     }
@@ -189,7 +190,7 @@ fn what_may_be_rearranged_through_memory_is_unconstrained_in_that_cell_alone() {
 
 #[test]
 fn an_identity_with_a_constant_may_lose_special_values() {
-    for (no_contraction, expected) in [(false, Allowed::Any), (true, Allowed::any_nan(Format::F32))] {
+    for (no_contraction, expected) in [(false, Allowed::Any), (true, Allowed::any_nan(FloatFormat::F32))] {
         let (mut program, [infinity]) = with_inputs([f32::INFINITY]);
         let zero = program.constant(F32, 0);
         let product = program.compute(Op::FMul, F32, &[infinity, zero]);

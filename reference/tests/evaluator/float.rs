@@ -1,9 +1,11 @@
 //! Exact and correctly rounded float instructions, against Rust's arithmetic and the `half` crate.
 
-use crate::program::{Code, F16, F32, F64, Program, U32};
+use crate::program::{F16, F32, F64, Program, U32};
 use crate::values::{config, edgy, members, one_of, seeds, singles};
-use cts_gen_model::float::Format;
-use cts_gen_model::{Allowed, Scalar};
+use cts_gen_model::Allowed;
+use cts_gen_model::float::FloatFormat;
+use cts_gen_model::scalar::Scalar;
+use cts_gen_spirv::opcode::Opcode;
 use half::f16;
 use proptest::prelude::*;
 use spirv::ExecutionMode::{self, DenormPreserve, RoundingModeRTE, RoundingModeRTZ, SignedZeroInfNanPreserve};
@@ -250,14 +252,14 @@ fn runs_of_a_sweep_convert_as_single_values_do() {
                 let run = [0, 1, 0xfff, 0x1000, 0x1001, 0x3000, 0x40_0000, 0x7f_efff, 0x7f_f000]
                     .map(|low| binade << 23 | low);
                 // A NaN among the values keeps them from being taken as a run.
-                let (swept, mixed) = (convert(&run), convert(&[&run[..], &[Format::F32.quiet_nan()]].concat()));
+                let (swept, mixed) = (convert(&run), convert(&[&run[..], &[FloatFormat::F32.quiet_nan()]].concat()));
                 assert!((0..run.len()).all(|row| swept.at(row) == mixed.at(row)), "{modes:?}, binade {binade}");
             }
         }
     }
 }
 
-fn unary(code: impl Into<Code>, value: f32) -> Allowed {
+fn unary(code: impl Into<Opcode>, value: f32) -> Allowed {
     members(Program::single(code, F32, &[(F32, &singles(&[value]))]).run().at(0))
 }
 
@@ -343,7 +345,7 @@ fn normalized_packing_clamps_scales_and_puts_the_first_component_lowest() {
 fn doubles_pack_bit_for_bit_unless_they_are_not_finite() {
     let mut program = Program::new(2);
     let (words, pair) =
-        (program.input(U32, &[7, 0x4000_0000, 0, Format::F64.infinity() >> 32]), program.vector(U32, 2));
+        (program.input(U32, &[7, 0x4000_0000, 0, FloatFormat::F64.infinity() >> 32]), program.vector(U32, 2));
     let packed = program.compute(Glsl::PackDouble2x32, F64, &[words]);
     let unpacked = program.op(Glsl::UnpackDouble2x32, pair, &[packed]);
     program.output(packed, 1);

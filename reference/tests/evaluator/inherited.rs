@@ -3,10 +3,12 @@
 //! allowed, and the allowed set must not be much wider than they need.
 
 use crate::precise::{Precise, Ranks, precise};
-use crate::program::{Code, F32, Program};
+use crate::program::{F32, Program};
 use crate::values::{members, one_of, singles, spread};
-use cts_gen_model::float::{Format, Rounding};
-use cts_gen_model::{Allowed, Random, Scalar};
+use cts_gen_model::float::{FloatFormat, Rounding};
+use cts_gen_model::scalar::Scalar;
+use cts_gen_model::{Allowed, Random};
+use cts_gen_spirv::opcode::Opcode;
 use spirv::{GlslStd450Op as Glsl, Op};
 use std::cell::RefCell;
 use std::f64::consts::PI;
@@ -15,7 +17,7 @@ const ROWS: usize = 40;
 const DEVICES: u64 = 200;
 
 /// Takes either end of every bound, at random.
-struct Device(Format, RefCell<Random>);
+struct Device(FloatFormat, RefCell<Random>);
 
 impl Device {
     fn coin(&self) -> bool {
@@ -41,7 +43,7 @@ impl Device {
     }
 
     fn by_width(&self, half: f64, single: f64) -> f64 {
-        if self.0 == Format::F16 { half } else { single }
+        if self.0 == FloatFormat::F16 { half } else { single }
     }
 
     fn add(&self, a: f64, b: f64) -> f64 {
@@ -105,7 +107,7 @@ type Operand = (usize, f64, f64);
 type Exact = fn(&dyn Fn(usize) -> Precise) -> Precise;
 type Simulation = fn(&Device, &[f64]) -> f64;
 
-fn check(code: impl Into<Code>, operands: &[Operand], components: usize, exact: Exact, simulate: Simulation) {
+fn check(code: impl Into<Opcode>, operands: &[Operand], components: usize, exact: Exact, simulate: Simulation) {
     check_with_slack(12.0, code, operands, components, exact, simulate);
 }
 
@@ -113,14 +115,14 @@ fn check(code: impl Into<Code>, operands: &[Operand], components: usize, exact: 
 /// In most rows the bound may reach only `slack` times as far as the worst simulated device.
 fn check_with_slack(
     slack: f64,
-    code: impl Into<Code>,
+    code: impl Into<Opcode>,
     operands: &[Operand],
     components: usize,
     exact: Exact,
     simulate: Simulation,
 ) {
     let code = code.into();
-    for format in [Format::F16, Format::F32] {
+    for format in [FloatFormat::F16, FloatFormat::F32] {
         let (scalar, ranks, mut program) = (Scalar::Float(format), Ranks(format), Program::new(ROWS));
         let columns: Vec<Vec<u64>> = (1..)
             .zip(operands)
@@ -333,7 +335,7 @@ fn a_number_modulo_itself_may_be_itself() {
 
 #[test]
 fn outside_the_domain_the_result_is_poison() {
-    let table: [(Code, &[f32]); _] = [
+    let table: [(Opcode, &[f32]); _] = [
         (Glsl::Sqrt.into(), &[-1.0]),
         (Glsl::Pow.into(), &[-2.0, 2.0]),
         (Glsl::Pow.into(), &[0.0, 0.0]),

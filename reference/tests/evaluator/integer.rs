@@ -1,8 +1,10 @@
 //! Integer instructions against Rust's own arithmetic.
 
-use crate::program::{Code, Program, U32};
+use crate::program::{Program, U32};
 use crate::values::{config, edgy, seeds};
-use cts_gen_model::{Allowed, Column, Scalar};
+use cts_gen_model::scalar::Scalar;
+use cts_gen_model::{Allowed, Column};
+use cts_gen_spirv::opcode::Opcode;
 use proptest::prelude::*;
 use spirv::{Decoration, GlslStd450Op as Glsl, Op};
 
@@ -59,7 +61,7 @@ macro_rules! against_rust {
                         Some(_) if a < 0 || b < 0 => Poison,
                         rest => rest.map_or(Undefined, signed),
                     };
-                    let table: [(Code, usize, &dyn Fn($u, $u, $u) -> Outcome); _] = [
+                    let table: [(Opcode, usize, &dyn Fn($u, $u, $u) -> Outcome); _] = [
                         (Op::IAdd.into(), 2, &|a, b, _| unsigned(a.wrapping_add(b))),
                         (Op::ISub.into(), 2, &|a, b, _| unsigned(a.wrapping_sub(b))),
                         (Op::IMul.into(), 2, &|a, b, _| unsigned(a.wrapping_mul(b))),
@@ -234,7 +236,7 @@ fn maintenance8_defines_every_signed_remainder() {
     let (a, b): (Vec<u64>, Vec<u64>) = (0..1 << 16).map(|pair| (pair >> 8, pair & 0xff)).unzip();
     for opcode in [Op::SRem, Op::SMod] {
         let mut program = Program::single(opcode, int(8, true), &[(int(8, true), &a), (int(8, true), &b)]);
-        program.maintenance8 = true;
+        program.environment.maintenance8 = true;
         check(opcode, program, |row| {
             let (a, b) = (a[row] as i8, b[row] as i8);
             let quotient = f64::from(a) / f64::from(b);

@@ -2,15 +2,16 @@
 
 mod atomic;
 mod bounds;
+mod built_in;
 mod composite;
 mod control_flow;
 mod controls;
 mod float;
 mod inherited;
 mod integer;
-mod interface;
 mod memory;
 mod precise;
 mod program;
 mod specialization;
+mod table;
 mod values;

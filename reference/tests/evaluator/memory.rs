@@ -2,7 +2,7 @@
 
 use crate::program::{Program, Results, U32};
 use cts_gen_model::Allowed;
-use cts_gen_reference::{Error, Invocations, Shader};
+use cts_gen_reference::{Error, Invocations};
 use spirv::{BuiltIn, ExecutionMode, ExecutionModel, MemorySemantics, Op, Scope, StorageClass, Word};
 
 const WORKGROUP_ORDER: MemorySemantics = MemorySemantics::WORKGROUP_MEMORY.union(MemorySemantics::ACQUIRE_RELEASE);
@@ -158,9 +158,9 @@ fn built_ins_count_along_all_three_axes() {
         program.output(value, components);
     }
     let module = program.module();
-    let shader = Shader::new(&module, module.entry_points().remove(0), &[], false).unwrap();
+    let evaluator = program.evaluator(&module).unwrap();
     let outputs: Vec<_> =
-        shader.evaluate(Invocations::Workgroups(groups), program.buffers).unwrap().buffers.into_values().collect();
+        evaluator.evaluate(Invocations::Workgroups(groups), program.buffers).unwrap().buffers.into_values().collect();
     for row in 0..720u32 {
         let global = [row % 10, row / 10 % 6, row / 60];
         let read = |output: usize, index: u32| outputs[output].values.exact(index as usize).unwrap() as u32;
@@ -178,8 +178,8 @@ fn untouched_values_are_told_from_stored_ones() {
     let condition = program.is_below(program.row, 2);
     program.when(condition, |program| program.output(program.row, 1));
     let module = program.module();
-    let shader = Shader::new(&module, module.entry_points().remove(0), &[], false).unwrap();
-    let mut evaluation = shader.evaluate(Invocations::Workgroups([3, 1, 1]), program.buffers).unwrap();
+    let evaluator = program.evaluator(&module).unwrap();
+    let mut evaluation = evaluator.evaluate(Invocations::Workgroups([3, 1, 1]), program.buffers).unwrap();
     assert_eq!(evaluation.buffers.pop_first().unwrap().1.stored, [true, true, false]);
 }
 

@@ -1,7 +1,7 @@
 //! Arbitrary-precision numbers, and Vulkan's definitions written out in them.
 
 use astro_float::{BigFloat, Consts, RoundingMode};
-use cts_gen_model::float::Format;
+use cts_gen_model::float::FloatFormat;
 use std::cell::RefCell;
 use std::cmp::Ordering;
 use std::ops::{Add, Div, Mul, Neg, Sub};
@@ -105,7 +105,7 @@ impl Precise {
 
 /// A format's floats in numeric order. Rank 0 is zero, and rank -n is the negation of rank n.
 #[derive(Clone, Copy)]
-pub struct Ranks(pub Format);
+pub struct Ranks(pub FloatFormat);
 
 impl Ranks {
     pub fn largest(self) -> i64 {

@@ -1,35 +1,22 @@
 //! Builds a shader with one invocation for each row, and evaluates it.
 
-use cts_gen_model::float::Format;
-use cts_gen_model::{Allowed, Column, Scalar, Specialization};
-use cts_gen_reference::{Error, Invocations, Module, Shader, Undefined};
+use cts_gen_model::Environment;
+use cts_gen_model::float::FloatFormat;
+use cts_gen_model::pipeline::Specialization;
+use cts_gen_model::scalar::Scalar;
+use cts_gen_model::{Allowed, Column};
+use cts_gen_reference::{Error, Evaluator, Invocations, Undefined};
+use cts_gen_spirv::Module;
+use cts_gen_spirv::opcode::Opcode;
 use rspirv::binary::Assemble;
 use rspirv::dr::{Builder, InsertPoint, Instruction, Operand};
-use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, GlslStd450Op, Op, StorageClass, Word};
+use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass, Word};
 use std::collections::{BTreeMap, HashMap};
 
 pub const U32: Scalar = Scalar::U32;
-pub const F16: Scalar = Scalar::Float(Format::F16);
-pub const F32: Scalar = Scalar::Float(Format::F32);
-pub const F64: Scalar = Scalar::Float(Format::F64);
-
-#[derive(Clone, Copy, Debug)]
-pub enum Code {
-    Core(Op),
-    Glsl(GlslStd450Op),
-}
-
-impl From<Op> for Code {
-    fn from(opcode: Op) -> Self {
-        Self::Core(opcode)
-    }
-}
-
-impl From<GlslStd450Op> for Code {
-    fn from(opcode: GlslStd450Op) -> Self {
-        Self::Glsl(opcode)
-    }
-}
+pub const F16: Scalar = Scalar::Float(FloatFormat::F16);
+pub const F32: Scalar = Scalar::Float(FloatFormat::F32);
+pub const F64: Scalar = Scalar::Float(FloatFormat::F64);
 
 pub struct Program {
     pub builder: Builder,
@@ -38,7 +25,7 @@ pub struct Program {
     pub row: Word,
     pub group_size: u32,
     pub specialization: Vec<Specialization>,
-    pub maintenance8: bool,
+    pub environment: Environment,
     pub buffers: Vec<(Word, Vec<u64>)>,
     model: ExecutionModel,
     rows: usize,
@@ -90,7 +77,7 @@ impl Program {
             row: 0,
             group_size: 1,
             specialization: Vec::new(),
-            maintenance8: false,
+            environment: Environment::default(),
             buffers: Vec::new(),
             model,
             rows,
@@ -183,13 +170,13 @@ impl Program {
         self.store(pointer, value);
     }
 
-    pub fn op(&mut self, code: impl Into<Code>, type_id: Word, ids: &[Word]) -> Word {
+    pub fn op(&mut self, code: impl Into<Opcode>, type_id: Word, ids: &[Word]) -> Word {
         let (id, operands) = (self.builder.id(), ids.iter().map(|id| Operand::IdRef(*id)));
         match code.into() {
-            Code::Glsl(opcode) => {
+            Opcode::Glsl(opcode) => {
                 self.builder.ext_inst(type_id, Some(id), self.glsl, opcode as u32, operands).map(drop)
             }
-            Code::Core(opcode) => {
+            Opcode::Core(opcode) => {
                 let instruction = Instruction::new(opcode, Some(type_id), Some(id), operands.collect());
                 self.builder.insert_into_block(InsertPoint::End, instruction)
             }
@@ -199,7 +186,7 @@ impl Program {
     }
 
     /// An instruction with a scalar result.
-    pub fn compute(&mut self, code: impl Into<Code>, scalar: Scalar, ids: &[Word]) -> Word {
+    pub fn compute(&mut self, code: impl Into<Opcode>, scalar: Scalar, ids: &[Word]) -> Word {
         let type_id = self.scalar(scalar);
         self.op(code, type_id, ids)
     }
@@ -247,13 +234,13 @@ impl Program {
 
     /// Sets float controls for every width.
     pub fn modes(&mut self, modes: &[ExecutionMode]) {
-        for (mode, format) in modes.iter().flat_map(|mode| Format::ALL.map(|format| (mode, format))) {
+        for (mode, format) in modes.iter().flat_map(|mode| FloatFormat::IEEE.map(|format| (mode, format))) {
             self.builder.execution_mode(self.main, *mode, [format.width()]);
         }
     }
 
     /// One instruction on operands from buffers, with a scalar result.
-    pub fn single(code: impl Into<Code>, result: Scalar, operands: &[(Scalar, &[u64])]) -> Self {
+    pub fn single(code: impl Into<Opcode>, result: Scalar, operands: &[(Scalar, &[u64])]) -> Self {
         let mut program = Self::new(operands[0].1.len());
         let ids: Vec<Word> = operands.iter().map(|(scalar, values)| program.input(*scalar, values)).collect();
         let value = program.compute(code, result, &ids);
@@ -278,14 +265,18 @@ impl Program {
         Module::load(&self.builder.module_ref().assemble()).unwrap()
     }
 
+    pub fn evaluator<'m>(&self, module: &'m Module) -> Result<Evaluator<'m>, Error> {
+        Evaluator::new(module, module.entry_points().remove(0), &self.specialization, &self.environment)
+    }
+
     pub fn try_run(mut self) -> Result<Results, Error> {
         let module = self.module();
-        let shader = Shader::new(&module, module.entry_points().remove(0), &self.specialization, self.maintenance8)?;
+        let evaluator = self.evaluator(&module)?;
         let invocations = match self.model {
             ExecutionModel::GLCompute => Invocations::Workgroups([self.rows as u32 / self.group_size, 1, 1]),
             _ => Invocations::Rows(self.rows as u32),
         };
-        let evaluation = shader.evaluate(invocations, self.buffers)?;
+        let evaluation = evaluator.evaluate(invocations, self.buffers)?;
         let outputs = evaluation.buffers.into_values().map(|written| written.values).collect();
         Ok(Results { outputs, undefined: evaluation.undefined })
     }

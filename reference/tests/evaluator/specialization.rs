@@ -1,12 +1,16 @@
 //! Specialization constants, their operations and the workgroup size.
 
 use crate::program::{F32, F64, Program, U32};
-use cts_gen_model::{Scalar, Specialization};
-use cts_gen_reference::{Error, Shader};
+use cts_gen_model::pipeline::Specialization;
+use cts_gen_model::scalar::Scalar;
+use cts_gen_reference::{Error, Evaluator, Invocations};
+use cts_gen_spirv::opcode::{self, Domain, Family, Opcode};
 use rspirv::dr::{InsertPoint, Instruction, Operand};
 use spirv::{BuiltIn, Decoration, ExecutionMode, Op, Word};
 
 const I16: Scalar = Scalar::Int { width: 16, signed: true };
+const U16: Scalar = Scalar::unsigned(16);
+const EDGES: [u64; 9] = [0, 1, 3, 15, 16, 0x7fff, 0x8000, 0xfff9, 0xffff];
 
 /// A constant whose default is 1.
 fn specialized(program: &mut Program, scalar: Scalar, bits: Option<u64>) -> Word {
@@ -30,9 +34,9 @@ fn operation(program: &mut Program, opcode: Op, type_id: Word, ids: &[Word], lit
     id
 }
 
-fn with_shader<T>(mut program: Program, read: impl FnOnce(Shader) -> T) -> Result<T, Error> {
+fn with_evaluator<T>(mut program: Program, read: impl FnOnce(Evaluator) -> T) -> Result<T, Error> {
     let module = program.module();
-    Shader::new(&module, module.entry_points().remove(0), &program.specialization, false).map(read)
+    program.evaluator(&module).map(read)
 }
 
 #[test]
@@ -66,7 +70,7 @@ fn undefined_behaviour_in_a_constant_is_reported() {
         let mut program = Program::new(1);
         let (int, divisor) = (program.scalar(U32), specialized(&mut program, U32, Some(divisor)));
         operation(&mut program, Op::UDiv, int, &[divisor, divisor], &[]);
-        assert_eq!(with_shader(program, |shader| shader.undefined_constant.is_some()), Ok(is_undefined));
+        assert_eq!(with_evaluator(program, |evaluator| evaluator.undefined_constant().is_some()), Ok(is_undefined));
     }
 }
 
@@ -107,7 +111,7 @@ fn an_array_length_is_specialized_and_must_be_positive() {
         let array = program.builder.type_array(short, length);
         let variable = program.global(spirv::StorageClass::Workgroup, array);
         program.op(Op::Load, array, &[variable]);
-        assert_eq!(with_shader(program, |shader| shader.workgroup_bytes()).ok(), bytes);
+        assert_eq!(with_evaluator(program, |evaluator| evaluator.shader().workgroup_bytes()).ok(), bytes);
     }
 }
 
@@ -122,7 +126,38 @@ fn the_workgroup_size_constant_overrides_the_modes() {
             let constant = program.builder.spec_constant_composite(triple, [y, x, x]);
             program.builder.decorate(constant, Decoration::BuiltIn, [Operand::BuiltIn(BuiltIn::WorkgroupSize)]);
         }
-        with_shader(program, |shader| shader.local_size().ok()).unwrap()
+        with_evaluator(program, |evaluator| evaluator.shader().local_size().ok()).unwrap()
     };
     assert_eq!([size(2, false), size(2, true), size(0, true)], [Some([2, 5, 5]), Some([5, 2, 2]), None]);
+}
+
+/// Reflection folds integers on its own, for array lengths and workgroup sizes.
+#[test]
+fn reflection_folds_every_integer_operation_as_the_evaluator_does() {
+    let rows = opcode::rows().iter().filter(|row| row.in_spec_constant_op && row.family.domain() == Domain::Integer);
+    let mut compared = 0;
+    for (row, maintenance8) in rows.flat_map(|row| [(row, false), (row, true)]) {
+        let Opcode::Core(opcode) = row.opcode else { panic!("{} cannot be specialized", row.opcode) };
+        let (from, to, edges): (_, _, &[u64]) = match row.family {
+            Family::Logical => (Scalar::Bool, Scalar::Bool, &[0, 1]),
+            Family::Comparison => (U16, Scalar::Bool, &EDGES),
+            Family::Conversion => (U16, U32, &EDGES),
+            _ => (U16, U16, &EDGES),
+        };
+        for (a, b) in edges.iter().flat_map(|a| edges.iter().map(move |b| (*a, *b))) {
+            let mut program = Program::new(1);
+            program.environment.maintenance8 = maintenance8;
+            let ids = [a, b].map(|bits| specialized(&mut program, from, Some(bits)));
+            let type_id = program.scalar(to);
+            let result = operation(&mut program, opcode, type_id, &ids[..row.operands.len()], &[]);
+            program.output(result, 1);
+            let module = program.module();
+            let evaluator = program.evaluator(&module).unwrap();
+            let evaluation = evaluator.evaluate(Invocations::Workgroups([1; 3]), program.buffers).unwrap();
+            let evaluated = evaluation.buffers.into_values().next().unwrap().values.exact(0);
+            assert_eq!(evaluator.shader().number(result), evaluated, "{} {a:#x} {b:#x}", row.opcode);
+            compared += usize::from(evaluated.is_some());
+        }
+    }
+    assert!(compared > 3000, "only {compared} results were defined");
 }

@@ -1,7 +1,8 @@
 //! Seeded operands that favour the edges.
 
-use cts_gen_model::float::{Format, Rounding};
-use cts_gen_model::{Allowed, Random, Scalar};
+use cts_gen_model::float::{FloatFormat, Rounding};
+use cts_gen_model::scalar::Scalar;
+use cts_gen_model::{Allowed, Random};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -36,12 +37,12 @@ pub fn edgy(scalar: Scalar, count: usize, seed: u64) -> Vec<u64> {
 }
 
 /// Floats spread evenly from `low` to `high`.
-pub fn spread(format: Format, (low, high): (f64, f64), count: usize, seed: u64) -> Vec<u64> {
+pub fn spread(format: FloatFormat, (low, high): (f64, f64), count: usize, seed: u64) -> Vec<u64> {
     let mut random = Random::new(seed);
     (0..count).map(|_| bits_of(format, low + (high - low) * (random.bits() as f64 / u64::MAX as f64))).collect()
 }
 
-pub fn bits_of(format: Format, value: f64) -> u64 {
+pub fn bits_of(format: FloatFormat, value: f64) -> u64 {
     format.round_f64(value, Rounding::NearestEven)
 }
 

@@ -3,8 +3,10 @@
 use super::protocol::Reply;
 use super::worker::{Silence, Worker};
 use super::{Launcher, Workload, bad_case};
-use crate::{Finished, Unusable};
-use cts_gen_model::{Outcome, Phase, Status};
+use crate::Unusable;
+use crate::execution::Finished;
+use cts_gen_model::outcome::Outcome;
+use cts_gen_model::{Phase, Status};
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
@@ -162,17 +164,17 @@ impl<'a, W: Workload> Lane<'a, W> {
         let job = self.in_driver.map_or(self.slots[0].job, |in_driver| in_driver.job);
         let name = W::name(&self.jobs[job]);
         let printed = self.slot(job).printed.clone();
-        let outcome = match self.in_driver {
-            Some(InDriver { phase, since, .. }) => Outcome {
-                phase: Some(phase),
-                seconds: since.elapsed().as_secs_f64(),
-                ..Outcome::new(&name, status, format!("{cause} in the {phase} phase"))
-            },
+        let mut outcome = match self.in_driver {
+            Some(InDriver { phase, .. }) => {
+                Outcome::new(&name, status, format!("{cause} in the {phase} phase")).in_phase(phase)
+            }
             // The driver has had the case, and may have damaged the process.
             None if printed.is_some() => Outcome::new(&name, status, format!("{cause} after the execute phase")),
-            None => Outcome { status, ..bad_case(&name, format!("{cause} while the case was being generated")) },
+            None => bad_case(&name, status, format!("{cause} while the case was being generated")),
         };
-        let log = worker.printed(printed.map_or(0, |range| range.start)..u64::MAX);
-        self.slot(job).finished = Some(Outcome { signal, log, ..outcome }.into());
+        outcome.seconds = self.in_driver.map_or(0.0, |in_driver| in_driver.since.elapsed().as_secs_f64());
+        outcome.signal = signal;
+        outcome.log = worker.printed(printed.map_or(0, |range| range.start)..u64::MAX);
+        self.slot(job).finished = Some(outcome.into());
     }
 }

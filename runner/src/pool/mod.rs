@@ -8,12 +8,16 @@ mod serve;
 pub(crate) mod unix;
 mod worker;
 
+pub use crate::execution::Finished;
+pub use crate::sweep::SweepJob;
 pub use serve::serve;
 
 use crate::execution::Execution;
 use crate::vulkan::Driver;
-use crate::{DeviceOptions, Finished, SweepJob, Unusable};
-use cts_gen_model::{Case, DeviceInfo, Outcome, Phase, Status};
+use crate::{DeviceOptions, Unusable};
+use cts_gen_model::case::Case;
+use cts_gen_model::outcome::Outcome;
+use cts_gen_model::{DeviceInfo, Phase, Status};
 use lane::Lane;
 use protocol::{Devices, Setup};
 use queue::Queue;
@@ -277,6 +281,6 @@ fn run_in_process<W: Workload>(
     ControlFlow::Continue(())
 }
 
-fn bad_case(name: &str, reason: String) -> Outcome {
-    Outcome { phase: Some(Phase::Generate), ..Outcome::new(name, Status::Fail, reason) }
+fn bad_case(name: &str, status: Status, reason: String) -> Outcome {
+    Outcome::new(name, status, reason).in_phase(Phase::Generate)
 }

@@ -1,8 +1,10 @@
 //! What a parent and its worker say to each other: one JSON value a line.
 //! The parent sends a [`Setup`], and then pairs of a number and a job.
 
-use crate::{DeviceOptions, Finished, Unusable};
-use cts_gen_model::{DeviceInfo, Outcome, Phase};
+use crate::execution::Finished;
+use crate::{DeviceOptions, Unusable};
+use cts_gen_model::outcome::Outcome;
+use cts_gen_model::{DeviceInfo, Phase};
 use serde::{Deserialize, Serialize};
 use std::io::{self, Write};
 

@@ -5,9 +5,12 @@ use super::protocol::{self, Devices, Reply, Setup};
 use super::unix::{self, Channel};
 use super::{Workload, bad_case};
 use crate::execution::Execution;
+use crate::sweep::SweepJob;
 use crate::vulkan::Driver;
-use crate::{SweepJob, watchdog};
-use cts_gen_model::{Case, DeviceInfo, Outcome, Phase, Status};
+use crate::watchdog;
+use cts_gen_model::case::Case;
+use cts_gen_model::outcome::Outcome;
+use cts_gen_model::{DeviceInfo, Phase, Status};
 use serde::de::DeserializeOwned;
 use std::convert::Infallible;
 use std::io::{self, BufRead, BufReader, Write};
@@ -100,7 +103,7 @@ fn or_abort<T>(work: impl FnOnce() -> T) -> T {
 
 fn give_up_on_runaway(parent: Parent, job: usize, name: String) {
     watchdog::on_runaway(move |complaint| {
-        let outcome = Box::new(Outcome { status: Status::Timeout, ..bad_case(&name, complaint) });
+        let outcome = Box::new(bad_case(&name, Status::Timeout, complaint));
         parent.tell(&Reply::GaveUp { job, outcome });
         unix::exit_now();
     });
@@ -120,7 +123,10 @@ impl Work {
     ) -> Execution {
         match self {
             Self::Case(case) => driver.execute(*case, enter),
-            Self::Sweep(job) => Execution::ended(driver.sweep(&job, enter, swept)),
+            Self::Sweep(job) => {
+                unix::keep_freed_memory();
+                Execution::ended(driver.sweep(&job, enter, swept))
+            }
         }
     }
 }
@@ -133,7 +139,14 @@ pub(super) fn prepare<W: Workload>(workload: &W, job: &W::Job, device: &DeviceIn
     };
     let prepared = panic::catch_unwind(AssertUnwindSafe(prepare)).unwrap_or_else(|panic| {
         let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(Box::new(bad_case(&W::name(job), format!("cts-gen panicked: {}", message.unwrap_or("no message")))))
+        Err(Box::new(bad_case(
+            &W::name(job),
+            Status::Fail,
+            format!("cts-gen panicked: {}", message.unwrap_or("no message")),
+        )))
     });
-    prepared.map_err(|outcome| Box::new(Outcome { seconds: started.elapsed().as_secs_f64(), ..*outcome }))
+    prepared.map_err(|mut outcome| {
+        outcome.seconds = started.elapsed().as_secs_f64();
+        outcome
+    })
 }

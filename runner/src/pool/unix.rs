@@ -100,7 +100,7 @@ pub(crate) fn signal_name(status: ExitStatus) -> Option<String> {
 
 /// Each chunk of a sweep frees a few MiB and the next takes them again. glibc would hand them to the kernel in
 /// between, and the page faults would cost more than the evaluation.
-pub(crate) fn keep_freed_memory() {
+pub(super) fn keep_freed_memory() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: these only set two of the allocator's thresholds.
     unsafe {

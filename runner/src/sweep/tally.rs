@@ -1,6 +1,10 @@
 //! Compares chunks with their allowed results, and keeps the counts and the first wrong values. No Vulkan here.
 
-use cts_gen_model::{Case, Chunk, Column, Expected, Mismatch, Outcome, Status, Step, Sweep, Verdict, WrongValue};
+use cts_gen_model::case::{Case, Expected, Step};
+use cts_gen_model::outcome::Outcome;
+use cts_gen_model::sweep::{Chunk, Sweep};
+use cts_gen_model::verdict::{Mismatch, Verdict, WrongValue};
+use cts_gen_model::{Column, Status};
 use std::collections::BTreeMap;
 
 const SHOWN: usize = 8;
@@ -25,7 +29,13 @@ struct Counts {
 
 impl Tally {
     /// `buffers` holds the bytes of each output, and of each input if the chunk `is_audited`.
-    pub(crate) fn judge(&mut self, sweep: &dyn Sweep, chunk: Chunk, buffers: &[&[u8]], is_audited: bool) {
+    pub(crate) fn judge(
+        &mut self,
+        sweep: &dyn Sweep,
+        chunk: Chunk,
+        buffers: &[&[u8]],
+        is_audited: bool,
+    ) -> Result<(), String> {
         let plan = &sweep.case().plan;
         self.rows_left_out += chunk.rows_left_out;
         let is_spoilt = |(buffer, values): &(usize, Vec<u64>)| {
@@ -35,7 +45,11 @@ impl Tally {
             self.spoilt_inputs.get_or_insert(chunk.first);
         }
         for step in &plan.steps {
-            let Step::Check { buffer, expected } = *step else { continue };
+            let (buffer, expected) = match *step {
+                Step::Check { buffer, expected } => (buffer, expected),
+                Step::Compare { .. } => return Err("a sweep cannot judge one buffer by another".into()),
+                Step::Dispatch { .. } | Step::Draw { .. } | Step::Copy { .. } => continue,
+            };
             let (expected, counts) = (&chunk.expected[expected], self.outputs.entry(buffer).or_default());
             let (wrong, unconstrained) = compare(expected, buffers[buffer]);
             self.unconstrained += unconstrained - chunk.idle_rows * expected.layout.element.len() as u64;
@@ -46,6 +60,7 @@ impl Tally {
                 counts.first.extend(wrong_values(sweep, &chunk, buffer, expected, buffers[buffer]));
             }
         }
+        Ok(())
     }
 
     pub(crate) fn merged(mut self, other: Self) -> Self {
@@ -63,11 +78,12 @@ impl Tally {
     }
 
     pub(crate) fn into_outcome(self, case: &Case) -> Outcome {
-        let mut verdict = Verdict { values_unconstrained: self.unconstrained, ..Verdict::default() };
+        let mut verdict = Verdict::default();
+        verdict.values_unconstrained = self.unconstrained;
         for (buffer, Counts { checked, wrong, first }) in self.outputs {
             let buffer = case.plan.buffers[buffer].name.clone();
             verdict.values_checked += checked;
-            verdict.mismatches.extend((wrong > 0).then_some(Mismatch { buffer, wrong, total: checked, first }));
+            verdict.mismatches.extend((wrong > 0).then_some(Mismatch::new(buffer, wrong, checked, first)));
         }
         let (status, reason) = match (self.spoilt_inputs, verdict.mismatches.first()) {
             (Some(first), _) => (Status::Fail, format!("the device made wrong inputs in the chunk from {first:#010x}")),
@@ -75,7 +91,10 @@ impl Tally {
             _ if verdict.values_checked == 0 => (Status::Skip, "none of these inputs has a defined result".into()),
             _ => (Status::Pass, String::new()),
         };
-        Outcome { verdict, rows_left_out: self.rows_left_out, ..Outcome::new(&case.plan.name, status, reason) }
+        let mut outcome = Outcome::new(&case.plan.name, status, reason);
+        outcome.verdict = verdict;
+        outcome.rows_left_out = self.rows_left_out;
+        outcome
     }
 }
 
@@ -121,11 +140,14 @@ fn wrong_values(sweep: &dyn Sweep, chunk: &Chunk, buffer: usize, expected: &Expe
     }
     verdict.check(&case, buffer, expected, bytes);
     let (name, width) = (&case.plan.buffers[buffer].name, expected.layout.element.len());
-    let place = |value: WrongValue| {
+    let place = |mut value: WrongValue| {
         let (input, within) =
             (chunk.first as usize + value.index / width * chunk.inputs_per_row as usize, value.index % width);
         let part = if width == 1 { String::new() } else { format!("[{within}]") };
-        WrongValue { index: input * width + within, place: format!("{name}{part} of input {input:#010x}"), ..value }
+        value.index = input * width + within;
+        value.element = Some(input);
+        value.place = format!("{name}{part} of input {input:#010x}");
+        value
     };
     verdict.mismatches.into_iter().flat_map(|mismatch| mismatch.first).map(place).collect()
 }

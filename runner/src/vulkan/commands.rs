@@ -5,7 +5,8 @@ use super::pipeline::{Pipeline, RENDER_AREA};
 use super::{CallError, failed};
 use crate::execution::Placement;
 use ash::vk;
-use cts_gen_model::{Case, FILL_BYTE, Step};
+use cts_gen_model::FILL_BYTE;
+use cts_gen_model::case::{Case, Step};
 
 pub(super) fn submit(
     device: &Device,
@@ -16,27 +17,11 @@ pub(super) fn submit(
     let recorder = Recorder::begin(device)?;
     let (staging, storage) = (device.staging.buffer, device.storage.buffer);
     recorder.copy((staging, 0), (storage, 0), placement.storage_bytes);
-    for (number, step) in case.plan.steps.iter().enumerate() {
-        match *step {
-            Step::Dispatch { pipeline, groups } => {
-                recorder.dispatch(&pipelines[pipeline], groups.groups(case.data.rows))
-            }
-            Step::Draw { pipeline } => recorder.draw(&pipelines[pipeline], case.data.rows),
-            Step::Copy { from, to, offset } => {
-                let (from, to) = (&placement.buffers[from], &placement.buffers[to]);
-                recorder.copy((storage, from.start), (storage, to.start + offset), from.len());
-            }
-            Step::Check { .. } | Step::Compare { .. } => {
-                for (&(_, buffer), snapshot) in placement.snapshots.range((number, 0)..(number + 1, 0)) {
-                    recorder.copy(
-                        (storage, placement.buffers[buffer].start),
-                        (staging, snapshot.start),
-                        snapshot.len(),
-                    );
-                }
-            }
-        }
-    }
+    let snapshots = |number: usize| {
+        let taken = placement.snapshots.range((number, 0)..(number + 1, 0));
+        taken.map(|(&(_, buffer), snapshot)| (buffer, snapshot.start)).collect()
+    };
+    recorder.steps(case, pipelines, placement, staging, snapshots);
     recorder.copy((storage, 0), (staging, 0), placement.storage_bytes);
     recorder.submit()
 }
@@ -66,6 +51,35 @@ impl<'a> Recorder<'a> {
         Ok(Self { device, commands })
     }
 
+    /// The one place where steps become commands, for ordinary runs and for sweeps.
+    /// For the number of a step that judges, `kept` gives the buffers to read back, each with its offset in `staging`.
+    pub(super) fn steps(
+        &self,
+        case: &Case,
+        pipelines: &[Pipeline],
+        placement: &Placement,
+        staging: vk::Buffer,
+        kept: impl Fn(usize) -> Vec<(usize, usize)>,
+    ) {
+        let (storage, places) = (self.device.storage.buffer, &placement.buffers);
+        for (number, step) in case.plan.steps.iter().enumerate() {
+            match *step {
+                Step::Dispatch { pipeline, groups } => {
+                    self.dispatch(&pipelines[pipeline], groups.groups(case.data.rows))
+                }
+                Step::Draw { pipeline } => self.draw(&pipelines[pipeline], case.data.rows),
+                Step::Copy { from, to, offset } => {
+                    self.copy((storage, places[from].start), (storage, places[to].start + offset), places[from].len())
+                }
+                Step::Check { .. } | Step::Compare { .. } => {
+                    for (buffer, offset) in kept(number) {
+                        self.copy((storage, places[buffer].start), (staging, offset), places[buffer].len());
+                    }
+                }
+            }
+        }
+    }
+
     /// Gives whole words the pattern that outputs hold before a run.
     pub(super) fn fill(&self, buffer: vk::Buffer, bytes: &std::ops::Range<usize>) {
         let (start, size, word) = (bytes.start as u64, bytes.len() as u64, u32::from_le_bytes([FILL_BYTE; 4]));
@@ -85,14 +99,14 @@ impl<'a> Recorder<'a> {
         self.order_commands();
     }
 
-    pub(super) fn dispatch(&self, pipeline: &Pipeline, [x, y, z]: [u32; 3]) {
+    fn dispatch(&self, pipeline: &Pipeline, [x, y, z]: [u32; 3]) {
         self.bind(pipeline, vk::PipelineBindPoint::COMPUTE);
         // SAFETY: a compute pipeline is bound, and the gate has checked the counts.
         unsafe { self.device.raw.cmd_dispatch(self.commands, x, y, z) };
         self.order_commands();
     }
 
-    pub(super) fn draw(&self, pipeline: &Pipeline, vertices: u32) {
+    fn draw(&self, pipeline: &Pipeline, vertices: u32) {
         let (raw, commands) = (&self.device.raw, &self.commands);
         let pass = vk::RenderPassBeginInfo::default()
             .render_pass(pipeline.render_pass)

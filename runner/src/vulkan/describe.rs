@@ -1,6 +1,7 @@
 //! Turns a physical device into a [`DeviceInfo`], under the names that requirements use.
 
-use super::instance::{Instance, version_of};
+use super::instance::Instance;
+use super::version_of;
 use super::{features, text};
 use ash::vk;
 use cts_gen_model::{DeviceInfo, Version};

@@ -7,7 +7,9 @@ use super::pipeline::Pipeline;
 use super::{CallError, DeviceOptions, Unusable, commands, failed, texel};
 use crate::execution::{Execution, Placement};
 use ash::vk;
-use cts_gen_model::{Case, DeviceInfo, Enabled, Outcome, Phase, Status, Step};
+use cts_gen_model::case::{Case, Step};
+use cts_gen_model::outcome::Outcome;
+use cts_gen_model::{DeviceInfo, Enabled, Phase, Status};
 use std::time::{Duration, Instant};
 
 /// A logical device takes up to 0.3 s to create, and tens of MiB to keep.
@@ -87,8 +89,9 @@ impl Driver {
         match result {
             Ok(memory) => Execution::completed(outcome, case, placement, memory),
             Err(error) => {
-                let status = if error.is_device_lost() { Status::Crash } else { Status::Fail };
-                Execution::ended(Outcome { status, reason: error.to_string(), phase: Some(phase), ..outcome })
+                outcome.status = if error.is_device_lost() { Status::Crash } else { Status::Fail };
+                outcome.reason = error.to_string();
+                Execution::ended(outcome.in_phase(phase))
             }
         }
     }

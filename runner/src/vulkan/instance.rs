@@ -19,10 +19,6 @@ pub(super) struct Instance {
     _entry: ash::Entry,
 }
 
-pub(super) fn version_of(packed: u32) -> Version {
-    Version(vk::api_version_major(packed) as u8, vk::api_version_minor(packed) as u8)
-}
-
 impl Instance {
     pub(super) fn new(validate: bool) -> Result<Self, Unusable> {
         // SAFETY: the library is the system's Vulkan loader, and `_entry` outlives all that is made from it.

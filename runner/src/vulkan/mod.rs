@@ -1,5 +1,6 @@
 //! Everything that calls Vulkan, one kind of object a file.
 
+mod chunks;
 mod commands;
 mod describe;
 mod device;
@@ -14,9 +15,9 @@ mod texel;
 mod validation;
 
 pub(crate) use driver::Driver;
-pub(crate) use slot::Slot;
 
 use ash::vk;
+use cts_gen_model::Version;
 use serde::{Deserialize, Serialize};
 
 /// Which device to open, and how.
@@ -60,6 +61,10 @@ impl CallError {
 /// For `map_err`: names the command that failed.
 fn failed(command: &'static str) -> impl Fn(vk::Result) -> CallError {
     move |result| CallError { command, result }
+}
+
+fn version_of(packed: u32) -> Version {
+    Version(vk::api_version_major(packed) as u8, vk::api_version_minor(packed) as u8)
 }
 
 /// The text of one of Vulkan's fixed-size strings.

@@ -4,7 +4,9 @@ use super::device::Device;
 use super::{CallError, failed, texel};
 use crate::execution::Placement;
 use ash::vk;
-use cts_gen_model::{self as model, BindingKind, Case, Module, Stage};
+use cts_gen_model::case::Case;
+use cts_gen_model::pipeline::{Binding, Descriptor, Module, Stage};
+use cts_gen_model::{self as model};
 use std::ffi::CString;
 use std::ops::Range;
 use std::time::{Duration, Instant};
@@ -39,7 +41,7 @@ impl<'a> Pipeline<'a> {
     pub(super) fn new(
         device: &'a Device,
         case: &Case,
-        plan: &model::Pipeline,
+        plan: &model::pipeline::Pipeline,
         placement: &Placement,
     ) -> Result<Self, CallError> {
         let modules: Vec<&Module> = plan.modules.iter().map(|&index| &case.plan.modules[index]).collect();
@@ -72,9 +74,9 @@ impl<'a> Pipeline<'a> {
         Ok(pipeline)
     }
 
-    fn create_layout(&mut self, bindings: &[model::Binding]) -> Result<(), CallError> {
+    fn create_layout(&mut self, bindings: &[Binding]) -> Result<(), CallError> {
         for set in 0..bindings.iter().map(|binding| binding.set + 1).max().unwrap_or(0) {
-            let describe = |array: &[model::Binding]| {
+            let describe = |array: &[Binding]| {
                 vk::DescriptorSetLayoutBinding::default()
                     .binding(array[0].binding)
                     .descriptor_type(descriptor_type(&array[0]))
@@ -98,15 +100,14 @@ impl<'a> Pipeline<'a> {
 
     fn write_descriptors(
         &mut self,
-        bindings: &[model::Binding],
+        bindings: &[Binding],
         storage: vk::Buffer,
         placement: &Placement,
     ) -> Result<(), CallError> {
         if bindings.is_empty() {
             return Ok(());
         }
-        let one =
-            |binding: &model::Binding| vk::DescriptorPoolSize { ty: descriptor_type(binding), descriptor_count: 1 };
+        let one = |binding: &Binding| vk::DescriptorPoolSize { ty: descriptor_type(binding), descriptor_count: 1 };
         let sizes: Vec<_> = bindings.iter().map(one).collect();
         let info = vk::DescriptorPoolCreateInfo::default().max_sets(self.set_layouts.len() as u32).pool_sizes(&sizes);
         // SAFETY: `info` borrows what it points to.
@@ -121,26 +122,32 @@ impl<'a> Pipeline<'a> {
 
         for array in arrays(bindings) {
             for (element, binding) in (0..).zip(array) {
-                self.write_descriptor(binding, element, storage, &placement.buffers[binding.buffer])?;
+                self.write_descriptor(
+                    binding,
+                    element,
+                    storage,
+                    &placement.buffers[binding.descriptor.range().buffer],
+                )?;
             }
         }
         let mut ordered: Vec<_> = bindings.iter().collect();
-        ordered.sort_by_key(|binding| (binding.set, binding.binding));
-        self.dynamic_offsets = ordered.iter().filter_map(|binding| binding.view.dynamic_offset).collect();
+        ordered.sort_by_key(|binding| binding.slot());
+        self.dynamic_offsets = ordered.iter().filter_map(|binding| binding.descriptor.range().dynamic_offset).collect();
         Ok(())
     }
 
     /// `place` is where the binding's buffer lies in `storage`.
     fn write_descriptor(
         &mut self,
-        binding: &model::Binding,
+        binding: &Binding,
         element: u32,
         storage: vk::Buffer,
         place: &Range<usize>,
     ) -> Result<(), CallError> {
-        let offset = (place.start + binding.view.offset) as u64;
+        let seen = binding.descriptor.range();
+        let offset = (place.start + seen.offset) as u64;
         // VUID-VkDescriptorBufferInfo-range-00341: an empty buffer is given a byte of its guard.
-        let range = binding.view.bytes(place.len()).len().max(1) as u64;
+        let range = seen.bytes(place.len()).len().max(1) as u64;
         let buffer = [vk::DescriptorBufferInfo { buffer: storage, offset, range }];
         let mut write = vk::WriteDescriptorSet::default()
             .dst_set(self.sets[binding.set as usize])
@@ -148,7 +155,7 @@ impl<'a> Pipeline<'a> {
             .dst_array_element(element)
             .descriptor_type(descriptor_type(binding))
             .buffer_info(&buffer);
-        if let Some(format) = binding.view.texel_format.as_deref().and_then(texel::format) {
+        if let Some(format) = binding.descriptor.texel_format().and_then(texel::format) {
             let info = vk::BufferViewCreateInfo::default().buffer(storage).format(format).offset(offset).range(range);
             // SAFETY: the gate has checked the format, and the range is whole texels within the reserved storage.
             let view = unsafe { self.device.create_buffer_view(&info, None) };
@@ -290,28 +297,22 @@ fn specialization(module: &Module) -> (Vec<vk::SpecializationMapEntry>, Vec<u8>)
     (entries, data)
 }
 
-fn arrays(bindings: &[model::Binding]) -> impl Iterator<Item = &[model::Binding]> {
-    bindings.chunk_by(|one, next| (one.set, one.binding) == (next.set, next.binding))
+fn arrays(bindings: &[Binding]) -> impl Iterator<Item = &[Binding]> {
+    bindings.chunk_by(|one, next| one.slot() == next.slot())
 }
 
-fn descriptor_type(binding: &model::Binding) -> vk::DescriptorType {
-    match (binding.kind, &binding.view.texel_format, binding.view.dynamic_offset) {
-        (BindingKind::Storage, Some(_), _) => vk::DescriptorType::STORAGE_TEXEL_BUFFER,
-        (BindingKind::Storage, _, Some(_)) => vk::DescriptorType::STORAGE_BUFFER_DYNAMIC,
-        (BindingKind::Storage, ..) => vk::DescriptorType::STORAGE_BUFFER,
-        (BindingKind::Uniform, Some(_), _) => vk::DescriptorType::UNIFORM_TEXEL_BUFFER,
-        (BindingKind::Uniform, _, Some(_)) => vk::DescriptorType::UNIFORM_BUFFER_DYNAMIC,
-        (BindingKind::Uniform, ..) => vk::DescriptorType::UNIFORM_BUFFER,
+fn descriptor_type(binding: &Binding) -> vk::DescriptorType {
+    let is_dynamic = binding.descriptor.range().dynamic_offset.is_some();
+    match binding.descriptor {
+        Descriptor::StorageBuffer(_) if is_dynamic => vk::DescriptorType::STORAGE_BUFFER_DYNAMIC,
+        Descriptor::StorageBuffer(_) => vk::DescriptorType::STORAGE_BUFFER,
+        Descriptor::UniformBuffer(_) if is_dynamic => vk::DescriptorType::UNIFORM_BUFFER_DYNAMIC,
+        Descriptor::UniformBuffer(_) => vk::DescriptorType::UNIFORM_BUFFER,
+        Descriptor::StorageTexelBuffer(_) => vk::DescriptorType::STORAGE_TEXEL_BUFFER,
+        Descriptor::UniformTexelBuffer(_) => vk::DescriptorType::UNIFORM_TEXEL_BUFFER,
     }
 }
 
 fn stage_flag(stage: Stage) -> vk::ShaderStageFlags {
-    match stage {
-        Stage::Compute => vk::ShaderStageFlags::COMPUTE,
-        Stage::Vertex => vk::ShaderStageFlags::VERTEX,
-        Stage::TessControl => vk::ShaderStageFlags::TESSELLATION_CONTROL,
-        Stage::TessEval => vk::ShaderStageFlags::TESSELLATION_EVALUATION,
-        Stage::Geometry => vk::ShaderStageFlags::GEOMETRY,
-        Stage::Fragment => vk::ShaderStageFlags::FRAGMENT,
-    }
+    vk::ShaderStageFlags::from_raw(stage.flag())
 }

@@ -10,10 +10,10 @@ use super::pipeline::Pipeline;
 use super::{CallError, failed};
 use crate::execution::Placement;
 use ash::vk;
-use cts_gen_model::{Case, Step};
+use cts_gen_model::case::Case;
 use std::sync::{Mutex, PoisonError};
 
-pub(crate) struct Slot<'a> {
+pub(super) struct Slot<'a> {
     device: &'a ash::Device,
     queue: &'a Mutex<vk::Queue>,
     placement: &'a Placement,
@@ -67,15 +67,10 @@ impl<'a> Slot<'a> {
         copy(&run, staging, storage, places.len() - 1);
         // Otherwise a store that is missing could pass on the last chunk's result.
         buffers().filter(|(_, buffer)| !buffer.read_only).for_each(|(index, _)| run.fill(storage, &places[index]));
-        for step in &case.plan.steps {
-            if let Step::Dispatch { pipeline, groups } = *step {
-                run.dispatch(&pipelines[pipeline], groups.groups(case.data.rows));
-            } else if let Step::Draw { pipeline } = *step {
-                run.draw(&pipelines[pipeline], case.data.rows);
-            } else if let Step::Check { buffer, .. } = *step {
-                copy(&run, storage, staging, buffer);
-            }
-        }
+        let judged = |number: usize| {
+            case.plan.steps[number].judged().into_iter().map(|buffer| (buffer, places[buffer].start)).collect()
+        };
+        run.steps(case, pipelines, self.placement, staging, judged);
         run.end()?;
 
         let audit = Recorder::reusable(device, self.commands[1])?;
@@ -83,7 +78,7 @@ impl<'a> Slot<'a> {
         audit.end()
     }
 
-    pub(crate) fn start(&mut self, parameters: &[u8], read_inputs_back: bool) -> Result<(), CallError> {
+    pub(super) fn start(&mut self, parameters: &[u8], read_inputs_back: bool) -> Result<(), CallError> {
         self.wait()?;
         let place = self.placement.buffers[self.placement.buffers.len() - 1].clone();
         self.staging.bytes()[place].copy_from_slice(parameters);
@@ -96,7 +91,7 @@ impl<'a> Slot<'a> {
     }
 
     /// The bytes of each buffer. Only those that were read back are this chunk's.
-    pub(crate) fn finish(&mut self) -> Result<Vec<&[u8]>, CallError> {
+    pub(super) fn finish(&mut self) -> Result<Vec<&[u8]>, CallError> {
         self.wait()?;
         let bytes = &*self.staging.bytes();
         Ok(self.placement.buffers.iter().map(|place| &bytes[place.clone()]).collect())

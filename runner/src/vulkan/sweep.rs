@@ -1,11 +1,13 @@
 //! Sets a device up for a sweep, whose pipelines are compiled once for all of its chunks.
 
+use super::chunks::{self, Halt};
 use super::driver::Driver;
 use super::pipeline::Pipeline;
 use super::slot::Slot;
 use crate::execution::Placement;
-use crate::sweep::{self, Halt, SweepJob, Tally};
-use cts_gen_model::{Enabled, Outcome, Phase, Status};
+use crate::sweep::{SweepJob, Tally};
+use cts_gen_model::outcome::Outcome;
+use cts_gen_model::{Enabled, Phase, Status};
 use std::sync::Mutex;
 use std::time::Instant;
 
@@ -26,8 +28,7 @@ impl Driver {
             phase = next;
             enter(next);
         };
-        let stopped =
-            |status, reason, phase| Outcome { phase: Some(phase), ..Outcome::new(&case.plan.name, status, reason) };
+        let stopped = |status, reason, phase| Outcome::new(&case.plan.name, status, reason).in_phase(phase);
         let mut outcome = match self.run_sweep(job, enabled, enter, progress) {
             Ok(tally) => tally.into_outcome(case),
             Err(Halt::Driver(error)) if error.is_device_lost() => stopped(Status::Crash, error.to_string(), phase),
@@ -63,6 +64,6 @@ impl Driver {
         let queue = Mutex::new(device.queue);
         let slot = || Slot::new(&device, &queue, case, &pipelines, &placement);
         let slots = (0..job.threads()).map(|_| Ok([slot()?, slot()?])).collect::<Result<_, Halt>>()?;
-        sweep::run(&*job.sweep, slots, progress)
+        chunks::run(&*job.sweep, slots, progress)
     }
 }

@@ -1,7 +1,8 @@
 //! The formats of texel buffers.
 
 use ash::vk;
-use cts_gen_model::{Binding, BindingKind, Plan};
+use cts_gen_model::case::Plan;
+use cts_gen_model::pipeline::{Binding, Descriptor};
 use std::collections::BTreeSet;
 
 /// The uncompressed format of Vulkan 1.0 with this name, such as `R32_UINT`.
@@ -13,10 +14,10 @@ pub(super) fn format(name: &str) -> Option<vk::Format> {
 /// What the plan's texel buffers need and the device lacks.
 pub(super) fn missing_formats(instance: &ash::Instance, physical: vk::PhysicalDevice, plan: &Plan) -> Vec<String> {
     let missing = |binding: &Binding| {
-        let name = binding.view.texel_format.as_ref()?;
-        let needed = match binding.kind {
-            BindingKind::Storage => vk::FormatFeatureFlags::STORAGE_TEXEL_BUFFER,
-            BindingKind::Uniform => vk::FormatFeatureFlags::UNIFORM_TEXEL_BUFFER,
+        let (name, needed) = match &binding.descriptor {
+            Descriptor::StorageTexelBuffer(view) => (&view.format, vk::FormatFeatureFlags::STORAGE_TEXEL_BUFFER),
+            Descriptor::UniformTexelBuffer(view) => (&view.format, vk::FormatFeatureFlags::UNIFORM_TEXEL_BUFFER),
+            Descriptor::StorageBuffer(_) | Descriptor::UniformBuffer(_) => return None,
         };
         // SAFETY: `physical` came from `instance`, and every device knows the formats of Vulkan 1.0.
         let offered =

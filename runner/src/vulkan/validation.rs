@@ -1,7 +1,6 @@
 //! Collects the errors of the Khronos validation layer.
 
-use super::instance::version_of;
-use super::{CallError, Unusable, failed};
+use super::{CallError, Unusable, failed, version_of};
 use ash::{ext::debug_utils, vk};
 use cts_gen_model::Version;
 use std::ffi::{CStr, c_void};

@@ -1,0 +1,209 @@
+//! What `EXPECT` and `probe ssbo` allow, as sets of bits.
+
+use crate::lexer::Lexer;
+use crate::number::Number;
+use cts_gen_input::{Place, Result};
+use cts_gen_model::Allowed;
+use cts_gen_model::case::Expected;
+use cts_gen_model::float::FloatFormat;
+use cts_gen_model::layout::{Field, Layout};
+use cts_gen_model::scalar::Scalar;
+use std::cmp::Ordering;
+
+/// How near two floats are when Amber calls them equal.
+pub const FLOAT_EQUALITY: Tolerance = Tolerance::Percent(0.000_001);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Comparison {
+    Equal,
+    NotEqual,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+    Within(Tolerance),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tolerance {
+    Absolute(f64),
+    /// Of the expected value.
+    Percent(f64),
+}
+
+#[derive(Debug)]
+pub struct Probe {
+    pub buffer: usize,
+    /// In bytes.
+    pub offset: usize,
+    pub layout: Layout,
+    pub comparison: Comparison,
+    pub values: Vec<Number>,
+    pub place: Place,
+}
+
+impl Tolerance {
+    /// Reads up to four, one for each channel of a pixel. Amber applies the first to all of a buffer's values.
+    pub fn read(lexer: &mut Lexer) -> Result<Self> {
+        let one = |lexer: &mut Lexer| {
+            let margin = lexer.margin()?;
+            Ok(if lexer.accept("%") { Self::Percent(margin) } else { Self::Absolute(margin) })
+        };
+        let (first, mut count) = (one(lexer)?, 1);
+        let mut has_commas = false;
+        while count < 4 && (lexer.at_number() || lexer.peek().text == ",") {
+            has_commas |= lexer.accept(",");
+            one(lexer)?;
+            count += 1;
+        }
+        if has_commas && count < 4 {
+            return Err(lexer.error("a list of tolerances has four").help("a fraction is written with a point: 0.5"));
+        }
+        Ok(first)
+    }
+}
+
+impl Probe {
+    pub fn expected(&self) -> Expected {
+        let moved = |field: &Field| Field { offset: field.offset + self.offset, ..*field };
+        let layout = Layout::array(self.layout.element.iter().map(moved).collect(), self.layout.stride);
+        let values = self.values.iter().zip(layout.fields());
+        let values = values.map(|(&value, field)| allowed(field.scalar, self.comparison, value)).collect();
+        Expected::new(layout, values)
+    }
+}
+
+/// The set may be empty: no float16 equals 2.4.
+fn allowed(scalar: Scalar, comparison: Comparison, number: Number) -> Allowed {
+    use Comparison::*;
+    let line = NumberLine(scalar);
+    let bits = number.bits(scalar);
+    // A float16 is compared with the number as a float.
+    let target =
+        if scalar == Scalar::Float(FloatFormat::F16) { (number.to_f64() as f32).into() } else { scalar.to_f64(bits) };
+    let nan = scalar.format().map(Allowed::any_nan);
+    let tolerance = match comparison {
+        Equal if nan.is_none() => return Allowed::Exact(bits),
+        Equal | NotEqual if nan.is_some() => Some(FLOAT_EQUALITY),
+        Within(tolerance) => Some(tolerance),
+        _ => None,
+    };
+    let margin = match tolerance {
+        Some(Tolerance::Absolute(margin)) => Some(margin),
+        Some(Tolerance::Percent(percent)) => Some(percent / 100.0 * target.abs()),
+        None => None,
+    };
+    let order = |other: u64| {
+        let value = scalar.to_f64(other);
+        match margin.filter(|_| target.is_finite()) {
+            Some(margin) if (value - target).abs() <= margin => Ordering::Equal,
+            _ if nan.is_none() => line.rank(other).cmp(&line.rank(bits)),
+            _ => value.partial_cmp(&target).unwrap_or(Ordering::Less),
+        }
+    };
+    let (first_equal, first_greater) = (line.first(|bits| order(bits).is_ge()), line.first(|bits| order(bits).is_gt()));
+    let all = line.ranks();
+    let (less, equal, greater) = (all.start..first_equal, first_equal..first_greater, first_greater..all.end);
+    let ranks = match comparison {
+        Equal | Within(_) if target.is_nan() => return nan.unwrap_or(Allowed::Any),
+        NotEqual if target.is_nan() => vec![all],
+        _ if target.is_nan() => Vec::new(),
+        Equal | Within(_) => vec![equal],
+        NotEqual => vec![less, greater],
+        Less => vec![less],
+        AtMost => vec![less, equal],
+        Greater => vec![greater],
+        AtLeast => vec![equal, greater],
+    };
+    let intervals = ranks.into_iter().filter(|ranks| !ranks.is_empty());
+    let intervals = intervals.map(|ranks| Allowed::interval(scalar, line.bits(ranks.start), line.bits(ranks.end - 1)));
+    let sets: Vec<Allowed> = intervals.chain(nan.filter(|_| comparison == NotEqual && !target.is_nan())).collect();
+    Allowed::from_ranges(sets.iter().flat_map(Allowed::ranges))
+}
+
+/// A scalar's values in numeric order, without the NaNs. -0 has rank -1.
+struct NumberLine(Scalar);
+
+impl NumberLine {
+    fn rank(&self, bits: u64) -> i128 {
+        match self.0 {
+            Scalar::Float(format) if format.is_negative(bits) => -1 - i128::from(format.abs(bits)),
+            Scalar::Int { signed: true, .. } => self.0.sign_extend(bits).into(),
+            _ => bits.into(),
+        }
+    }
+
+    fn bits(&self, rank: i128) -> u64 {
+        match self.0 {
+            Scalar::Float(format) if rank < 0 => format.with_sign((-1 - rank) as u64, true),
+            _ => rank as u64 & self.0.mask(),
+        }
+    }
+
+    fn ranks(&self) -> std::ops::Range<i128> {
+        let infinities = self.0.format().map(|format| (format.with_sign(format.infinity(), true), format.infinity()));
+        let (lowest, highest) = infinities.unwrap_or_else(|| self.0.limits());
+        self.rank(lowest)..self.rank(highest) + 1
+    }
+
+    /// The first rank from which on `holds` is true.
+    fn first(&self, holds: impl Fn(u64) -> bool) -> i128 {
+        let mut open = self.ranks();
+        while !open.is_empty() {
+            let middle = (open.start + open.end) >> 1;
+            open = if holds(self.bits(middle)) { open.start..middle } else { middle + 1..open.end };
+        }
+        open.start
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Comparison::*;
+    use super::*;
+
+    #[test]
+    fn every_value_of_the_narrow_types_is_judged_by_its_number() {
+        for (scalar, numbers) in [
+            ("i8", ["-128", "-1", "0", "127"]),
+            ("u8", ["0", "1", "128", "255"]),
+            ("f16", ["-0.0", "2.5", "-2.4", "inf"]),
+        ] {
+            let scalar: Scalar = scalar.parse().unwrap();
+            for number in numbers.map(|text| Number::parse(text).unwrap()) {
+                let target = f64::from(number.to_f64() as f32);
+                let near = move |margin: f64| move |value: f64| value == target || (value - target).abs() <= margin;
+                let tenth = if target.is_finite() { 0.1 * target.abs() } else { 0.0 };
+                let rules: [(Comparison, &dyn Fn(f64) -> bool); 8] = [
+                    (Equal, &|value| value == target),
+                    (NotEqual, &|value| value != target),
+                    (Less, &|value| value < target),
+                    (AtMost, &|value| value <= target),
+                    (Greater, &|value| value > target),
+                    (AtLeast, &|value| value >= target),
+                    (Within(Tolerance::Absolute(3.0)), &near(3.0)),
+                    (Within(Tolerance::Percent(10.0)), &near(tenth)),
+                ];
+                for (comparison, holds) in rules {
+                    let set = allowed(scalar, comparison, number);
+                    let wrong = (0..=scalar.mask()).find(|&bits| set.contains(bits) != holds(scalar.to_f64(bits)));
+                    assert_eq!(wrong, None, "{scalar} {comparison:?} {number:?}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn nan_equals_only_nan() {
+        let (float, nan) = (Scalar::Float(FloatFormat::F32), Number::Real(f64::NAN));
+        assert_eq!(allowed(float, Equal, nan), Allowed::any_nan(FloatFormat::F32));
+        let others = allowed(float, NotEqual, nan);
+        assert!(others.contains(0xff80_0000) && !others.contains(0x7fc0_0000));
+    }
+
+    #[test]
+    fn wide_integers_are_ordered_exactly() {
+        let set = allowed("u64".parse().unwrap(), Greater, Number::Integer((u64::MAX - 1).into()));
+        assert_eq!(set, Allowed::Exact(u64::MAX));
+    }
+}

@@ -1,0 +1,170 @@
+//! What a script says, in either language. Its parts refer to each other by index.
+
+use crate::probe::Probe;
+use crate::values::Contents;
+use cts_gen_input::limits;
+use cts_gen_input::{Error, Place};
+use cts_gen_model::case::Step;
+use cts_gen_model::layout::Layout;
+use cts_gen_model::pipeline::{Binding, Specialization};
+use cts_gen_model::{Subgroups, Version};
+use cts_gen_spirv::requirements::Needs;
+
+/// Why a script gives no case that can run.
+#[derive(Debug)]
+pub enum Stop {
+    Invalid(Error),
+    /// It is a Skip, and needs this.
+    Needs(String),
+}
+
+pub type Parsed<T = ()> = Result<T, Stop>;
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Invalid(error)
+    }
+}
+
+pub fn unsupported<T>(what: impl Into<String>) -> Parsed<T> {
+    Err(Stop::Needs(format!("{}, which cts-gen lacks for Amber scripts", what.into())))
+}
+
+#[derive(Debug, Default)]
+pub struct Script {
+    pub needs: Needs,
+    pub shaders: Vec<Shader>,
+    pub buffers: Vec<Buffer>,
+    pub pipelines: Vec<Pipeline>,
+    /// A [`Step::Check`] names one of these as `expected`.
+    pub probes: Vec<Probe>,
+    /// With `REPEAT` unrolled.
+    pub commands: Vec<Command>,
+    declared_bytes: usize,
+    probed_values: usize,
+}
+
+#[derive(Debug)]
+pub struct Shader {
+    pub code: Code,
+    /// `None` if the script leaves it open.
+    pub version: Option<Version>,
+    /// Where the code lies, or the statement that names its file.
+    pub place: Place,
+}
+
+#[derive(Debug)]
+pub enum Code {
+    Glsl(String),
+    Assembly(String),
+    Binary(Vec<u8>),
+    /// A language or a stage that makes the script a Skip, if a pipeline uses it.
+    Unsupported(String),
+}
+
+#[derive(Debug)]
+pub struct Buffer {
+    pub name: String,
+    pub layout: Layout,
+    pub size: usize,
+    pub contents: Contents,
+    pub place: Place,
+}
+
+#[derive(Clone, Debug)]
+pub struct Pipeline {
+    pub shader: Option<usize>,
+    pub entry_point: String,
+    pub specialization: Vec<Specialization>,
+    /// Options of `spirv-opt`.
+    pub optimizations: Vec<String>,
+    pub subgroups: Subgroups,
+    pub bindings: Vec<(Binding, Place)>,
+    pub push_constants: Option<usize>,
+    pub place: Place,
+}
+
+#[derive(Clone, Debug)]
+pub struct Command {
+    pub step: Step,
+    pub line: usize,
+    pub place: Place,
+}
+
+impl Pipeline {
+    pub fn new(place: Place) -> Self {
+        Self {
+            shader: None,
+            entry_point: "main".into(),
+            specialization: Vec::new(),
+            optimizations: Vec::new(),
+            subgroups: Subgroups::default(),
+            bindings: Vec::new(),
+            push_constants: None,
+            place,
+        }
+    }
+}
+
+/// An error at `place` unless `count` is within `limit`.
+pub fn within(limit: usize, count: usize, what: &str, place: &Place) -> Result<(), Error> {
+    if count <= limit { Ok(()) } else { Err(place.error(format!("the script is past the limit of {limit} {what}"))) }
+}
+
+pub fn check_offset(offset: usize, layout: &Layout, place: &Place) -> Result<(), Error> {
+    if offset.is_multiple_of(layout.stride) {
+        return Ok(());
+    }
+    let error = place.error(format!("byte {offset} is not the start of an element of {} bytes", layout.stride));
+    Err(error.help("the offset counts bytes, not elements"))
+}
+
+impl Script {
+    /// Counts a buffer's bytes against the limits, before anything makes them.
+    pub fn reserve(&mut self, bytes: usize, place: &Place) -> Result<(), Error> {
+        self.declared_bytes = self.declared_bytes.saturating_add(bytes);
+        within(limits::BUFFER_BYTES >> 20, self.declared_bytes.div_ceil(1 << 20), "MiB in its buffers", place)
+    }
+
+    /// Its bytes have been reserved.
+    pub fn add_buffer(&mut self, buffer: Buffer) -> Result<usize, Error> {
+        within(limits::SCRIPT_PARTS, self.buffers.len() + 1, "buffers", &buffer.place)?;
+        self.buffers.push(buffer);
+        Ok(self.buffers.len() - 1)
+    }
+
+    pub fn add_pipeline(&mut self, pipeline: Pipeline) -> Result<usize, Error> {
+        within(limits::SCRIPT_PARTS, self.pipelines.len() + 1, "pipelines", &pipeline.place)?;
+        self.pipelines.push(pipeline);
+        Ok(self.pipelines.len() - 1)
+    }
+
+    pub fn add_command(&mut self, command: Command) -> Result<(), Error> {
+        within(limits::SCRIPT_STEPS, self.commands.len() + 1, "commands", &command.place)?;
+        self.commands.push(command);
+        Ok(())
+    }
+
+    /// Gives the step that makes the check.
+    pub fn add_probe(&mut self, probe: Probe) -> Result<Step, Error> {
+        let Probe { buffer, offset, layout, place, .. } = &probe;
+        check_offset(*offset, layout, place)?;
+        self.probed_values += probe.values.len().max(layout.element.len());
+        within(limits::VALUES, self.probed_values, "expected values", place)?;
+        let step = Step::Check { buffer: *buffer, expected: self.probes.len() };
+        self.probes.push(probe);
+        Ok(step)
+    }
+}
+
+impl Code {
+    /// Bytes in hex, such as `0x03 0x02 0x23 0x07`.
+    pub fn hex(text: &str, place: &Place) -> Result<Self, Error> {
+        let byte = |word: &str| {
+            let digits = word.strip_prefix("0x").or(word.strip_prefix("0X")).unwrap_or(word);
+            u8::from_str_radix(digits, 16)
+                .map_err(|_| place.narrowed(word).error(format!("`{word:.80}` is not a byte in hex")))
+        };
+        text.split_whitespace().map(byte).collect::<Result<_, _>>().map(Self::Binary)
+    }
+}

@@ -1,0 +1,96 @@
+//! A bench whose compiler takes one opcode for another. The evaluator runs both the right and the wrong program.
+
+use cts_gen_fuzz::bench::Bench;
+use cts_gen_fuzz::{Features, Program};
+use cts_gen_generator::suite::Suite;
+use cts_gen_generator::{CaseFile, Library};
+use cts_gen_model::case::{Case, Step};
+use cts_gen_model::outcome::Outcome;
+use cts_gen_model::registry::Registry;
+use cts_gen_model::verdict::Verdict;
+use cts_gen_model::{DeviceInfo, Phase, Status, Version};
+
+pub fn case_of(yaml: &str) -> Result<Case, String> {
+    let library = Library::new([
+        ("cases/common.yaml", include_str!("../../../cases/common.yaml")),
+        ("templates/components.spvasm", include_str!("../../../templates/components.spvasm")),
+        ("templates/stage.spvasm", include_str!("../../../templates/stage.spvasm")),
+    ]);
+    let suite = Suite::new(library, vec![CaseFile::new("<memory>/program.yaml", yaml)]);
+    let (sources, errors) = suite.sources();
+    assert!(errors.is_empty(), "{}\n{yaml}", errors[0]);
+    suite.plan(&sources[0]).and_then(|planned| planned.case()).map_err(|error| error.to_string())
+}
+
+/// A Vulkan 1.4 device with just these features.
+pub fn device_with(features: &[&str]) -> DeviceInfo {
+    let structs = &Registry::get().feature_structs;
+    let home = |name: &str| structs.iter().position(|home| home.features.iter().any(|own| own == name)).unwrap();
+    DeviceInfo {
+        vulkan: Version(1, 4),
+        features: features.iter().map(|name| (name.to_string(), home(name))).collect(),
+        extensions: ["VK_KHR_maintenance8", "VK_KHR_maintenance9"].map(String::from).into(),
+        ..DeviceInfo::default()
+    }
+}
+
+pub fn only_32_bits() -> Features {
+    Features::of(&device_with(&[]))
+}
+
+pub struct Planted {
+    /// The opcode, and what it is taken for.
+    pub fault: (&'static str, &'static str),
+    pub workers: usize,
+    /// It stops when these are spent.
+    pub batches: usize,
+}
+
+impl Planted {
+    pub fn new(right: &'static str, wrong: &'static str) -> Self {
+        Self { fault: (right, wrong), workers: 1, batches: usize::MAX }
+    }
+
+    pub fn outcome(&self, program: &Program) -> Outcome {
+        let yaml = program.to_yaml();
+        let case = match case_of(&yaml) {
+            Ok(case) => case,
+            Err(cause) => return Outcome::new(&program.name, Status::Fail, cause).in_phase(Phase::Generate),
+        };
+        // Where the wrong program is undefined, the right results are among what it may give.
+        let compiled = case_of(&yaml.replace(self.fault.0, self.fault.1)).unwrap_or_else(|_| case.clone());
+        let buffers = results(&compiled);
+        let verdict = Verdict::of(&case, |_, buffer| &buffers[buffer]);
+        let status = if verdict.mismatches.is_empty() { Status::Pass } else { Status::Fail };
+        let mut outcome = Outcome::new(&program.name, status, "");
+        outcome.verdict = verdict;
+        outcome
+    }
+}
+
+/// The buffers, holding the lowest of each value's allowed results.
+fn results(case: &Case) -> Vec<Vec<u8>> {
+    let mut buffers = case.data.contents.clone();
+    for step in &case.plan.steps {
+        let Step::Check { buffer, expected } = *step else { continue };
+        let expected = &case.data.expected[expected];
+        let values: Vec<u64> = expected.values.iter().map(|allowed| allowed.ranges().next().unwrap().0).collect();
+        expected.layout.write(&mut buffers[buffer], &values);
+    }
+    buffers
+}
+
+impl Bench for Planted {
+    fn build(&self, program: &Program) -> Result<Case, String> {
+        case_of(&program.to_yaml())
+    }
+
+    fn run(&mut self, programs: &[Program]) -> Option<Vec<Outcome>> {
+        self.batches = self.batches.checked_sub(1)?;
+        Some(programs.iter().map(|program| self.outcome(program)).collect())
+    }
+
+    fn workers(&self) -> usize {
+        self.workers
+    }
+}

@@ -1,0 +1,293 @@
+//! `NAME.json`, format 1. These structs are the format, so that no change in the model can change a file.
+
+use cts_gen_model::pipeline::Descriptor;
+use cts_gen_model::{self as model, case, layout, pipeline};
+use serde::Serialize;
+
+const FORMAT: u32 = 1;
+
+#[derive(Serialize)]
+pub struct Case<'a> {
+    format: u32,
+    name: &'a str,
+    requirements: Vec<Requirement<'a>>,
+    pub modules: Vec<Module<'a>>,
+    buffers: Vec<Buffer<'a>>,
+    pipelines: Vec<Pipeline<'a>>,
+    steps: Vec<Step>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub data: Option<Data>,
+}
+
+impl<'a> Case<'a> {
+    /// Without the parts that name files.
+    pub fn new(plan: &'a case::Plan) -> Self {
+        Self {
+            format: FORMAT,
+            name: &plan.name,
+            requirements: plan.requirements.iter().map(Requirement::new).collect(),
+            modules: Vec::new(),
+            buffers: plan.buffers.iter().map(Buffer::new).collect(),
+            pipelines: plan.pipelines.iter().map(Pipeline::new).collect(),
+            steps: plan.steps.iter().map(Step::new).collect(),
+            data: None,
+        }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Requirement<'a> {
+    Vulkan(String),
+    Feature(&'a str),
+    Extension(&'a str),
+    Property(&'a str),
+    Limit { name: &'a str, at_least: u64 },
+    AnyOf(Vec<Self>),
+    Unsupported(&'a str),
+}
+
+impl<'a> Requirement<'a> {
+    fn new(need: &'a model::Requirement) -> Self {
+        match need {
+            model::Requirement::Vulkan(version) => Self::Vulkan(version.to_string()),
+            model::Requirement::Feature(name) => Self::Feature(name),
+            model::Requirement::Extension(name) => Self::Extension(name),
+            model::Requirement::Property(name) => Self::Property(name),
+            model::Requirement::Limit { name, at_least } => Self::Limit { name, at_least: *at_least },
+            model::Requirement::AnyOf(alternatives) => Self::AnyOf(alternatives.iter().map(Self::new).collect()),
+            model::Requirement::Unsupported(what) => Self::Unsupported(what),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Module<'a> {
+    file: String,
+    stage: &'static str,
+    entry_point: &'a str,
+    target_env: &'a str,
+    validator_flags: &'a [String],
+    specialization: Vec<Specialization>,
+}
+
+#[derive(Serialize)]
+struct Specialization {
+    id: u32,
+    r#type: String,
+    bits: u64,
+}
+
+impl<'a> Module<'a> {
+    pub fn new(module: &'a pipeline::Module, file: String) -> Self {
+        let constant = |one: &pipeline::Specialization| Specialization {
+            id: one.id,
+            r#type: one.scalar.to_string(),
+            bits: one.bits,
+        };
+        Self {
+            file,
+            stage: module.stage.name(),
+            entry_point: &module.entry_point,
+            target_env: &module.target_env,
+            validator_flags: &module.validator_flags,
+            specialization: module.specialization.iter().map(constant).collect(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Buffer<'a> {
+    name: &'a str,
+    layout: Layout,
+    read_only: bool,
+    row_input: bool,
+}
+
+impl<'a> Buffer<'a> {
+    fn new(buffer: &'a case::Buffer) -> Self {
+        let layout = Layout::new(&buffer.layout);
+        Self { name: &buffer.name, layout, read_only: buffer.read_only, row_input: buffer.row_input }
+    }
+}
+
+#[derive(Serialize)]
+struct Layout {
+    fixed: Vec<Field>,
+    element: Vec<Field>,
+    stride: usize,
+}
+
+#[derive(Serialize)]
+struct Field {
+    offset: usize,
+    r#type: String,
+}
+
+impl Layout {
+    fn new(layout: &layout::Layout) -> Self {
+        let field = |field: &layout::Field| Field { offset: field.offset, r#type: field.scalar.to_string() };
+        let fields = |all: &[layout::Field]| all.iter().map(field).collect();
+        Self { fixed: fields(&layout.fixed), element: fields(&layout.element), stride: layout.stride }
+    }
+}
+
+#[derive(Serialize)]
+struct Pipeline<'a> {
+    modules: &'a [usize],
+    bindings: Vec<Binding<'a>>,
+    push_constants: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    subgroups: Option<Subgroups>,
+}
+
+impl<'a> Pipeline<'a> {
+    fn new(pipeline: &'a pipeline::Pipeline) -> Self {
+        let asks_for_subgroups = pipeline.subgroups != model::Subgroups::default();
+        Self {
+            modules: &pipeline.modules,
+            bindings: pipeline.bindings.iter().map(Binding::new).collect(),
+            push_constants: pipeline.push_constants,
+            subgroups: asks_for_subgroups.then(|| Subgroups::new(pipeline.subgroups)),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Subgroups {
+    size: Option<SubgroupSize>,
+    may_vary: bool,
+    are_full: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+enum SubgroupSize {
+    Smallest,
+    Largest,
+    Exactly(u32),
+}
+
+impl Subgroups {
+    fn new(subgroups: model::Subgroups) -> Self {
+        let size = subgroups.size.map(|size| match size {
+            model::SubgroupSize::Smallest => SubgroupSize::Smallest,
+            model::SubgroupSize::Largest => SubgroupSize::Largest,
+            model::SubgroupSize::Exactly(size) => SubgroupSize::Exactly(size),
+        });
+        Self { size, may_vary: subgroups.may_vary, are_full: subgroups.are_full }
+    }
+}
+
+#[derive(Serialize)]
+struct Binding<'a> {
+    set: u32,
+    binding: u32,
+    kind: &'static str,
+    buffer: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    view: Option<View<'a>>,
+}
+
+#[derive(Serialize)]
+struct View<'a> {
+    offset: usize,
+    dynamic_offset: Option<u32>,
+    range: Option<usize>,
+    texel_format: Option<&'a str>,
+}
+
+impl<'a> Binding<'a> {
+    fn new(binding: &'a pipeline::Binding) -> Self {
+        let (kind, range, texel_format) = match &binding.descriptor {
+            Descriptor::StorageBuffer(range) => ("storage", range, None),
+            Descriptor::UniformBuffer(range) => ("uniform", range, None),
+            Descriptor::StorageTexelBuffer(view) => ("storage", &view.range, Some(&*view.format)),
+            Descriptor::UniformTexelBuffer(view) => ("uniform", &view.range, Some(&*view.format)),
+        };
+        let view = View { offset: range.offset, dynamic_offset: range.dynamic_offset, range: range.size, texel_format };
+        let view = (!range.is_whole() || texel_format.is_some()).then_some(view);
+        Self { set: binding.set, binding: binding.binding, kind, buffer: range.buffer, view }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case", tag = "step")]
+enum Step {
+    Dispatch { pipeline: usize, groups: Groups },
+    Draw { pipeline: usize },
+    Check { buffer: usize, expected: usize },
+    Copy { from: usize, to: usize, offset: usize },
+    Compare { buffer: usize, other: usize, likeness: Likeness },
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Groups {
+    Fixed([u32; 3]),
+    Rows { per_group: u32 },
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Likeness {
+    Identical,
+    RootMeanSquare(f64),
+    Histogram(f64),
+}
+
+impl Step {
+    fn new(step: &case::Step) -> Self {
+        match *step {
+            case::Step::Dispatch { pipeline, groups } => {
+                let groups = match groups {
+                    model::Extent::Fixed(counts) => Groups::Fixed(counts),
+                    model::Extent::Rows { per_group } => Groups::Rows { per_group },
+                };
+                Self::Dispatch { pipeline, groups }
+            }
+            case::Step::Draw { pipeline } => Self::Draw { pipeline },
+            case::Step::Check { buffer, expected } => Self::Check { buffer, expected },
+            case::Step::Copy { from, to, offset } => Self::Copy { from, to, offset },
+            case::Step::Compare { buffer, other, likeness } => {
+                let likeness = match likeness {
+                    model::Likeness::Identical => Likeness::Identical,
+                    model::Likeness::RootMeanSquare(most) => Likeness::RootMeanSquare(most),
+                    model::Likeness::Histogram(most) => Likeness::Histogram(most),
+                };
+                Self::Compare { buffer, other, likeness }
+            }
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Data {
+    rows: u32,
+    rows_left_out: u64,
+    pub contents: Vec<String>,
+    pub expected: Vec<Expected>,
+}
+
+impl Data {
+    /// Without the parts that name files.
+    pub fn new(data: &case::Data) -> Self {
+        Self { rows: data.rows, rows_left_out: data.rows_left_out, contents: Vec::new(), expected: Vec::new() }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Expected {
+    file: String,
+    encoding: &'static str,
+    values: usize,
+    any_order: bool,
+    layout: Layout,
+}
+
+impl Expected {
+    pub fn new(expected: &case::Expected, file: String, encoding: &'static str) -> Self {
+        let layout = Layout::new(&expected.layout);
+        Self { file, encoding, values: expected.values.len(), any_order: expected.any_order, layout }
+    }
+}

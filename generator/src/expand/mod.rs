@@ -1,0 +1,6 @@
+//! The second stage: from a family of cases to its points, each with a name and variables.
+
+mod axis;
+pub mod family;
+pub mod names;
+pub mod scope;

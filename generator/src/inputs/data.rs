@@ -1,0 +1,145 @@
+//! The last stage of a case: its inputs, free of undefined behaviour, and its allowed results.
+
+use crate::inputs::recipe::{BufferRecipe, Expect, Recipe};
+use crate::inputs::rows::Table;
+use crate::inputs::values::ExpectedList;
+use cts_gen_input::{Error, Result};
+use cts_gen_model::FILL_BYTE;
+use cts_gen_model::case::{Data, Expected};
+use cts_gen_reference::{Evaluation, Evaluator, Written};
+use cts_gen_spirv::Compiled;
+
+/// Leaving rows out moves the others, which may bring new faults where invocations share data.
+const ATTEMPTS: usize = 8;
+
+pub struct DataMaker<'a> {
+    pub recipe: &'a Recipe,
+    pub compiled: &'a Compiled,
+    pub evaluator: &'a Evaluator<'a>,
+}
+
+impl DataMaker<'_> {
+    /// With `all_by_reference`, the evaluator's results stand in for literal expectations.
+    pub fn data(&self, all_by_reference: bool) -> Result<Data> {
+        let recipe = self.recipe;
+        let literal = |buffer: &BufferRecipe| match &buffer.expect {
+            Expect::Literal(values) => recipe.sets.expectation(values, &buffer.layout).map(Some),
+            _ => Ok(None),
+        };
+        let literals: Vec<Option<ExpectedList>> = recipe.buffers.iter().map(literal).collect::<Result<_>>()?;
+        let mut table = Table::new(recipe, &literals, usize::MAX)?;
+        let needs_reference =
+            all_by_reference || recipe.buffers.iter().any(|buffer| matches!(buffer.expect, Expect::Reference));
+        let may_leave_out = table.has_sets() && literals.iter().all(Option::is_none);
+        let mut evaluation = self.defined_evaluation(&mut table, needs_reference, may_leave_out)?;
+        let mut data = Data::default();
+        data.rows = table.padded_rows() as u32;
+        data.rows_left_out = table.left_out;
+        for ((index, buffer), ((_, values), literal)) in
+            recipe.buffers.iter().enumerate().zip(table.values().into_iter().zip(literals))
+        {
+            let (layout, length) = (buffer.layout.clone(), table.length(index));
+            // Push constants and buffer ranges come in whole words.
+            let mut bytes = vec![FILL_BYTE; layout.size(length).next_multiple_of(4).max(4)];
+            if buffer.fill.is_some() {
+                layout.write(&mut bytes, &values);
+            }
+            data.contents.push(bytes);
+            if matches!(buffer.expect, Expect::Nothing) {
+                continue;
+            }
+            let expected = match literal.filter(|_| !all_by_reference) {
+                Some(list) => {
+                    let mut expected = Expected::new(layout, list.values);
+                    expected.any_order = list.any_order;
+                    expected
+                }
+                None => {
+                    let missing =
+                        || Error::new(format!("the reference evaluator gave no result for `{}`", buffer.name));
+                    let written = evaluation.buffers.remove(&buffer.resource.id).ok_or_else(missing)?;
+                    let is_padded = buffer.length.is_none() && length == table.padded_rows();
+                    let untouched =
+                        untouched(&written, layout.value_count(if is_padded { table.rows() } else { length }));
+                    let mut expected = Expected::new(layout, written.values);
+                    expected.untouched = untouched;
+                    expected
+                }
+            };
+            data.expected.push(expected);
+        }
+        if data.expected.iter().all(|expected| expected.constrained() == 0) {
+            let error = Error::new("the case checks nothing: no value that the shader writes is constrained");
+            return Err(error.help("a case that cannot fail proves nothing; choose inputs with defined results"));
+        }
+        Ok(data)
+    }
+
+    pub fn evaluate(&self, table: &Table) -> Result<Evaluation, cts_gen_reference::Error> {
+        self.evaluator.evaluate(self.recipe.invocations(table.padded_rows()), table.values())
+    }
+
+    /// Evaluates the table, leaving rows out until none has undefined behaviour.
+    fn defined_evaluation(&self, table: &mut Table, needs_reference: bool, may_leave_out: bool) -> Result<Evaluation> {
+        use cts_gen_reference::Error::{OrderDependent, Unknown};
+        if let Some(undefined) = self.evaluator.undefined_constant() {
+            return Err(self
+                .compiled
+                .explain(format!("a specialization constant has undefined behaviour: {undefined}")));
+        }
+        let mut attempt = 0;
+        let mut is_splat = false;
+        loop {
+            let evaluation = match self.evaluate(table) {
+                Ok(evaluation) => evaluation,
+                Err(Unknown(_) | OrderDependent(_)) if !needs_reference => return Ok(Evaluation::default()),
+                Err(error @ (Unknown(_) | OrderDependent(_))) => {
+                    return Err(self.compiled.explain(error).help("state the expected values under `expect`"));
+                }
+                Err(error) => return Err(self.compiled.explain(error)),
+            };
+            let rows = evaluation.undefined.keys().map(|invocation| self.recipe.row_of(*invocation));
+            let Some((&invocation, undefined)) = evaluation.undefined.first_key_value() else {
+                if !std::mem::take(&mut is_splat) {
+                    return Ok(evaluation);
+                }
+                table.leave_out(rows);
+                continue;
+            };
+            attempt += 1;
+            is_splat = may_leave_out && attempt == 1 && table.has_vectors() && table.splat();
+            if is_splat {
+                continue;
+            }
+            let row = self.recipe.row_of(invocation);
+            if !may_leave_out || attempt > ATTEMPTS {
+                return Err(self
+                    .compiled
+                    .explain(format!("row {row}{} has undefined behaviour: {undefined}", self.show(table, row))));
+            }
+            if !table.leave_out(rows) {
+                return Err(self.compiled.explain(format!("every row has undefined behaviour, such as: {undefined}")));
+            }
+        }
+    }
+
+    fn show(&self, table: &Table, row: usize) -> String {
+        let inputs = self.recipe.buffers.iter().zip(table.values()).filter(|(buffer, _)| buffer.is_row_input());
+        let element = |(buffer, (_, values)): (&BufferRecipe, (u32, Vec<u64>))| {
+            let fields = buffer.layout.element.iter().zip(values.get(buffer.layout.value_count(row)..)?);
+            Some(format!(
+                "{} = {}",
+                buffer.name,
+                fields.map(|(field, bits)| field.scalar.decimal(*bits)).collect::<Vec<_>>().join(" ")
+            ))
+        };
+        let shown: Vec<String> = inputs.filter_map(element).collect();
+        if shown.is_empty() { String::new() } else { format!(" ({})", shown.join(", ")) }
+    }
+}
+
+/// The constrained values that test no result: those that nothing stores, and those of rows past the `real` values.
+fn untouched(written: &Written, real: usize) -> u64 {
+    let idle = written.stored.iter().enumerate().filter(|&(index, stored)| !stored || index >= real);
+    idle.filter(|(index, _)| !written.values.get(*index).is_any()).count() as u64
+}

@@ -1,0 +1,17 @@
+//! The fourth stage: from rendered text to a case's modules, requirements and steps.
+//!
+//! ```text
+//! text ─ Assembled::new ─ Interface::of ─ Assembled::settle_constants ─ Planned::of_template
+//! ```
+
+mod assembled;
+mod interface;
+mod planned;
+mod settings;
+mod stated;
+mod steps;
+
+pub use assembled::Assembled;
+pub use interface::Interface;
+pub(crate) use planned::Origin;
+pub use planned::{Original, Planned};

@@ -1,0 +1,142 @@
+//! A case's plan, with what is needed to make its data later.
+
+use super::interface::{Inputs, Interface};
+use super::{Assembled, steps};
+use crate::inputs::data::DataMaker;
+use crate::inputs::recipe::Recipe;
+use crate::read::files::CaseFile;
+use crate::render::checks::Checks;
+use cts_gen_amber::ScriptData;
+use cts_gen_input::{Place, Result};
+use cts_gen_model::Environment;
+use cts_gen_model::case::{Case, Data, Plan};
+use cts_gen_model::pipeline::Module;
+use cts_gen_reference::Evaluator;
+use cts_gen_spirv::{Compiled, EntryPoint, requirements};
+
+/// A case that is far enough along to tell whether a device can run it.
+pub struct Planned {
+    pub plan: Plan,
+    pub(crate) origin: Origin,
+}
+
+/// Its methods take the plan, which a tool may have changed since.
+pub(crate) enum Origin {
+    Template(Box<FromTemplate>),
+    Script(ScriptData),
+}
+
+pub(crate) struct FromTemplate {
+    compiled: Compiled,
+    entry: EntryPoint,
+    inputs: Inputs,
+    checks: Option<Checks>,
+    place: Place,
+}
+
+/// The module as the template gave it, whatever a tool has since made of it in the plan.
+pub struct Original<'a> {
+    pub recipe: &'a Recipe,
+    pub compiled: &'a Compiled,
+    entry: &'a EntryPoint,
+    plan: &'a Plan,
+}
+
+impl Planned {
+    pub(crate) fn of_script(name: &str, file: &CaseFile) -> Result<Self> {
+        let (plan, data) = cts_gen_amber::plan(name, &file.path, &file.text)?;
+        Ok(Self { plan, origin: Origin::Script(data) })
+    }
+
+    pub(crate) fn of_template(
+        name: &str,
+        place: &Place,
+        module: Assembled,
+        companions: Vec<Module>,
+        interface: Interface,
+        checks: Option<Checks>,
+    ) -> Result<Self> {
+        let mut plan = Plan::new(name);
+        plan.modules.push(module.compiled.stage(&module.entry, module.specialization()));
+        plan.modules.extend(companions);
+        plan.constants = module.constants.constants();
+        if let Some(recipe) = interface.recipe() {
+            steps::add(&mut plan, recipe)?;
+        }
+        plan.requirements = interface.requirements;
+        requirements::simplify(&mut plan.requirements);
+        let Assembled { compiled, entry, .. } = module;
+        let template = FromTemplate { compiled, entry, inputs: interface.inputs, checks, place: place.clone() };
+        Ok(Self { plan, origin: Origin::Template(Box::new(template)) })
+    }
+
+    /// Fails for a valid module that can be shown and emitted but not run, such as one that samples an image.
+    pub fn ensure_runnable(&self) -> Result<()> {
+        self.origin.ensure_runnable(&self.plan)
+    }
+
+    /// The whole case, with its inputs and allowed results.
+    pub fn case(&self) -> Result<Case> {
+        self.origin.case(self.plan.clone(), false)
+    }
+
+    /// The same, with the reference evaluator's results in place of literal expectations.
+    pub fn case_by_reference(&self) -> Result<Case> {
+        self.origin.case(self.plan.clone(), true)
+    }
+
+    /// Matches the case's FileCheck lines, if it has any, against the module under test as it now stands in the plan.
+    pub fn verify_checks(&self) -> Result<()> {
+        self.origin.verify_checks(&self.plan)
+    }
+}
+
+impl Origin {
+    pub fn ensure_runnable(&self, plan: &Plan) -> Result<()> {
+        match self {
+            Self::Template(template) if let Inputs::Refused(refusal) = &template.inputs => {
+                Err(refusal.clone().at(&template.place).in_case(&plan.name))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn case(&self, plan: Plan, all_by_reference: bool) -> Result<Case> {
+        self.ensure_runnable(&plan)?;
+        let data = match self {
+            Self::Script(script) => script.data(),
+            Self::Template(template) => {
+                let data = self.original(&plan).map(|original| original.data(all_by_reference)).transpose();
+                data.map_err(|error| error.at(&template.place).in_case(&plan.name))?.unwrap_or_default()
+            }
+        };
+        Ok(Case::new(plan, data))
+    }
+
+    pub fn verify_checks(&self, plan: &Plan) -> Result<()> {
+        match self {
+            Self::Template(template) if let Some(checks) = &template.checks => checks.verify(&plan.modules[0]),
+            _ => Ok(()),
+        }
+    }
+
+    /// `None` for a script, and for a module that cannot be run.
+    pub fn original<'a>(&'a self, plan: &'a Plan) -> Option<Original<'a>> {
+        let Self::Template(template) = self else { return None };
+        let Inputs::Recipe(recipe) = &template.inputs else { return None };
+        Some(Original { recipe, compiled: &template.compiled, entry: &template.entry, plan })
+    }
+}
+
+impl<'a> Original<'a> {
+    pub fn evaluator(&self) -> Result<Evaluator<'a>> {
+        let (specialization, environment) =
+            (&self.plan.modules[0].specialization, Environment::of(&self.plan.requirements));
+        Evaluator::new(&self.compiled.module, self.entry.clone(), specialization, &environment)
+            .map_err(|error| self.compiled.explain(error))
+    }
+
+    fn data(&self, all_by_reference: bool) -> Result<Data> {
+        DataMaker { recipe: self.recipe, compiled: self.compiled, evaluator: &self.evaluator()? }.data(all_by_reference)
+    }
+}

@@ -1,0 +1,95 @@
+//! The keys of a case that say how its module is built and specialized.
+
+use super::stated::stated;
+use crate::inputs::recipe::{CaseKeys, Recipe};
+use crate::inputs::values::Expression;
+use cts_gen_input::{Error, Result};
+use cts_gen_model::Version;
+use cts_gen_model::pipeline::Specialization;
+use cts_gen_spirv::requirements::Needs;
+use cts_gen_spirv::{Compiled, EntryPoint};
+
+/// The highest version that every Vulkan 1.1 device takes.
+const DEFAULT_SPIRV: Version = Version(1, 3);
+
+pub fn version(case: CaseKeys) -> Result<Version> {
+    let Some(node) = case.keys.get("spirv") else { return Ok(DEFAULT_SPIRV) };
+    let text = case.scope.text(node)?;
+    let version = Version::try_from(text.trim().to_owned())
+        .ok()
+        .filter(|version| (Version(1, 0)..=Version(1, 6)).contains(version));
+    version.ok_or_else(|| node.place.error(format!("`spirv` is a version from 1.0 to 1.6, not `{text}`")))
+}
+
+pub fn entry_point(case: CaseKeys, compiled: &Compiled) -> Result<EntryPoint> {
+    let entries = compiled.module.entry_points();
+    let names = || entries.iter().map(|entry| &entry.name);
+    let entry = match (case.keys.get("entry_point"), &entries[..]) {
+        (Some(node), _) => {
+            let name = case.scope.text(node)?;
+            let missing =
+                || node.place.error(format!("the module has no entry point `{name}`")).suggest(&name, names());
+            entries.iter().find(|entry| entry.name == name).ok_or_else(missing)?
+        }
+        (None, [only]) => only,
+        (None, [first, ..]) if compiled.is_kernel() => first,
+        (None, _) => {
+            let error =
+                Error::new(format!("the module has {} entry points: choose one with `entry_point`", entries.len()));
+            return Err(error.suggest("", names()));
+        }
+    };
+    Ok(entry.clone())
+}
+
+/// A constant is named by its id or by its `SpecId`.
+pub fn specialization(case: CaseKeys, compiled: &Compiled) -> Result<Vec<Specialization>> {
+    let (mut all, entries) = (Vec::<Specialization>::new(), case.keys.entries("specialize")?);
+    let constants = if entries.is_empty() { Vec::new() } else { compiled.module.spec_constants() };
+    for entry in entries {
+        let (name, value) = (entry.key.trim_start_matches('%'), Expression::parse(&entry.value, Some(case.scope))?);
+        if value.is_empty() {
+            continue;
+        }
+        let by_spec_id = constants.iter().find(|constant| *entry.key == constant.spec_id.to_string());
+        let Some(constant) = by_spec_id.or(constants.iter().find(|constant| compiled.names.name(constant.id) == name))
+        else {
+            let error = entry.place.error(format!("the module has no constant `{name}` with a SpecId"));
+            return Err(error.suggest(name, constants.iter().map(|constant| compiled.names.name(constant.id))));
+        };
+        // VUID-VkSpecializationInfo-constantID-04911
+        if all.iter().any(|other| other.id == constant.spec_id) {
+            return Err(entry.place.error(format!("SpecId {} is given twice", constant.spec_id)));
+        }
+        all.push(Specialization {
+            id: constant.spec_id,
+            scalar: constant.scalar,
+            bits: case.sets.number(&value, constant.scalar)?,
+        });
+    }
+    Ok(all)
+}
+
+pub fn stated_requirements(case: CaseKeys) -> Result<Needs> {
+    let mut needs = Needs::new();
+    for node in case.keys.items("requires") {
+        for text in case.scope.text(node)?.split(',').filter(|text| !text.trim().is_empty()) {
+            needs.extend(stated(text).map_err(|error| error.at(&node.place))?);
+        }
+    }
+    Ok(needs)
+}
+
+/// An operand may be a constant at one point of a matrix and a buffer at the next.
+pub fn check_constant_names(case: CaseKeys, constants: &[&str], recipe: &Recipe) -> Result<()> {
+    let known = || constants.iter().copied().chain(recipe.buffers.iter().map(|buffer| buffer.name.as_str()));
+    for entry in case.keys.entries("constants")?.iter().filter(|entry| known().all(|name| name != &*entry.key)) {
+        if !Expression::parse(&entry.value, Some(case.scope))?.is_empty() {
+            return Err(entry
+                .place
+                .error(format!("the module has no operand `{}`", entry.key))
+                .suggest(&entry.key, known()));
+        }
+    }
+    Ok(())
+}

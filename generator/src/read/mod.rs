@@ -1,0 +1,5 @@
+//! The first stage: from files to the keys of their cases.
+
+pub mod files;
+pub mod keys;
+pub mod yaml;

@@ -1,0 +1,141 @@
+//! The templates that one case file uses: its own, and the built-in ones.
+
+use super::filters;
+use crate::expand::scope::{Scope, explain, has_word};
+use crate::read::files::Library;
+use crate::read::keys::Keys;
+use crate::read::yaml::Node;
+use cts_gen_input::{Error, Place, Result, read_text};
+use regex::Regex;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::PathBuf;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use tera::Tera;
+
+/// Components that every template can use.
+const COMPONENTS: &str = "components.spvasm";
+
+/// A template, loaded together with all that it includes and extends.
+pub struct Template {
+    tera: Tera,
+    name: String,
+    texts: BTreeMap<String, String>,
+    /// The variables that it does without, so that a misspelt one would go unnoticed.
+    pub optional: BTreeSet<String>,
+}
+
+pub struct Finder<'a> {
+    pub library: &'a Library,
+    pub folders: &'a [PathBuf],
+}
+
+/// Which template a case asks for.
+pub enum Request<'a> {
+    File { name: String, place: &'a Place },
+    Inline(&'a Node),
+}
+
+impl<'a> Request<'a> {
+    pub fn of(keys: &'a Keys, scope: &Scope) -> Result<Self> {
+        match (keys.get("template"), keys.get("inline")) {
+            (Some(file), None) => Ok(Self::File { name: scope.text(file)?.trim().to_owned(), place: &file.place }),
+            (None, Some(inline)) => Ok(Self::Inline(inline)),
+            (Some(_), Some(inline)) => Err(inline.place.error("a case has `template` or `inline`, not both")),
+            (None, None) => Err(keys.place.error("the case has neither a `template` nor an `inline` one")),
+        }
+    }
+
+    pub fn place(&self) -> &'a Place {
+        match self {
+            Self::File { place, .. } => place,
+            Self::Inline(node) => &node.place,
+        }
+    }
+
+    /// Equal for requests that load the same template.
+    fn key(&self) -> Result<String> {
+        match self {
+            Self::File { name, .. } => Ok(format!("file {name}")),
+            Self::Inline(node) => Ok(format!("inline {}", node.text()?)),
+        }
+    }
+}
+
+/// The templates that one case file has asked for. Each is loaded once.
+#[derive(Default)]
+pub struct Loaded(Mutex<HashMap<String, Result<Arc<Template>>>>);
+
+impl Loaded {
+    pub fn get(&self, request: &Request, finder: &Finder, base: &Tera) -> Result<Arc<Template>> {
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        known.entry(request.key()?).or_insert_with(|| finder.load(base, request)).clone()
+    }
+}
+
+impl Finder<'_> {
+    /// tera with the filters and the built-in components, for the text within case files.
+    pub fn tera(library: &Library) -> Tera {
+        let mut tera = filters::tera();
+        let components = library.templates().filter(|(name, _)| *name == COMPONENTS);
+        tera.add_raw_templates(components).expect("the built-in components are valid");
+        tera
+    }
+
+    pub fn load(&self, base: &Tera, request: &Request) -> Result<Arc<Template>> {
+        static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r#"\{%-?\s*(?:include|extends)\s+["'`]([^"'`]+)["'`]"#).expect("the pattern is valid")
+        });
+        static OPTIONAL: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"([A-Za-z0-9_]+) *(?:\| *default\(|is (?:un)?defined)").expect("the pattern is valid")
+        });
+        let place = request.place();
+        let (name, text) = match request {
+            Request::File { name, .. } => (name.clone(), self.read(name).map_err(|error| error.at(place))?),
+            Request::Inline(node) => ("the inline template".to_owned(), node.text()?.to_owned()),
+        };
+        let mut texts = BTreeMap::new();
+        let mut pending = vec![(name.clone(), text)];
+        while let Some((name, text)) = pending.pop() {
+            for other in REFERENCE.captures_iter(&text).map(|found| found[1].to_owned()) {
+                if other != name && !texts.contains_key(&other) {
+                    pending.push((other.clone(), self.read(&other).map_err(|error| error.at(place))?));
+                }
+            }
+            texts.insert(name, text);
+        }
+        let mut tera = base.clone();
+        tera.add_raw_templates(&texts).map_err(|error| explain(&error, |name| texts.get(name).cloned(), "", place))?;
+        texts.extend(self.library.get(&format!("templates/{COMPONENTS}")).map(|text| (COMPONENTS.into(), text.into())));
+        let optional =
+            texts.values().flat_map(|text| OPTIONAL.captures_iter(text)).map(|found| found[1].to_owned()).collect();
+        Ok(Arc::new(Template { tera, name, texts, optional }))
+    }
+
+    fn read(&self, name: &str) -> Result<String> {
+        if let Some(path) = self.folders.iter().map(|folder| folder.join(name)).find(|path| path.is_file()) {
+            return read_text(path);
+        }
+        self.library.get(&format!("templates/{name}")).map(str::to_owned).ok_or_else(|| {
+            let entries = self.folders.iter().flat_map(|folder| folder.join(".").read_dir()).flatten().flatten();
+            let own = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
+            let built_in = self.library.templates().map(|(name, _)| name.to_owned());
+            let known = own.filter(|name| name.ends_with(".spvasm")).chain(built_in);
+            Error::new(format!("there is no template `{name}`")).suggest(name, known)
+        })
+    }
+}
+
+impl Template {
+    pub fn render(&self, scope: &Scope, place: &Place) -> Result<String> {
+        scope.render_template(&self.tera, &self.name, |name| self.texts.get(name).cloned(), place)
+    }
+
+    pub fn has_word(&self, word: &str) -> bool {
+        self.sources().any(|text| has_word(text, word))
+    }
+
+    /// The text of the template and of those that it uses.
+    pub fn sources(&self) -> impl Iterator<Item = &str> {
+        self.texts.values().map(String::as_str)
+    }
+}

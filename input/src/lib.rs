@@ -1,0 +1,11 @@
+//! What every reader of users' files needs: the files, the limits on them, and errors at places in them.
+//!
+//! This crate serves cts-gen's own. What users need of it, `cts-gen-generator` exports.
+#![doc(hidden)]
+
+mod error;
+mod file;
+pub mod limits;
+
+pub use error::{Error, Place, Result, nearest};
+pub use file::{read_bytes, read_text};

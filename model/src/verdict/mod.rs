@@ -1,0 +1,79 @@
+//! What is right and wrong in the values that a device wrote.
+
+mod compare;
+mod judge;
+
+use crate::layout::Layout;
+use serde::{Deserialize, Serialize};
+
+/// How many wrong values of a buffer are kept for reports.
+const SHOWN: usize = 8;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Verdict {
+    /// Constrained values only.
+    pub values_checked: u64,
+    pub values_unconstrained: u64,
+    pub mismatches: Vec<Mismatch>,
+    pub accuracy: Option<Accuracy>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Mismatch {
+    pub buffer: String,
+    pub wrong: u64,
+    pub total: u64,
+    pub first: Vec<WrongValue>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct WrongValue {
+    /// The value's place among all of the buffer's values.
+    pub index: usize,
+    /// The element of the buffer's array that holds it, which is mostly its row.
+    pub element: Option<usize>,
+    /// The same place as `buffer[element]` or `buffer[element][value]`.
+    pub place: String,
+    /// The name and the text of each input that the value was computed from.
+    pub inputs: Vec<(String, String)>,
+    pub actual: String,
+    pub allowed: String,
+}
+
+/// The distance of inexact float results from the infinitely precise ones.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Accuracy {
+    pub worst_ulps: f32,
+    /// Pairs of first input and error in ULPs, by ascending input.
+    pub plot: Vec<(f32, f32)>,
+}
+
+impl Mismatch {
+    pub fn new(buffer: impl Into<String>, wrong: u64, total: u64, first: Vec<WrongValue>) -> Self {
+        Self { buffer: buffer.into(), wrong, total, first }
+    }
+}
+
+impl WrongValue {
+    /// A value of no known element or inputs.
+    pub fn new(index: usize, place: String, actual: String, allowed: String) -> Self {
+        Self { index, element: None, place, inputs: Vec::new(), actual, allowed }
+    }
+}
+
+impl std::fmt::Display for Mismatch {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} of {} values wrong in {}", self.wrong, self.total, self.buffer)
+    }
+}
+
+fn place(buffer: &str, layout: &Layout, index: usize) -> String {
+    match layout.locate(index) {
+        Some((element, _)) if layout.element.len() == 1 => format!("{buffer}[{element}]"),
+        Some((element, place)) => format!("{buffer}[{element}][{place}]"),
+        None => format!("{buffer}[{index}]"),
+    }
+}

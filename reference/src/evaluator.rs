@@ -1,0 +1,97 @@
+//! One entry point of a module, ready to be run on any inputs.
+
+use crate::context::Context;
+use crate::machine::{self, Evaluation, Invocations, MAX_STEPS};
+use crate::value::{Leaf, Origin, Value};
+use crate::{Error, Undefined, ops};
+use cts_gen_model::pipeline::Specialization;
+use cts_gen_model::{Allowed, Environment};
+use cts_gen_spirv::{EntryPoint, Module, Shader, id_operands};
+use rspirv::dr::Instruction;
+use spirv::{Op, Word};
+
+pub struct Evaluator<'m> {
+    context: Context<'m>,
+    undefined_constant: Option<Undefined>,
+}
+
+impl<'m> Evaluator<'m> {
+    pub fn new(
+        module: &'m Module,
+        entry: EntryPoint,
+        specialization: &[Specialization],
+        environment: &Environment,
+    ) -> Result<Self, Error> {
+        let shader = Shader::new(module, entry, specialization, environment)?;
+        let mut evaluator = Self { context: Context::new(shader, environment.clone())?, undefined_constant: None };
+        for global in &module.ir.types_global_values {
+            let Some(id) = global.result_id.filter(|_| !global.class.opcode.is_type()) else { continue };
+            match evaluator.constant(id, global) {
+                Ok(value) => drop(evaluator.context.constants.insert(id, value)),
+                // What is unknown is refused only where it is used.
+                Err(Error::Unknown(_)) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(evaluator)
+    }
+
+    pub fn shader(&self) -> &Shader<'m> {
+        &self.context.shader
+    }
+
+    /// Undefined behaviour in an `OpSpecConstantOp`, which no choice of inputs avoids.
+    pub fn undefined_constant(&self) -> Option<Undefined> {
+        self.undefined_constant
+    }
+
+    /// The bits of a scalar constant of any type, if they are exact.
+    pub(crate) fn number(&self, id: Word) -> Option<u64> {
+        self.context.constants.get(&id)?.first()?.bits_at(0)
+    }
+
+    /// Runs the entry point. `buffers` holds the values of each resource, by variable.
+    pub fn evaluate(&self, invocations: Invocations, buffers: Vec<(Word, Vec<u64>)>) -> Result<Evaluation, Error> {
+        self.evaluate_within(MAX_STEPS, invocations, buffers)
+    }
+
+    /// The same with another limit on the work.
+    pub fn evaluate_within(
+        &self,
+        steps: u64,
+        invocations: Invocations,
+        buffers: Vec<(Word, Vec<u64>)>,
+    ) -> Result<Evaluation, Error> {
+        machine::run(&self.context, steps, invocations, buffers)
+    }
+
+    fn constant(&mut self, id: Word, global: &Instruction) -> Result<Value, Error> {
+        let context = &self.context;
+        let of = context.type_of(id)?;
+        let operands = || -> Result<Vec<Value>, Error> {
+            let known =
+                |id| context.constants.get(&id).cloned().ok_or_else(|| Error::Unknown(format!("the constant %{id}")));
+            id_operands(global).map(known).collect()
+        };
+        Ok(match global.class.opcode {
+            _ if of.has_pointer() => return Err(Error::unknown(global)),
+            Op::ConstantTrue
+            | Op::ConstantFalse
+            | Op::Constant
+            | Op::SpecConstantTrue
+            | Op::SpecConstantFalse
+            | Op::SpecConstant => vec![Leaf::exact(context.shader.number(id).ok_or_else(|| Error::unknown(global))?)],
+            Op::ConstantNull => vec![Leaf::exact(0); of.leaves()],
+            Op::ConstantComposite | Op::SpecConstantComposite => operands()?.concat(),
+            Op::Undef => vec![Leaf::uniform(Allowed::Any); of.leaves()],
+            _ if context.module.opcode(global).row().is_some_and(|row| row.in_spec_constant_op) => {
+                let (value, faults) = ops::apply(context, global, operands()?, None)?;
+                let undefined = faults.first().map(|(_, cause)| Undefined::at(global, cause));
+                self.undefined_constant = self.undefined_constant.or(undefined);
+                // It is a constant before any instruction sees it.
+                value.into_iter().map(|leaf| leaf.with_origin(Origin::Given)).collect()
+            }
+            _ => return Err(Error::unknown(global)),
+        })
+    }
+}

@@ -1,0 +1,123 @@
+//! The basic float operations, on operands whose bits are known.
+
+use super::formula;
+use crate::controls::{Denormals, Env};
+use crate::error::cause_of;
+use crate::lift::Answer;
+use crate::value::{Leaf, all_within};
+use cts_gen_model::float::{FloatFormat, Real, Rounding, power_of_two};
+use cts_gen_model::scalar::Scalar;
+use cts_gen_model::{Allowed, Column};
+use cts_gen_spirv::opcode::Hazard;
+
+pub(crate) fn add(env: &Env, format: FloatFormat, a: u64, b: u64) -> Allowed {
+    match (format.is_finite(a), format.is_finite(b)) {
+        (true, true) => sum(env, format, format.real(a), format.real(b)),
+        _ if format.is_nan(a) || format.is_nan(b) || a == b ^ format.sign_bit() => Allowed::any_nan(format),
+        (true, _) => Allowed::Exact(b),
+        _ => Allowed::Exact(a),
+    }
+}
+
+pub(super) fn sum(env: &Env, format: FloatFormat, a: Real, b: Real) -> Allowed {
+    let exact = a.plus(b);
+    // With no mode the device may round downward, where x - x is -0.
+    if exact.is_zero() && a.negative != b.negative && env.rounding.is_none() {
+        return Allowed::either_zero(format);
+    }
+    env.round(exact, format)
+}
+
+pub(super) fn multiply(env: &Env, format: FloatFormat, a: u64, b: u64) -> Allowed {
+    if format.is_finite(a) && format.is_finite(b) {
+        env.round(format.real(a).times(format.real(b)), format)
+    } else if format.is_nan(a) || format.is_nan(b) || format.abs(a) == 0 || format.abs(b) == 0 {
+        Allowed::any_nan(format)
+    } else {
+        Allowed::Exact(format.with_sign(format.infinity(), format.is_negative(a ^ b)))
+    }
+}
+
+pub(super) fn divide(format: FloatFormat, a: u64, b: u64) -> Allowed {
+    let (x, y) = (format.to_f64(a), format.to_f64(b));
+    if x.is_nan() || y.is_nan() {
+        Allowed::any_nan(format)
+    } else if formula::is_bounded_divisor(format, y) || y == 0.0 && x != 0.0 {
+        let overflows_host = x.is_finite() && y != 0.0 && (x / y).is_infinite();
+        formula::within_ulps(format, if overflows_host { f64::MAX.copysign(x / y) } else { x / y }, 2.5)
+    } else {
+        Allowed::Any
+    }
+}
+
+#[inline(always)]
+pub(super) fn convert(env: &Env, bits: u64, from: FloatFormat, to: FloatFormat) -> Allowed {
+    match from.is_finite(bits) {
+        true => env.round(from.real(bits), to),
+        false => Allowed::Exact(from.convert(bits, to, Rounding::TowardZero)),
+    }
+}
+
+/// [`convert`] for a run of a sweep, whose values are of like size. `None` if they are not.
+pub(super) fn singles_to_halves(env: &Env, all: &[u64]) -> Option<Leaf> {
+    const F16: FloatFormat = FloatFormat::F16;
+    const F32: FloatFormat = FloatFormat::F32;
+    let rounding = env.rounding.filter(|_| env.assumes_nothing() && env.denormals != Denormals::Flush)?;
+    let lies_within = |first: f32, last: f32| {
+        let within = |all: &[u64]| {
+            all_within(all.iter().map(|bits| F32.abs(*bits)), first.to_bits().into(), last.to_bits().into())
+        };
+        within(&all[..1]) && within(all)
+    };
+    let (rounds_to_zero, smallest_normal) = (power_of_two(-25) as f32, power_of_two(-14) as f32);
+    let column = if rounding == Rounding::NearestEven && lies_within(smallest_normal, f32::MAX) {
+        Column::Exact(all.iter().map(|bits| F32.narrow_large(*bits, F16, Rounding::NearestEven)).collect())
+    } else if env.denormals == Denormals::MayFlush && lies_within(f32::from_bits(1), rounds_to_zero) {
+        Column::Loose(vec![Allowed::either_zero(F16); all.len()])
+    } else if lies_within(f32::MIN_POSITIVE, f32::MAX) {
+        all.iter().map(|bits| convert(env, *bits, F32, F16)).collect()
+    } else {
+        return None;
+    };
+    // Rounding has added the zeros that flushing gives.
+    Some(Leaf { assumed: env.assumed(env.denormals != Denormals::Preserve), ..column.into() })
+}
+
+/// What `set` may widen to when the rounding that gave it is left out (`AllowContract`).
+pub(super) fn unrounded(set: &Allowed, from: FloatFormat, to: FloatFormat) -> Allowed {
+    let around = |(low, high): (u64, u64)| {
+        let (first, last) = (from.abs(low), from.abs(high));
+        // The largest finite value may stand for any overflow, and a zero for any denormal.
+        if last >= from.max_finite() || from.is_negative(low ^ high) {
+            return None;
+        }
+        let beyond = if first == 0 { from.min_normal().max(last + 1) } else { last + 1 };
+        let widen = |size| from.convert(from.with_sign(size, from.is_negative(low)), to, Rounding::TowardZero);
+        Some((widen(first.saturating_sub(1)), widen(beyond)))
+    };
+    let ranges: Option<Vec<_>> = set.ranges().map(around).collect();
+    ranges.filter(|_| !set.is_any()).map_or(Allowed::Any, Allowed::from_ranges)
+}
+
+pub(super) fn quantize(bits: u64) -> Allowed {
+    let (wide, half) = (FloatFormat::F32, FloatFormat::F16);
+    let neighbour = |rounding| match wide.convert(bits, half, rounding) {
+        narrow if half.abs(narrow) < half.min_normal() => Allowed::either_zero(wide),
+        narrow => Allowed::Exact(half.convert(narrow, wide, rounding)),
+    };
+    match wide.to_f64(bits).abs() {
+        65536.0.. => neighbour(Rounding::AwayFromZero),
+        _ => neighbour(Rounding::TowardZero).union(&neighbour(Rounding::AwayFromZero)),
+    }
+}
+
+pub(super) fn truncate(format: FloatFormat, bits: u64, to: Scalar, signed: bool) -> Answer {
+    let value = format.to_f64(bits);
+    let half = i128::from(to.sign_bit());
+    let fits =
+        if signed { (-half..half).contains(&(value as i128)) } else { value >= 0.0 && (value as i128) < 2 * half };
+    match fits && value.is_finite() {
+        true => Ok(Allowed::Exact(value as i128 as u64 & to.mask())),
+        false => Err(cause_of(Hazard::FloatDoesNotFit)),
+    }
+}

@@ -1,0 +1,28 @@
+//! What SPIR-V is. What a module computes is `cts-gen-reference`'s business.
+//!
+//! ```text
+//! fragment ─ link ─ text ─ Compiled ─ Module ─ Shader ─ resources, requirements
+//! ```
+//!
+//! This crate serves cts-gen's own. What users need of it, `cts-gen-generator` exports.
+#![doc(hidden)]
+
+mod compile;
+mod error;
+pub mod link;
+mod load;
+mod module;
+pub mod opcode;
+mod reflect;
+mod replace;
+pub mod requirements;
+pub mod text;
+pub mod tools;
+pub mod types;
+pub mod words;
+
+pub use compile::{Compiled, compile_fragment};
+pub use error::Error;
+pub use module::{EntryPoint, Module, SpecConstant, id_operands, literal};
+pub use reflect::{Resource, ResourceKind, Shader};
+pub use replace::replace_module;

@@ -1,0 +1,128 @@
+//! The capabilities and extensions that a fragment's types, stages, memory model and float modes need.
+
+use super::sections::Sections;
+use crate::text::Instruction;
+use cts_gen_model::Version;
+use std::collections::{BTreeSet, HashMap};
+
+/// The types of under 32 bits, each a bit of a mask, with their width and their arithmetic capability.
+const NARROW: [(u8, u32, &str); 3] = [(1, 8, "Int8"), (2, 16, "Int16"), (4, 16, "Float16")];
+/// Marks a struct or an array.
+const AGGREGATE: u8 = 8;
+
+/// `OpCapability` and `OpExtension` instructions. The sections must be in order.
+pub fn needed(sections: &Sections, version: Version) -> String {
+    let mut capabilities = BTreeSet::from(["Shader".to_owned()]);
+    // Each with the version from which it is core.
+    let mut extensions = BTreeSet::new();
+    for model in sections.memory_models() {
+        // Each model also has a name that ends in KHR or EXT.
+        if model.operand(0).starts_with("PhysicalStorageBuffer64") {
+            capabilities.insert("PhysicalStorageBufferAddresses".into());
+            extensions.insert(("SPV_KHR_physical_storage_buffer", Version(1, 5)));
+        }
+        if model.operand(1).starts_with("Vulkan") {
+            capabilities.insert("VulkanMemoryModel".into());
+            extensions.insert(("SPV_KHR_vulkan_memory_model", Version(1, 5)));
+        }
+    }
+    for instruction in sections.iter() {
+        let capability = match (&*instruction.opcode, instruction.operand(0), instruction.operand(1)) {
+            ("OpTypeInt", "64", _) => "Int64",
+            ("OpTypeFloat", "64", _) => "Float64",
+            ("OpEntryPoint", "Geometry", _) => "Geometry",
+            ("OpEntryPoint", "TessellationControl" | "TessellationEvaluation", _) => "Tessellation",
+            ("OpExecutionModeId", _, "FPFastMathDefault") | ("OpDecorate", _, "FPFastMathMode") => {
+                extensions.insert(("SPV_KHR_float_controls2", Version(u8::MAX, 0)));
+                "FloatControls2"
+            }
+            ("OpExecutionMode", _, mode)
+                if ["Denorm", "SignedZero", "Rounding"].iter().any(|start| mode.starts_with(start)) =>
+            {
+                extensions.insert(("SPV_KHR_float_controls", Version(1, 4)));
+                mode
+            }
+            ("OpTypePointer", "StorageBuffer", _) => {
+                extensions.insert(("SPV_KHR_storage_buffer_storage_class", Version(1, 3)));
+                continue;
+            }
+            _ => continue,
+        };
+        capabilities.insert(capability.to_owned());
+    }
+    let usage = NarrowUsage::of(sections);
+    for (bit, width, arithmetic) in NARROW {
+        let stored: Vec<&str> =
+            usage.stored.iter().filter(|(_, types)| types & bit != 0).map(|(class, _)| *class).collect();
+        if usage.computed & bit != 0 || (usage.declared & bit != 0 && stored.is_empty()) {
+            capabilities.insert(arithmetic.to_owned());
+        }
+        for class in stored {
+            extensions.insert(match width {
+                8 => ("SPV_KHR_8bit_storage", Version(1, 5)),
+                _ => ("SPV_KHR_16bit_storage", Version(1, 3)),
+            });
+            capabilities.insert(match class {
+                "StorageBuffer" => format!("StorageBuffer{width}BitAccess"),
+                "Uniform" => format!("UniformAndStorageBuffer{width}BitAccess"),
+                "PushConstant" => format!("StoragePushConstant{width}"),
+                _ => format!("StorageInputOutput{width}"),
+            });
+        }
+    }
+    let extensions =
+        extensions.into_iter().filter(|(_, core)| version < *core).map(|(name, _)| format!("OpExtension \"{name}\"\n"));
+    capabilities.into_iter().map(|name| format!("OpCapability {name}\n")).chain(extensions).collect()
+}
+
+/// Storage capabilities allow only loads, stores, copies and changes of width (specification, 2.16.1).
+#[derive(Default)]
+struct NarrowUsage<'s> {
+    declared: u8,
+    computed: u8,
+    stored: BTreeSet<(&'s str, u8)>,
+    /// The narrow types within each type and each value. Pointers have none.
+    within: HashMap<&'s str, u8>,
+}
+
+impl<'s> NarrowUsage<'s> {
+    fn of(sections: &'s Sections) -> Self {
+        let mut usage = Self::default();
+        sections.globals.iter().chain(&sections.functions).for_each(|instruction| usage.see(instruction));
+        usage
+    }
+
+    fn see(&mut self, instruction: &'s Instruction) {
+        let within = |id: &str| self.within.get(id).copied().unwrap_or(0);
+        let touched = instruction.ids().fold(0, |types, id| types | within(id));
+        let (opcode, first) = (&*instruction.opcode, instruction.operand(0));
+        let held = match opcode {
+            "OpTypeInt" if first == "8" => 1,
+            "OpTypeInt" if first == "16" => 2,
+            "OpTypeFloat" if first == "16" => 4,
+            "OpTypeArray" | "OpTypeRuntimeArray" => within(first) | AGGREGATE,
+            "OpTypeStruct" => touched | AGGREGATE,
+            "OpTypePointer" if matches!(first, "StorageBuffer" | "Uniform" | "PushConstant" | "Input" | "Output") => {
+                self.stored.insert((first, touched));
+                0
+            }
+            "OpTypePointer" | "OpTypeFunction" => {
+                self.computed |= touched;
+                0
+            }
+            _ if opcode.starts_with("OpType") => touched,
+            "OpLoad" | "OpStore" | "OpCopyObject" | "OpSConvert" | "OpUConvert" | "OpFConvert"
+                if touched & AGGREGATE == 0 =>
+            {
+                within(first)
+            }
+            _ => {
+                let own = within(first);
+                self.computed |= touched;
+                own
+            }
+        };
+        self.declared |= held;
+        self.within.extend(instruction.result.as_deref().map(|id| (id, held)));
+    }
+}

@@ -1,0 +1,10 @@
+//! What a module shows of itself, whatever it computes. It works on every valid module.
+
+mod constants;
+mod declarations;
+mod resources;
+mod shader;
+mod spec_check;
+
+pub use resources::{Resource, ResourceKind};
+pub use shader::Shader;

@@ -1,0 +1,78 @@
+//! Features that depend on an instruction's types, storage class or scope.
+
+use super::Needs;
+use crate::Shader;
+use crate::opcode::Family;
+use cts_gen_model::Requirement;
+use cts_gen_model::pipeline::Stage;
+use cts_gen_model::scalar::Scalar;
+use rspirv::dr::{Instruction, Operand};
+use spirv::{Op, Scope, StorageClass};
+
+pub fn add(shader: &Shader, needs: &mut Needs) {
+    let module = shader.module;
+    let has_memory_model = needs.contains(&Requirement::feature("vulkanMemoryModel"));
+    for instruction in module.code() {
+        match module.opcode(instruction).family() {
+            Some(Family::Atomic) => needs.extend(atomic(shader, instruction)),
+            Some(family @ (Family::Subgroup | Family::Quad)) => {
+                subgroup(shader, instruction, family == Family::Quad, needs)
+            }
+            _ => {}
+        }
+        // VUID-RuntimeSpirv-vulkanMemoryModel-06265
+        let is_device = |operand: &Operand| matches!(operand, Operand::IdScope(id) if shader.number(*id) == Some(Scope::Device as u64));
+        if has_memory_model && instruction.operands.iter().any(is_device) {
+            needs.insert(Requirement::feature("vulkanMemoryModelDeviceScope"));
+        }
+    }
+    // VUID-RuntimeSpirv-shaderZeroInitializeWorkgroupMemory-06372
+    let mut variables = module.ir.types_global_values.iter().filter(|global| global.class.opcode == Op::Variable);
+    if variables.any(|variable| matches!(variable.operands[..], [Operand::StorageClass(StorageClass::Workgroup), _])) {
+        needs.insert(Requirement::feature("shaderZeroInitializeWorkgroupMemory"));
+    }
+}
+
+/// VUID-RuntimeSpirv-None-06278 to 06287, and 06335 to 06339.
+fn atomic(shader: &Shader, instruction: &Instruction) -> Option<Requirement> {
+    let module = shader.module;
+    let (class, pointee) = module.pointer(module.type_of(instruction.operands.first()?.id_ref_any()?)?)?;
+    let memory = if class == StorageClass::Workgroup { "Shared" } else { "Buffer" };
+    let operation = match instruction.class.opcode {
+        Op::AtomicFAddEXT => "AtomicAdd",
+        Op::AtomicFMinEXT | Op::AtomicFMaxEXT => "AtomicMinMax",
+        _ => "Atomics",
+    };
+    Some(Requirement::Feature(match module.scalar(pointee)? {
+        Scalar::Float(_) if module.global(pointee)?.class.opcode == Op::TypeVector => {
+            "shaderFloat16VectorAtomics".into()
+        }
+        Scalar::Float(format) => format!("shader{memory}Float{}{operation}", format.width()),
+        Scalar::Int { width: 64, .. } => format!("shader{memory}Int64Atomics"),
+        _ => return None,
+    }))
+}
+
+fn subgroup(shader: &Shader, instruction: &Instruction, is_quad: bool, needs: &mut Needs) {
+    let module = shader.module;
+    let stage = shader.entry.stage().unwrap_or(Stage::Compute);
+    // VUID-RuntimeSpirv-None-06343
+    needs.insert(Requirement::Property(format!("subgroupSupportedStages={}", stage.flag_name())));
+    // VUID-RuntimeSpirv-None-06275
+    let types = instruction.operands.iter().filter_map(|operand| module.type_of(operand.id_ref_any()?));
+    let mut scalars = types.chain(instruction.result_type).filter_map(|type_id| module.scalar(type_id));
+    if scalars.any(|scalar| matches!(scalar, Scalar::Int { width: 64, .. }) || matches!(scalar.width(), 8 | 16)) {
+        needs.insert(Requirement::feature("shaderSubgroupExtendedTypes"));
+    }
+    // VUID-RuntimeSpirv-None-06342
+    if is_quad && !matches!(stage, Stage::Compute | Stage::Fragment) {
+        needs.insert(Requirement::Property("subgroupQuadOperationsInAllStages".into()));
+    }
+    // VUID-RuntimeSpirv-subgroupBroadcastDynamicId-06276 and 06277
+    let lane = instruction.operands.last().and_then(Operand::id_ref_any);
+    if matches!(instruction.class.opcode, Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast)
+        && lane.is_some_and(|id| module.global(id).is_none())
+    {
+        needs.insert(Requirement::feature("subgroupBroadcastDynamicId"));
+    }
+}

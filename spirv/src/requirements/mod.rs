@@ -1,0 +1,108 @@
+//! What a module needs of a device, derived from the module alone.
+
+mod float_controls;
+mod instructions;
+
+use crate::compile::Compiled;
+use crate::{Error, Module, Resource, ResourceKind, Shader};
+use cts_gen_model::pipeline::Stage;
+use cts_gen_model::registry::Registry;
+use cts_gen_model::{Requirement, Version};
+use rspirv::dr::Operand;
+use spirv::{Capability, ExecutionMode};
+use std::collections::{BTreeSet, HashMap};
+use std::sync::LazyLock;
+
+pub type Needs = BTreeSet<Requirement>;
+
+/// What its header asks for, and the features that lift the validator's rules for it.
+pub fn of_compiled(compiled: &Compiled, needs: &mut Needs) {
+    of_module(&compiled.module, needs);
+    needs.extend(compiled.relaxations.iter().map(|relaxation| Requirement::feature(relaxation.feature)));
+}
+
+/// What the module's header asks for: its version, capabilities and extensions.
+pub fn of_module(module: &Module, needs: &mut Needs) {
+    // By number, since a capability may have several names.
+    static BY_CAPABILITY: LazyLock<HashMap<Capability, &Requirement>> = LazyLock::new(|| {
+        Registry::get().capabilities.iter().filter_map(|(name, need)| Some((name.parse().ok()?, need))).collect()
+    });
+    let vulkan = |minor| Requirement::Vulkan(Version(1, minor));
+    needs.insert(match module.version.1 {
+        0..=3 => vulkan(1),
+        4 => Requirement::AnyOf(vec![vulkan(2), Requirement::Extension("VK_KHR_spirv_1_4".into())]),
+        5 => vulkan(2),
+        _ => vulkan(3),
+    });
+    let forbidden = |what: String| Requirement::Unsupported(format!("{what}, which Vulkan forbids"));
+    let declared = module.ir.capabilities.iter().chain(&module.ir.extensions);
+    let mut pending: Vec<Operand> = declared.flat_map(|declaration| declaration.operands.clone()).collect();
+    while let Some(operand) = pending.pop() {
+        match &operand {
+            Operand::Capability(capability) => {
+                let known = BY_CAPABILITY.get(capability).map(|&need| need.clone());
+                needs.insert(known.unwrap_or_else(|| forbidden(format!("the capability {capability:?}"))));
+                // Declaring a capability declares those that it depends on.
+                pending.extend(operand.required_capabilities().into_iter().map(Operand::Capability));
+            }
+            Operand::LiteralString(name) => {
+                let known = Registry::get().spirv_extensions.get(name).cloned();
+                needs.insert(known.unwrap_or_else(|| forbidden(format!("the extension {name}"))));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// What no capability shows.
+pub fn of_shader(shader: &Shader, resources: &[Resource], needs: &mut Needs) -> Result<(), Error> {
+    let stage = shader.entry.stage().unwrap_or(Stage::Compute);
+    // VUID-RuntimeSpirv-NonWritable-06340 and 06341 hold even for a buffer that is only read.
+    if resources.iter().any(|resource| resource.kind.is_storage() && !resource.non_writable) {
+        needs.extend(match stage {
+            Stage::Fragment => Some(Requirement::feature("fragmentStoresAndAtomics")),
+            Stage::Vertex | Stage::TessControl | Stage::TessEval | Stage::Geometry => {
+                Some(Requirement::feature("vertexPipelineStoresAndAtomics"))
+            }
+            _ => None,
+        });
+    }
+    // VUID-RuntimeSpirv-LocalSizeId-06434
+    if shader.module.execution_modes(&shader.entry).any(|(mode, _)| mode == ExecutionMode::LocalSizeId) {
+        needs.insert(Requirement::feature("maintenance4"));
+    }
+    let count = |kind| resources.iter().filter(|resource| resource.kind == kind).count() as u64;
+    let sets = resources.iter().map(|resource| u64::from(resource.set) + 1).max();
+    needs.extend(Requirement::limit("maxPerStageDescriptorStorageBuffers", count(ResourceKind::StorageBuffer)));
+    needs.extend(Requirement::limit("maxPerStageDescriptorUniformBuffers", count(ResourceKind::UniformBuffer)));
+    needs.extend(Requirement::limit("maxBoundDescriptorSets", sets.unwrap_or(0)));
+    for resource in resources.iter().filter(|resource| resource.kind == ResourceKind::PushConstants) {
+        needs.extend(Requirement::limit("maxPushConstantsSize", resource.layout()?.size(0) as u64));
+    }
+    if stage == Stage::Compute {
+        let size = shader.local_size()?.map(u64::from);
+        for (axis, side) in size.into_iter().enumerate() {
+            needs.extend(Requirement::limit(&format!("maxComputeWorkGroupSize[{axis}]"), side));
+        }
+        needs.extend(Requirement::limit("maxComputeWorkGroupInvocations", size.iter().product()));
+        needs.extend(Requirement::limit("maxComputeSharedMemorySize", shader.workgroup_bytes()));
+    }
+    float_controls::add(shader, needs);
+    instructions::add(shader, needs);
+    Ok(())
+}
+
+/// Drops what another requirement implies, so that a skip names only the exact need.
+pub fn simplify(needs: &mut Needs) {
+    let versions =
+        needs.iter().filter_map(|need| if let Requirement::Vulkan(version) = need { Some(*version) } else { None });
+    let (highest, all) = (versions.max(), needs.clone());
+    needs.retain(|need| match need {
+        Requirement::Vulkan(version) => Some(*version) == highest,
+        Requirement::AnyOf(alternatives) => !alternatives.iter().any(|one| match one {
+            Requirement::Vulkan(version) => Some(*version) <= highest,
+            _ => all.contains(one),
+        }),
+        _ => true,
+    });
+}
