@@ -28,15 +28,15 @@ fn main() {
     against_amber();
 }
 
-fn row(measure: &str, target: &str, figure: String) {
-    println!("{measure:44}{target:16}{figure}");
+fn row(measure: &str, figure: String) {
+    println!("{measure:44}{figure}");
 }
 
 fn names_and_modules() {
     let cases = cts_gen("list").output().unwrap().stdout.iter().filter(|byte| **byte == b'\n').count();
-    row("list", "<= 0.2 s", format!("{:.3} s for {cases} names", median(9, || cts_gen("list"))));
+    row("list", format!("{:.3} s for {cases} names", median(9, || cts_gen("list"))));
     let seconds = measure(cts_gen("emit --out emitted")).seconds;
-    row("emit", ">= 500 a second", format!("{:.0} a second", cases as f64 / seconds));
+    row("emit", format!("{:.0} a second", cases as f64 / seconds));
     fs::remove_dir_all("emitted").unwrap();
     let [small, large] = [300, 3000].map(|cases| {
         let case = |number| {
@@ -46,7 +46,7 @@ fn names_and_modules() {
         fs::write("grown.yaml", format!("defaults: {{template: instruction.spvasm}}\ncases:\n{cases}")).unwrap();
         median(3, || cts_gen("check grown.yaml"))
     });
-    row("check, ten times the cases", "about 10", format!("{:.1} times as long", large / small));
+    row("check, ten times the cases", format!("{:.1} times as long", large / small));
 }
 
 fn one_case() {
@@ -57,7 +57,7 @@ fn one_case() {
         command
     });
     let ours = median(15, || cts_gen(&format!("run --case {ONE_CASE}")));
-    row("one case over a bare process", "<= 1.5", format!("{:.2} ({ours:.3} s over {bare:.3} s)", ours / bare));
+    row("one case over a bare process", format!("{:.2} ({ours:.3} s over {bare:.3} s)", ours / bare));
 }
 
 fn whole_suite(sample: usize) {
@@ -69,20 +69,14 @@ fn whole_suite(sample: usize) {
     let floor = driver_seconds(Path::new("one/results.jsonl"));
     row(
         "--jobs 1 over the time in the driver",
-        "<= 1.10",
         format!("{:.2} ({:.1} s over {floor:.1} s)", one.seconds / floor, one.seconds),
     );
-    row(
-        "--jobs 2 against --jobs 1",
-        ">= 1.7",
-        format!("{:.2} times as fast ({:.1} s)", one.seconds / two.seconds, two.seconds),
-    );
+    row("--jobs 2 against --jobs 1", format!("{:.2} times as fast ({:.1} s)", one.seconds / two.seconds, two.seconds));
     let peak = |of: fn(&Measured) -> f64| [&first, &one, &two].map(of).into_iter().fold(0.0, f64::max);
-    row("a worker's peak memory", "<= 200 MiB", format!("{:.0} MiB", peak(|run| run.child_mebibytes)));
+    row("a worker's peak memory", format!("{:.0} MiB", peak(|run| run.child_mebibytes)));
     let fewer = run(2, sample * 10, "--out fewer --baseline first/failures.csv");
     row(
         "the parent's peak memory",
-        "flat",
         format!("{:.0} MiB, and {:.0} MiB for a tenth of the cases", two.mebibytes, fewer.mebibytes),
     );
 }
@@ -93,9 +87,9 @@ fn driver_seconds(results: &Path) -> f64 {
 }
 
 fn against_amber() {
-    let (what, target) = ("exported scripts, --jobs 2 against Amber", ">= 2");
+    let what = "exported scripts, --jobs 2 against Amber";
     if Command::new("amber").arg("-h").output().is_err() {
-        return row(what, target, "not measured: there is no `amber` on PATH".into());
+        return row(what, "not measured: there is no `amber` on PATH".into());
     }
     measure(cts_gen(
         "emit --format amber --filter spirv.integer.*32.constant.scalar.compute --filter localsize.literal --filter spirv.spec_constant.op.*.compute --out scripts",
@@ -109,7 +103,6 @@ fn against_amber() {
     let ours = median(3, || cts_gen("run scripts --jobs 2"));
     row(
         what,
-        target,
         format!("{:.2} times as fast ({ours:.1} s and {amber:.1} s for {} scripts)", amber / ours, scripts.len()),
     );
 }

@@ -11,7 +11,7 @@ use rspirv::dr::Instruction;
 use spirv::{Op, Word};
 
 pub struct Evaluator<'m> {
-    context: Context<'m>,
+    pub(crate) context: Context<'m>,
     undefined_constant: Option<Undefined>,
 }
 
@@ -62,7 +62,10 @@ impl<'m> Evaluator<'m> {
         invocations: Invocations,
         buffers: Vec<(Word, Vec<u64>)>,
     ) -> Result<Evaluation, Error> {
-        machine::run(&self.context, steps, invocations, buffers)
+        match machine::run(&self.context, steps, invocations, buffers)? {
+            (_, Some(built_in)) => Err(Error::Unknown(format!("the built-in {built_in:?}"))),
+            (evaluation, None) => Ok(evaluation),
+        }
     }
 
     fn constant(&mut self, id: Word, global: &Instruction) -> Result<Value, Error> {

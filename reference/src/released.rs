@@ -175,7 +175,9 @@ impl<'m> Shader<'m> {
     }
 
     /// Runs the entry point. `buffers` holds the values of each resource, by variable.
+    /// A built-in that is not modelled is unconstrained.
     pub fn evaluate(&self, invocations: Invocations, buffers: Vec<(Word, Vec<u64>)>) -> Result<Evaluation, Error> {
-        self.evaluator.evaluate_within(self.step_limit, invocations, buffers)
+        let (evaluation, _) = crate::machine::run(&self.evaluator.context, self.step_limit, invocations, buffers)?;
+        Ok(evaluation)
     }
 }

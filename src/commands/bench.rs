@@ -43,7 +43,10 @@ pub fn run(args: &Args) -> Result {
         baseline.must_have_one_of(sources.iter().map(|source| source.name.as_str()))?;
     }
     catalog.sort_by_affinity(&mut sources);
-    let (plans, errors) = catalog::for_each(&sources, |source| catalog.plan(source).map(|planned| planned.plan));
+    let (plans, errors) = catalog::for_each(&sources, |source| {
+        let planned = catalog.plan(source)?;
+        planned.ensure_runnable().map(|()| planned.plan)
+    });
     if !errors.is_empty() {
         return Err(errors.into());
     }

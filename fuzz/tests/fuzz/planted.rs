@@ -30,6 +30,7 @@ pub fn device_with(features: &[&str]) -> DeviceInfo {
         vulkan: Version(1, 4),
         features: features.iter().map(|name| (name.to_string(), home(name))).collect(),
         extensions: ["VK_KHR_maintenance8", "VK_KHR_maintenance9"].map(String::from).into(),
+        limits: [("maxPerStageDescriptorStorageBuffers".to_owned(), 32)].into(),
         ..DeviceInfo::default()
     }
 }

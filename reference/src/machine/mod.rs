@@ -77,12 +77,13 @@ struct Machine<'a> {
 }
 
 /// `buffers` holds the values of each resource, by variable.
+/// Also gives the built-in that is not modelled, if the evaluation hangs on one.
 pub(crate) fn run(
     context: &Context,
     step_limit: u64,
     invocations: Invocations,
     buffers: Vec<(Word, Vec<u64>)>,
-) -> Result<Evaluation, Error> {
+) -> Result<(Evaluation, Option<BuiltIn>), Error> {
     let module = context.module;
     let relaxed = Operand::Decoration(Decoration::RelaxedPrecision);
     if module.ir.annotations.iter().any(|annotation| annotation.operands.contains(&relaxed)) {
@@ -126,12 +127,8 @@ pub(crate) fn run(
     }
     let buffers = machine.variables.into_iter().filter_map(Variable::into_written).collect();
     let evaluation = Evaluation { buffers, undefined: machine.undefined, steps: machine.steps };
-    match machine.unmodelled {
-        Some(built_in) if evaluation.hangs_on_the_unknown() => {
-            Err(Error::Unknown(format!("the built-in {built_in:?}")))
-        }
-        _ => Ok(evaluation),
-    }
+    let decisive = machine.unmodelled.filter(|_| evaluation.hangs_on_the_unknown());
+    Ok((evaluation, decisive))
 }
 
 impl Evaluation {

@@ -130,13 +130,15 @@ fn only_compute_shaders_may_update_in_place() {
 
 #[test]
 fn the_invocation_id_is_known_where_a_patch_has_one_vertex() {
-    for (vertices, expected) in [(1, Allowed::Exact(0)), (3, Allowed::Any)] {
+    let run = |vertices| {
         let mut program = Program::for_stage(ExecutionModel::TessellationControl, 1);
         program.builder.execution_mode(program.main, ExecutionMode::OutputVertices, [vertices]);
         let id = program.built_in(BuiltIn::InvocationId, 1);
         program.output(id, 1);
-        assert_eq!(program.run().at(0), expected);
-    }
+        program.try_run()
+    };
+    assert_eq!(run(1).unwrap().at(0), Allowed::Exact(0));
+    assert!(run(3).is_err_and(|error| error.to_string().contains("the built-in InvocationId")));
 }
 
 #[test]

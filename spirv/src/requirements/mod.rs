@@ -9,7 +9,7 @@ use cts_gen_model::pipeline::Stage;
 use cts_gen_model::registry::Registry;
 use cts_gen_model::{Requirement, Version};
 use rspirv::dr::Operand;
-use spirv::{Capability, ExecutionMode};
+use spirv::{Capability, ExecutionMode, ExecutionModel};
 use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
@@ -67,6 +67,15 @@ pub fn of_shader(shader: &Shader, resources: &[Resource], needs: &mut Needs) -> 
             _ => None,
         });
     }
+    // VUID-VkPipelineShaderStageCreateInfo-stage-02091 and 02092. The capability asks only for the extension.
+    let mesh_feature = match shader.entry.model {
+        ExecutionModel::MeshEXT => Some("VkPhysicalDeviceMeshShaderFeaturesEXT.meshShader"),
+        ExecutionModel::TaskEXT => Some("VkPhysicalDeviceMeshShaderFeaturesEXT.taskShader"),
+        ExecutionModel::MeshNV => Some("VkPhysicalDeviceMeshShaderFeaturesNV.meshShader"),
+        ExecutionModel::TaskNV => Some("VkPhysicalDeviceMeshShaderFeaturesNV.taskShader"),
+        _ => None,
+    };
+    needs.extend(mesh_feature.map(Requirement::feature));
     // VUID-RuntimeSpirv-LocalSizeId-06434
     if shader.module.execution_modes(&shader.entry).any(|(mode, _)| mode == ExecutionMode::LocalSizeId) {
         needs.insert(Requirement::feature("maintenance4"));
