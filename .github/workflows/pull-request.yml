@@ -24,14 +24,19 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          # `make compat` takes the latest release from the history.
+          fetch-depth: 0
 
-      # spirv-tools' C++ takes about ten minutes to build.
+      # The dependencies take minutes to build.
       - uses: Swatinem/rust-cache@v2
         with:
           cache-on-failure: true
 
       - name: Test
         run: make test
+
+      - name: Compatibility
+        run: make compat
 
       - name: Lint
         run: make lint

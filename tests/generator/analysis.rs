@@ -76,8 +76,9 @@ fn the_lanes_of_constants_differ_where_there_are_few_values() {
 #[test]
 fn a_sample_of_the_suite_catches_its_mutants_and_refutes_no_equivalence() {
     let (suite, sources) = &*BUILT_IN;
-    let sample =
-        sources.par_iter().step_by(31).filter_map(|source| audit(&suite.plan(source).unwrap().case().unwrap()).ok());
+    // By name, so that new cases do not redraw the sample.
+    let chosen = sources.par_iter().filter(|source| cts_gen_model::Random::from_text(&source.name).below(31) == 0);
+    let sample = chosen.filter_map(|source| audit(&suite.plan(source).unwrap().case().unwrap()).ok());
     let trials: Vec<_> = sample.flatten().collect();
     let refuted: Vec<_> = trials.iter().filter(|trial| matches!(trial.fate, Fate::CaughtDespite(_))).collect();
     assert!(refuted.is_empty(), "{refuted:#?}");
