@@ -51,11 +51,15 @@ const OPTIMIZER_CLASHES: &[&str] = &[
     "kVariableStorageClassInIdx",
 ];
 
+/// `dominance.cpp` defines these, so the validator's own get other names.
+const REPLACED: [&str; 2] = ["SetImmediateStructuralDominator", "structurally_dominates"];
+
 /// For another allocator, and for timing.
 const UNWANTED: [&str; 2] = ["mimalloc.cpp", "timer.cpp"];
 
 fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rerun-if-changed=dominance.cpp");
     // Clippy links nothing, and runs a build script of its own.
     if cfg!(clippy) {
         return Ok(());
@@ -105,8 +109,14 @@ fn compile(root: &Path, out: &Path) -> Result<()> {
     build.clone().opt_level(0).files(optimizer).try_compile("spirv-tools-opt")?;
 
     let base = [files("")?, files("util")?].concat();
-    let rest =
-        [unit("val.cpp", &files("val")?, &["GetArrayLength"])?, unit("base.cpp", &base, &["kDefaultStepLimit"])?];
+    let (blocks, validator): (Vec<_>, _) =
+        files("val")?.into_iter().partition(|file| file.ends_with("basic_block.cpp"));
+    let rest = [
+        unit("val.cpp", &validator, &["GetArrayLength"])?,
+        unit("base.cpp", &base, &["kDefaultStepLimit"])?,
+        unit("blocks.cpp", &blocks, &REPLACED)?,
+        "dominance.cpp".into(),
+    ];
     Ok(build.opt_level(2).files(rest).try_compile("spirv-tools")?)
 }
 

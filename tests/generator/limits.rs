@@ -1,6 +1,6 @@
 //! Input past a stated limit is refused by name, before the work that it asks for.
 
-use crate::support::{assert_refused, file_with};
+use crate::support::{assert_refused, file_with, suite, try_cases};
 
 const NOT: &str = "vars: {op: Not, signature: u64 -> u64}";
 
@@ -79,4 +79,23 @@ fn a_huge_file() {
     file.as_file().set_len(100 << 30).unwrap();
     let error = cts_gen_generator::read_text(file.path()).unwrap_err();
     assert!(error.to_string().contains("limit of 16 MiB"), "{error}");
+}
+
+/// Branches nested `depth` deep, with `innermost` as the end of the last one's block.
+fn nested(depth: usize, innermost: &str) -> String {
+    let open = |n| format!("OpSelectionMerge %m{n} None OpBranchConditional %c %t{n} %m{n} %t{n} = OpLabel ");
+    let close = |n| format!("%m{n} = OpLabel OpBranch %m{} ", n - 1);
+    let (opening, closing): (String, String) =
+        ((1..=depth).map(open).collect(), (1..=depth).rev().map(close).collect());
+    let body =
+        format!("%c = OpIEqual %bool %a %u32_1 {opening}{innermost} {closing}%m0 = OpLabel %result = OpNot %u32 %a");
+    file_with(&format!("vars: {{signature: u32 -> u32, body: '{body}'}}, buffers: {{a: [0, 1]}}"))
+}
+
+#[test]
+fn branches_nest_as_deep_as_spirv_allows_and_are_still_validated() {
+    try_cases(&suite(&nested(1000, "OpBranch %m1000"))).unwrap();
+    for target in [1, 2, 37, 63, 64, 99] {
+        assert_refused(&nested(100, &format!("OpBranch %m{target}")), &["invalid SPIR-V", "structured"]);
+    }
 }
