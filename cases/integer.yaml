@@ -65,7 +65,7 @@ cases:
     buffers: {a: booleans}
 
   - matrix: {op: [Select], type: [bool], source: [buffer, constant, constant_b, spec_constant_op]}
-    vars: {signature: bool bool bool -> bool}
+    vars: {signature: "bool {{ type }} {{ type }} -> {{ type }}"}
     buffers: {a: booleans, b: booleans, c: booleans}
 
   - name: select_by_scalar

@@ -202,8 +202,11 @@ impl<'a> Lexer<'a> {
     pub fn section(&mut self) -> Result<(&'a str, Self)> {
         let heading = self.rest_of_line();
         self.last = self.position..self.position + heading.len();
-        let name = heading.strip_prefix('[').and_then(|rest| Some(rest.rsplit_once(']')?.0));
-        let name = name.ok_or_else(|| self.expected("a section such as [test]"))?;
+        let parts = heading.strip_prefix('[').and_then(|rest| rest.split_once(']'));
+        let (name, after) = parts.ok_or_else(|| self.expected("a section such as [test]"))?;
+        if !after.trim().is_empty() && !after.trim().starts_with('#') && name.trim() != "comment" {
+            return Err(self.error(format!("[{name:.80}] must stand alone on its line, or the rest would be dropped")));
+        }
         self.advance(self.rest().len().min(heading.len() + 1));
         // GLSL's attributes, such as [[unroll]], may begin a line too.
         let is_heading = |line: &str| {

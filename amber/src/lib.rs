@@ -12,6 +12,7 @@ mod amberscript;
 mod export;
 mod features;
 mod glsl;
+mod idle;
 mod lexer;
 mod names;
 mod number;
@@ -27,4 +28,4 @@ mod vkscript;
 
 pub use export::export;
 pub use names::{is_script, name, unique_names};
-pub use plan::{ScriptData, plan};
+pub use plan::{ScriptData, named_files, plan, warnings};

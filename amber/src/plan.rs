@@ -3,15 +3,15 @@
 use crate::lexer::Lexer;
 use crate::probe::Probe;
 use crate::script::{Buffer, Command, Parsed, Script, Stop, unsupported, within};
-use crate::{amberscript, pipeline, shader, values, vkscript};
+use crate::{amberscript, idle, pipeline, shader, values, vkscript};
 use cts_gen_input::limits;
-use cts_gen_input::{Place, Result};
+use cts_gen_input::{Error, Place, Result};
 use cts_gen_model::case::{Data, Plan, Step};
 use cts_gen_model::{self as model, Requirement};
 use cts_gen_spirv::requirements;
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// What makes a script's data.
 #[derive(Default)]
@@ -39,6 +39,21 @@ pub fn plan(name: &str, path: &Path, text: &str) -> Result<(Plan, ScriptData)> {
             Ok((plan, ScriptData::default()))
         }
     }
+}
+
+/// What has no effect on the script's verdict. A script with an error, or one that is skipped, gets none.
+pub fn warnings(name: &str, path: &Path, text: &str) -> Vec<Error> {
+    let Ok(script) = parse(path, text) else { return Vec::new() };
+    let mut warnings = idle::warnings(&script, &Place::start_of(&path.to_string_lossy(), text));
+    warnings.extend(script.warnings);
+    warnings.sort_by_key(|warning| warning.place().map(Place::offset));
+    warnings.dedup_by(|later, earlier| (later.place(), later.cause()) == (earlier.place(), earlier.cause()));
+    warnings.into_iter().map(|warning| warning.in_case(name)).collect()
+}
+
+/// The other files that the script reads.
+pub fn named_files(path: &Path, text: &str) -> Vec<PathBuf> {
+    parse(path, text).map(|script| script.files).unwrap_or_default()
 }
 
 /// Both languages go by the ending `.amber`, so the first statement tells them apart.

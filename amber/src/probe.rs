@@ -2,7 +2,7 @@
 
 use crate::lexer::Lexer;
 use crate::number::Number;
-use cts_gen_input::{Place, Result};
+use cts_gen_input::{Error, Place, Result};
 use cts_gen_model::Allowed;
 use cts_gen_model::case::Expected;
 use cts_gen_model::float::FloatFormat;
@@ -44,7 +44,7 @@ pub struct Probe {
 
 impl Tolerance {
     /// Reads up to four, one for each channel of a pixel. Amber applies the first to all of a buffer's values.
-    pub fn read(lexer: &mut Lexer) -> Result<Self> {
+    pub fn read(lexer: &mut Lexer, warnings: &mut Vec<Error>) -> Result<Self> {
         let one = |lexer: &mut Lexer| {
             let margin = lexer.margin()?;
             Ok(if lexer.accept("%") { Self::Percent(margin) } else { Self::Absolute(margin) })
@@ -53,7 +53,10 @@ impl Tolerance {
         let mut has_commas = false;
         while count < 4 && (lexer.at_number() || lexer.peek().text == ",") {
             has_commas |= lexer.accept(",");
-            one(lexer)?;
+            if one(lexer)? != first {
+                warnings
+                    .push(lexer.place().warning("the first tolerance applies to all values, so this has no effect"));
+            }
             count += 1;
         }
         if has_commas && count < 4 {

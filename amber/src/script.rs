@@ -9,6 +9,7 @@ use cts_gen_model::layout::Layout;
 use cts_gen_model::pipeline::{Binding, Specialization};
 use cts_gen_model::{Subgroups, Version};
 use cts_gen_spirv::requirements::Needs;
+use std::path::PathBuf;
 
 /// Why a script gives no case that can run.
 #[derive(Debug)]
@@ -40,6 +41,10 @@ pub struct Script {
     pub probes: Vec<Probe>,
     /// With `REPEAT` unrolled.
     pub commands: Vec<Command>,
+    /// For the statements that a later one undoes, or that are partly passed over.
+    pub warnings: Vec<Error>,
+    /// What `FILE` names.
+    pub files: Vec<PathBuf>,
     declared_bytes: usize,
     probed_values: usize,
 }
@@ -81,6 +86,8 @@ pub struct Pipeline {
     pub subgroups: Subgroups,
     pub bindings: Vec<(Binding, Place)>,
     pub push_constants: Option<usize>,
+    /// Whether another is derived from it.
+    pub is_parent: bool,
     pub place: Place,
 }
 
@@ -101,6 +108,7 @@ impl Pipeline {
             subgroups: Subgroups::default(),
             bindings: Vec::new(),
             push_constants: None,
+            is_parent: false,
             place,
         }
     }

@@ -40,6 +40,10 @@ struct Parser {
     current: Option<usize>,
     push_constants: Vec<u8>,
     tolerance: Tolerance,
+    /// The `tolerance` that no `~=` has used yet.
+    unused_tolerance: Option<Place>,
+    /// The last change to the pipeline, if no `compute` has followed it.
+    unused_change: Option<Place>,
 }
 
 pub fn parse(mut lexer: Lexer) -> Parsed<Script> {
@@ -50,6 +54,8 @@ pub fn parse(mut lexer: Lexer) -> Parsed<Script> {
         current: None,
         push_constants: Vec::new(),
         tolerance: FLOAT_EQUALITY,
+        unused_tolerance: None,
+        unused_change: None,
     };
     let mut statements = Vec::new();
     while lexer.find_token() {
@@ -69,7 +75,9 @@ pub fn parse(mut lexer: Lexer) -> Parsed<Script> {
             }
             _ => return Err(lexer.error(format!("there is no section [{name:.80}]")).suggest(name, SECTIONS).into()),
         };
-        // A later shader takes the place of an earlier one.
+        if parser.pipeline.shader.is_some() {
+            parser.script.warnings.push(parser.pipeline.place.warning("a later shader takes the place of this one"));
+        }
         parser.script.shaders = vec![Shader { code, version: None, place }];
         (parser.pipeline.shader, parser.pipeline.place) = (Some(0), lexer.place());
     }
@@ -120,16 +128,23 @@ impl Parser {
                 let slot = self.slot(lexer, "ubo", Descriptor::UniformBuffer)?;
                 self.write(lexer, slot, Rules::Std140)?
             }
-            "uniform" => self.push(lexer).map(|()| None)?,
+            "uniform" => {
+                self.unused_change = Some(place.clone());
+                self.push(lexer).map(|()| None)?
+            }
             "tolerance" => {
-                self.tolerance = Tolerance::read(lexer)?;
+                self.drop_tolerance();
+                self.tolerance = Tolerance::read(lexer, &mut self.script.warnings)?;
+                self.unused_tolerance = Some(place.clone());
                 None
             }
             "compute" if lexer.accept("entrypoint") => {
+                self.unused_change = Some(place.clone());
                 (self.pipeline.entry_point, self.current) = (lexer.name("the name of an entry point")?.into(), None);
                 None
             }
             "compute" => {
+                self.unused_change = None;
                 let mut side = || lexer.count("a number of workgroups");
                 let groups = Extent::Fixed([side()?, side()?, side()?]);
                 Some(Step::Dispatch { pipeline: self.current_pipeline(&place)?, groups })
@@ -144,6 +159,11 @@ impl Parser {
             }
         };
         Ok(step.map_or(Ok(()), |step| self.script.add_command(Command { step, line, place }))?)
+    }
+
+    fn drop_tolerance(&mut self) {
+        let unused = self.unused_tolerance.take().map(|place| place.warning("no probe uses this tolerance"));
+        self.script.warnings.extend(unused.map(|warning| warning.help("only `~=` takes a tolerance")));
     }
 
     /// Reads a binding, and gives it a buffer if it has none.
@@ -229,6 +249,9 @@ impl Parser {
             ("~=", Comparison::Within(self.tolerance)),
         ];
         let comparison = lexer.choose("a comparison", &comparisons)?;
+        if matches!(comparison, Comparison::Within(_)) {
+            self.unused_tolerance = None;
+        }
         let values = columns(lexer, numeric, &layout)?;
         let buffer = self.typed(slot, &layout);
         self.script.add_probe(Probe { buffer, offset, layout, comparison, values, place })
@@ -236,6 +259,9 @@ impl Parser {
 
     /// Every dispatch sees all of the script's buffers, at their last size.
     fn finish(mut self) -> Result<Script> {
+        self.drop_tolerance();
+        let unused = self.unused_change.map(|place| place.warning("no `compute` follows this, so it has no effect"));
+        self.script.warnings.extend(unused);
         if self.script.pipelines.is_empty() {
             self.script.add_pipeline(self.pipeline)?;
         }

@@ -8,6 +8,7 @@
 
 mod expand;
 mod inputs;
+mod lint;
 mod plan;
 mod read;
 mod released;

@@ -1,23 +1,29 @@
 //! A set of case files, and the way from each of their cases to its plan.
 
+#[doc(hidden)]
+pub use crate::lint::Work;
 pub use crate::plan::Planned;
 
 use crate::expand::family::{Family, Outline, Point};
 use crate::expand::names::TakenNames;
+use crate::expand::scope::{Scope, has_tera};
 use crate::inputs::recipe::CaseKeys;
 use crate::inputs::values::Sets;
+use crate::lint::{self, Stages};
 use crate::plan::{Assembled, Interface};
 use crate::read::files::{CaseFile, Library};
-use crate::read::keys::FileSpec;
+use crate::read::keys::{FileSpec, Keys};
 use crate::read::yaml::Entry;
 use crate::render::companions::Companions;
-use crate::render::templates::{self, Finder, Request};
+use crate::render::templates::{self, Finder, Request, Template};
 use crate::render::{Rendered, render};
+use cts_gen_input::lookalike::Lookalike;
 use cts_gen_input::{Error, Result, limits};
 use cts_gen_model::Environment;
 use serde::{Deserialize, Serialize};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use tera::Tera;
 
 /// The built-in file whose value sets and axes every case file can use.
@@ -31,6 +37,17 @@ pub struct Source {
     family: usize,
     point: Point,
 }
+
+impl Source {
+    #[doc(hidden)]
+    pub fn shares_file_with(&self, other: &Self) -> bool {
+        self.file == other.file
+    }
+}
+
+/// Runs a task for the case of that location and name, and may limit its time.
+#[doc(hidden)]
+pub type Guard<'a> = &'a dyn Fn(&str, &str, Work, &mut dyn FnMut());
 
 pub struct Suite {
     library: Library,
@@ -47,8 +64,11 @@ struct Common {
 }
 
 struct Parsed {
+    keys: Keys,
     families: Vec<Result<Family>>,
     sets: Sets,
+    /// A hash of `sets`.
+    sets_fingerprint: u64,
     template_folders: Vec<PathBuf>,
     templates: templates::Loaded,
 }
@@ -81,7 +101,7 @@ impl Suite {
                 around(&family.outline(), &mut || {
                     let add =
                         |(name, point)| self.add(Source { name, file, family: index, point }, &mut sources, &mut names);
-                    let added = family.expand(self.tera()).and_then(|points| points.into_iter().try_for_each(add));
+                    let added = family.expand(self.tera()).and_then(|all| all.cases.into_iter().try_for_each(add));
                     errors.extend(added.err().map(|error| family.blame(error.at(family.place()))));
                 });
                 if sources.len() > limits::MATRIX_POINTS {
@@ -138,17 +158,60 @@ impl Suite {
             return Planned::of_script(&source.name, script);
         }
         let (parsed, family) = self.family(source)?;
-        self.plan_point(source, parsed, family).map_err(|error| error.at(family.place()).in_case(&source.name))
+        let planned = self.plan_point(&source.name, &source.point, parsed, family);
+        planned.map_err(|error| with_lookalike(error, family).at(family.place()).in_case(&source.name))
+    }
+
+    /// What has no effect, or less than it seems to, in these cases. They are all of one file.
+    #[doc(hidden)]
+    pub fn warnings(&self, sources: &[Source], guard: Guard) -> Vec<Error> {
+        let Some(first) = sources.first() else { return Vec::new() };
+        if let Some(script) = self.script(first) {
+            let mut warnings = Vec::new();
+            let mut find = || warnings = cts_gen_amber::warnings(&first.name, &script.path, &script.text);
+            guard(&self.location(first), &first.name, Work::Rendering, &mut find);
+            return warnings;
+        }
+        let Ok(parsed) = self.parsed(first.file) else { return Vec::new() };
+        let mut chosen = vec![Vec::new(); parsed.families.len()];
+        sources.iter().for_each(|source| chosen[source.family].push((source.name.as_str(), &source.point)));
+        let families = parsed.families.iter().zip(chosen).map(|(family, points)| Some((family.as_ref().ok()?, points)));
+        // A family with an error may be the one that uses what the others leave idle.
+        let Some(families) = families.collect() else { return Vec::new() };
+        lint::warnings(&lint::Subject { keys: &parsed.keys, families }, &FileStages { suite: self, parsed, guard })
+    }
+
+    /// A hash of all that the case is made from. Another build of cts-gen may give another.
+    #[doc(hidden)]
+    pub fn fingerprint(&self, source: &Source) -> Result<u64> {
+        if let Some(script) = self.script(source) {
+            let files = cts_gen_amber::named_files(&script.path, &script.text);
+            let contents: Vec<_> = files.iter().map(|path| cts_gen_input::read_bytes(path).ok()).collect();
+            return Ok(hash((&script.text, contents)));
+        }
+        let (parsed, family) = self.family(source)?;
+        let is_chosen_by_tera = family.keys.get("template").is_some_and(|node| node.text().is_ok_and(has_tera));
+        let scope = if is_chosen_by_tera { family.scope(self.tera(), &source.point)? } else { Scope::new(self.tera()) };
+        let template = self.template(parsed, family, &scope)?;
+        // The others only choose the points and name them.
+        let shaping = |entry: &&Entry| !["name", "matrix", "spread", "when"].contains(&&*entry.key);
+        let keys: Vec<_> = family.keys.all().iter().filter(shaping).collect();
+        let values = family.values(&source.point).map(|(axis, one)| (&axis.name, one.value.to_string(), &one.vars));
+        Ok(hash((keys, values.collect::<Vec<_>>(), template.fingerprint, parsed.sets_fingerprint)))
+    }
+
+    fn template(&self, parsed: &Parsed, family: &Family, scope: &Scope) -> Result<Arc<Template>> {
+        let finder = Finder { library: &self.library, folders: &parsed.template_folders };
+        parsed.templates.get(&Request::of(&family.keys, scope)?, &finder, self.tera())
     }
 
     /// Each stage takes what the ones before it gave, and calls none of them.
-    fn plan_point(&self, source: &Source, parsed: &Parsed, family: &Family) -> Result<Planned> {
+    fn plan_point(&self, name: &str, point: &Point, parsed: &Parsed, family: &Family) -> Result<Planned> {
         let tera = self.tera();
-        let scope = family.scope(tera, &source.point)?;
+        let scope = family.scope(tera, point)?;
         let case = CaseKeys { keys: &family.keys, scope: &scope, sets: &parsed.sets };
 
-        let finder = Finder { library: &self.library, folders: &parsed.template_folders };
-        let template = parsed.templates.get(&Request::of(&family.keys, &scope)?, &finder, tera)?;
+        let template = self.template(parsed, family, &scope)?;
         let Rendered { text, checks } = render(family, &template, &scope)?;
 
         let mut module = Assembled::new(&text, case)?;
@@ -158,7 +221,7 @@ impl Suite {
             module = module.settle_constants(recipe, &Environment::of(&interface.requirements))?;
             companions = self.companions.around(module.stage(), &self.library, tera)?;
         }
-        Planned::of_template(&source.name, family.place(), module, companions, interface, checks)
+        Planned::of_template(name, family.place(), module, companions, interface, checks)
     }
 
     fn script(&self, source: &Source) -> Option<&CaseFile> {
@@ -190,6 +253,8 @@ impl Suite {
             Ok(Parsed {
                 families,
                 sets: Sets::new(keys.entries("values")?, &common.values),
+                sets_fingerprint: hash((keys.entries("values")?, &common.values)),
+                keys,
                 template_folders: file.template_folders(),
                 templates: templates::Loaded::default(),
             })
@@ -201,5 +266,44 @@ impl Suite {
         let parsed = self.parsed(source.file)?;
         let family = parsed.families.get(source.family).ok_or_else(|| Error::new("the case is from other files"))?;
         Ok((parsed, family.as_ref().map_err(Error::clone)?))
+    }
+}
+
+fn hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
+}
+
+/// Such a character is the likely cause of any error, and cannot be seen in an excerpt.
+fn with_lookalike(error: Error, family: &Family) -> Error {
+    let place = &family.keys.place;
+    match Lookalike::find(place.text(), "#;").filter(|_| !error.cause().contains("(U+")) {
+        Some((range, found)) => error.more_help(format!("{} holds {found}", place.part(range))),
+        None => error,
+    }
+}
+
+struct FileStages<'a> {
+    suite: &'a Suite,
+    parsed: &'a Parsed,
+    guard: Guard<'a>,
+}
+
+impl Stages for FileStages<'_> {
+    fn tera(&self) -> &Tera {
+        self.suite.tera()
+    }
+
+    fn template(&self, family: &Family, scope: &Scope) -> Result<Arc<Template>> {
+        self.suite.template(self.parsed, family, scope)
+    }
+
+    fn plan(&self, family: &Family, name: &str, point: &Point) -> Result<Planned> {
+        self.suite.plan_point(name, point, self.parsed, family)
+    }
+
+    fn guarded<T>(&self, family: &Family, name: &str, work: Work, task: impl FnOnce() -> T) -> T {
+        let (mut task, mut result) = (Some(task), None);
+        (self.guard)(&family.place().to_string(), name, work, &mut || result = task.take().map(|task| task()));
+        result.expect("a guard runs its task once")
     }
 }

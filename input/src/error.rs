@@ -1,78 +1,22 @@
 //! Bad input: its cause, the case, and the place in the file.
 
-use miette::{Diagnostic, LabeledSpan, NamedSource, Severity, SourceCode};
+use crate::place::Place;
+use miette::{Diagnostic, LabeledSpan, Severity, SourceCode};
 use std::fmt;
-use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+
+/// A longer message loses its middle, which is some text that it quotes.
+const LONGEST_MESSAGE: usize = 1200;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// A range of bytes in a named text.
-#[derive(Clone, Debug)]
-pub struct Place {
-    document: Arc<Document>,
-    range: Range<usize>,
-}
-
-#[derive(Debug)]
-struct Document {
-    source: NamedSource<String>,
-    /// The offset of each line end.
-    line_ends: OnceLock<Vec<usize>>,
-}
-
 impl Place {
-    pub fn start_of(name: &str, text: &str) -> Self {
-        Self {
-            document: Arc::new(Document {
-                source: NamedSource::new(name, text.to_owned()),
-                line_ends: OnceLock::new(),
-            }),
-            range: 0..0,
-        }
-    }
-
-    /// Another range of the same text.
-    pub fn at(&self, range: Range<usize>) -> Self {
-        let text = self.document.source.inner();
-        let start = text.floor_char_boundary(range.start);
-        Self { document: self.document.clone(), range: start..text.floor_char_boundary(range.end).max(start) }
-    }
-
-    /// The first `part` within this place, or the whole place if it has none.
-    pub fn narrowed(&self, part: &str) -> Self {
-        self.narrowed_to_nth(part, 0)
-    }
-
-    pub fn narrowed_to_nth(&self, part: &str, skipped: usize) -> Self {
-        match self.document.source.inner()[self.range.clone()].match_indices(part).nth(skipped) {
-            Some((offset, _)) => self.at(self.range.start + offset..self.range.start + offset + part.len()),
-            None => self.clone(),
-        }
-    }
-
-    /// The rest of this place from its line `number` on, counted from 1.
-    pub fn at_line(&self, number: usize) -> Self {
-        let lines = self.document.source.inner()[self.range.clone()].split_inclusive('\n');
-        let skipped: usize = lines.take(number.saturating_sub(1)).map(str::len).sum();
-        self.at(self.range.start + skipped..self.range.end)
-    }
-
     pub fn error(&self, message: impl fmt::Display) -> Error {
         Error::new(message).at(self)
     }
 
-    fn first_line(&self) -> Range<usize> {
-        let text = &self.document.source.inner()[self.range.clone()];
-        self.range.start..self.range.start + text.find('\n').unwrap_or(text.len())
-    }
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let find_ends = || self.document.source.inner().match_indices('\n').map(|(offset, _)| offset).collect();
-        let line = self.document.line_ends.get_or_init(find_ends).partition_point(|end| *end < self.range.start) + 1;
-        write!(f, "{}:{line}", self.document.source.name())
+    /// For what is allowed, but is probably not what the author meant.
+    pub fn warning(&self, message: impl fmt::Display) -> Error {
+        self.error(message).with_severity(Severity::Warning)
     }
 }
 
@@ -87,7 +31,7 @@ struct Details {
     place: Option<Place>,
     /// A second place that explains the first, such as a line of the rendered assembly.
     note: Option<Error>,
-    is_note: bool,
+    severity: Severity,
 }
 
 impl Error {
@@ -98,7 +42,18 @@ impl Error {
 
     #[doc(hidden)]
     pub fn new(message: impl fmt::Display) -> Self {
-        Self(Box::new(Details { message: message.to_string(), ..Details::default() }))
+        Self(Box::new(Details { message: abridged(message), ..Details::default() }))
+    }
+
+    #[doc(hidden)]
+    pub fn with_severity(mut self, severity: Severity) -> Self {
+        self.0.severity = severity;
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn place(&self) -> Option<&Place> {
+        self.0.place.as_ref()
     }
 
     /// Gives the error a place, unless it has a more exact one.
@@ -116,15 +71,22 @@ impl Error {
 
     #[doc(hidden)]
     pub fn help(mut self, help: impl fmt::Display) -> Self {
-        self.0.help = Some(help.to_string());
+        self.0.help = Some(abridged(help));
         self
+    }
+
+    /// A further line of help.
+    #[doc(hidden)]
+    pub fn more_help(self, help: impl fmt::Display) -> Self {
+        match self.0.help.clone() {
+            Some(earlier) => self.help(format!("{earlier}\n{help}")),
+            None => self.help(help),
+        }
     }
 
     #[doc(hidden)]
     pub fn note(mut self, message: impl fmt::Display, place: &Place) -> Self {
-        let mut note = place.error(message);
-        note.0.is_note = true;
-        self.0.note = Some(note);
+        self.0.note = Some(place.error(message).with_severity(Severity::Advice));
         self
     }
 
@@ -140,6 +102,17 @@ impl Error {
     }
 }
 
+/// The text, without its middle if it is too long to read.
+pub fn abridged(text: impl fmt::Display) -> String {
+    let text = text.to_string();
+    if text.len() <= LONGEST_MESSAGE {
+        return text;
+    }
+    let head = text.floor_char_boundary(LONGEST_MESSAGE / 3);
+    let tail = text.floor_char_boundary(text.len() - LONGEST_MESSAGE / 3);
+    format!("{}[{} bytes left out]{}", &text[..head], tail - head, &text[tail..])
+}
+
 /// The candidate that `word` is most likely a misspelling of.
 pub fn nearest(word: &str, candidates: impl IntoIterator<Item = impl AsRef<str>>) -> Option<String> {
     let word: String = word.to_lowercase().chars().take(200).collect();
@@ -152,7 +125,7 @@ pub fn nearest(word: &str, candidates: impl IntoIterator<Item = impl AsRef<str>>
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(place) = self.0.place.as_ref().filter(|_| !self.0.is_note) {
+        if let Some(place) = self.0.place.as_ref().filter(|_| self.0.severity != Severity::Advice) {
             write!(f, "{place}: ")?;
         }
         if let Some(case) = &self.0.case {
@@ -166,7 +139,7 @@ impl std::error::Error for Error {}
 
 impl Diagnostic for Error {
     fn severity(&self) -> Option<Severity> {
-        self.0.is_note.then_some(Severity::Advice)
+        (self.0.severity != Severity::Error).then_some(self.0.severity)
     }
 
     fn help<'a>(&'a self) -> Option<Box<dyn fmt::Display + 'a>> {
@@ -174,11 +147,11 @@ impl Diagnostic for Error {
     }
 
     fn source_code(&self) -> Option<&dyn SourceCode> {
-        Some(&self.0.place.as_ref()?.document.source)
+        Some(self.0.place.as_ref()?.source())
     }
 
     fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
-        Some(Box::new(std::iter::once(LabeledSpan::underline(self.0.place.as_ref()?.first_line()))))
+        Some(Box::new(std::iter::once(LabeledSpan::underline(self.0.place.as_ref()?.underline()))))
     }
 
     fn related<'a>(&'a self) -> Option<Box<dyn Iterator<Item = &'a dyn Diagnostic> + 'a>> {

@@ -6,6 +6,9 @@
 mod error;
 mod file;
 pub mod limits;
+pub mod lookalike;
+mod place;
 
-pub use error::{Error, Place, Result, nearest};
+pub use error::{Error, Result, abridged, nearest};
 pub use file::{read_bytes, read_text};
+pub use place::Place;

@@ -1,11 +1,12 @@
 //! From a module's text to validated words.
 
+use crate::diagnose::{invalid, unassembled};
 use crate::link::{self, Baked};
 use crate::module::{EntryPoint, Module};
-use crate::text::{self, Names};
+use crate::text::Names;
 use crate::tools::{self, RELAXATIONS, Refusal, Relaxation};
 use crate::words;
-use cts_gen_input::{Error, Place, Result};
+use cts_gen_input::{Error, Result};
 use cts_gen_model::Version;
 use cts_gen_model::pipeline::{self, Specialization, Stage};
 
@@ -73,16 +74,7 @@ pub fn compile_fragment(fragment: &str, version: Version) -> Result<pipeline::Mo
 }
 
 fn assemble(text: &str, version: Version) -> Result<Vec<u32>> {
-    tools::assemble(text, &format!("spv{version}")).map_err(|refusal| {
-        let token = text::tokens(text).find(|range| range.end > refusal.index).unwrap_or(text.len()..text.len());
-        let (word, mut error) =
-            (&text[token.clone()], Error::new(format!("invalid assembly: {}", refusal.message.trim())));
-        if refusal.message.contains("Invalid Opcode name") {
-            error =
-                error.suggest(word, (0..7000).filter_map(spirv::Op::from_u32).map(|opcode| format!("Op{opcode:?}")));
-        }
-        error.note("in the rendered module", &Place::start_of("module", text).at(token))
-    })
+    tools::assemble(text, &format!("spv{version}")).map_err(|refusal| unassembled(text, &refusal))
 }
 
 /// Whether the module declares the capability Kernel. Capabilities come first.
@@ -115,22 +107,4 @@ fn fewest_relaxations(words: &[u32], environment: &str) -> Result<Vec<Relaxation
         }
     }
     Ok(needed)
-}
-
-fn invalid(text: &str, names: &Names, refusal: &Refusal) -> Error {
-    // The validator quotes the instruction with numbers for ids, where the excerpt has the names.
-    let cause = refusal.message.lines().filter(|line| !line.starts_with("  ")).collect::<Vec<_>>().join(" ");
-    let mut error = Error::new(format!("invalid SPIR-V: {}", names.explain(cause.trim())));
-    let instructions = text::parse(text);
-    let defined: std::collections::HashSet<&str> =
-        instructions.iter().filter_map(|any| any.result.as_deref()).collect();
-    let undefined = instructions.iter().find_map(|any| Some((any, any.ids().find(|id| !defined.contains(id))?)));
-    let mut line = refusal.index.checked_sub(1).and_then(|index| instructions.get(index));
-    if let Some((user, id)) = undefined {
-        (error, line) = (Error::new(format!("invalid SPIR-V: {id} is not defined")).suggest(id, &defined), Some(user));
-    }
-    match line {
-        Some(line) => error.note("in the rendered module", &Place::start_of("module", text).at(line.range.clone())),
-        None => error,
-    }
 }

@@ -8,6 +8,7 @@
 #![doc(hidden)]
 
 mod compile;
+mod diagnose;
 mod error;
 pub mod link;
 mod load;

@@ -1,6 +1,6 @@
 //! Each mistake gives its file, its case, its cause, the offending line, and the nearest valid name.
 
-use crate::support::{assert_refused, file_with};
+use crate::support::{assert_refused, file_with, shown, suite, try_cases};
 
 const ADD: &str = "vars: {op: IAdd, signature: i8 i8 -> i8}";
 
@@ -109,4 +109,52 @@ fn a_file_that_is_not_a_case_file_says_why() {
     assert_refused("cases:\n  - name: {{ a }}\n", &["mine.yaml:2", "quote"]);
     assert_refused("cases: []\n---\ncases: []\n", &["a second begins"]);
     assert_refused("# größe ∑\ncases:\n  - {name: größe, x: 1}\n", &["mine.yaml:3", "unknown key `x`"]);
+}
+
+#[test]
+fn a_message_names_the_cause_and_not_what_follows_from_it() {
+    refused("vars: {op: snegate, signature: i8 -> i8}", &["no opcode `Opsnegate`", "`OpSNegate`"]);
+    refused("vars: {signature: i8 -> i8, body: '%result = OpNot %i8 %a  opnop'}", &["`opnop`", "`OpNop`"]);
+    refused("vars: {op: Sin, signature: f32 -> f32}", &["`extended: true`"]);
+    refused("vars: {op: sin, extended: true, signature: f32 -> f32}", &["`Sin`"]);
+    refused("vars: {op: Not, signature: i8 → i8}", &["`i8 → i8` needs one `->`", "an arrow (U+2192)"]);
+    let header = "vars: {op: Not, signature: i8 -> i8, header: OpMemoryModel Logical GLSL450}";
+    refused(header, &["an `OpMemoryModel` makes the text a whole module", "`OpFragmentMemoryModel`"]);
+    let inline = "OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint GLCompute %main \"main\" \
+        OpExecutionMode %main LocalSize 1 1 1 %main = OpFunction %void None %fn_void %entry = OpLabel OpReturn OpFunctionEnd";
+    refused(&format!("inline: '{inline}'"), &["%void is not defined", "`OpFragmentMemoryModel`"]);
+}
+
+#[test]
+fn a_no_break_space_is_named_on_its_own_line() {
+    let lines = ["cases:", "  - name: a", "    template: instruction.spvasm", "    vars:", "      signature: i8 -> i8"];
+    let clean = lines.join("\n") + "\n      body: |\n        %result = OpNot %i8 %a\n    buffers: {a: 1}\n";
+    let mut refusals = 0;
+    for (offset, _) in clean.match_indices(' ') {
+        let yaml = format!("{}\u{a0}{}", &clean[..offset], &clean[offset + 1..]);
+        // In a list of values it is a space like any other.
+        let Err(error) = try_cases(&suite(&yaml)) else { continue };
+        let (text, line) = (shown(&error), clean[..offset].matches('\n').count() + 1);
+        assert!(text.contains("a no-break space (U+00A0)"), "{yaml}\n{text}");
+        assert!(
+            text.contains(&format!("mine.yaml:{line}")) || text.contains("in the rendered module"),
+            "{yaml}\n{text}"
+        );
+        refusals += 1;
+    }
+    assert!(refusals > 30, "{refusals}");
+}
+
+#[test]
+fn an_error_on_a_long_line_shows_only_its_part() {
+    let long = "é".repeat(100_000);
+    for (keys, part) in [
+        (format!("vars: {{note: {long}}}, bufers: {{}}"), "é}, bufers: {}"),
+        (format!("bufers: {{}}, vars: {{note: {long}}}"), "{name: one, bufers"),
+        (format!("{ADD}, requires: {long}"), "bytes left out"),
+        (format!("vars: {{signature: i8 -> i8, body: '{} OpNope'}}", "OpNop ".repeat(20_000)), "`OpNop`"),
+    ] {
+        let text = shown(&try_cases(&suite(&file_with(&keys))).unwrap_err());
+        assert!(text.len() < 4000 && text.contains("mine.yaml:3") && text.contains(part), "{text:.4000}");
+    }
 }

@@ -9,3 +9,4 @@ mod names;
 mod requirements;
 mod support;
 mod values;
+mod warnings;

@@ -130,7 +130,12 @@ impl Parser<'_> {
         let place = self.lexer.place();
         // The file decides the size, as it does in Amber.
         if self.lexer.accept("FILE") {
-            return self.file_contents(layout);
+            let (size, contents) = self.file_contents(layout)?;
+            if size != elements.saturating_mul(layout.stride) {
+                let message = format!("the file decides the size, and holds {} elements", size / layout.stride);
+                self.script.warnings.push(place.warning(message));
+            }
+            return Ok((size, contents));
         }
         let size = elements.saturating_mul(layout.stride);
         if self.lexer.accept("DATA") {
@@ -175,7 +180,7 @@ impl Parser<'_> {
             png if png == "PNG" || png.ends_with(".png") => return unsupported("PNG files"),
             _ => return Err(self.lexer.not_one_of("the kind of file", ["TEXT", "BINARY", "PNG"]).into()),
         };
-        let path = self.folder.join(self.lexer.name("a file name")?);
+        let path = self.file()?;
         let place = self.lexer.place();
         if is_text {
             let text = cts_gen_input::read_text(&path).map_err(|error| error.at(&place))?;
@@ -186,6 +191,11 @@ impl Parser<'_> {
         }
         let bytes = cts_gen_input::read_bytes(&path).map_err(|error| error.at(&place))?;
         self.script.reserve(bytes.len(), &place)?;
+        if let left @ 1.. = bytes.len() % layout.stride {
+            self.script
+                .warnings
+                .push(place.warning(format!("the file's last {left} bytes fill no element, and are dropped")));
+        }
         Ok((bytes.len() - bytes.len() % layout.stride, Contents::Pieces(vec![(0, bytes)])))
     }
 }

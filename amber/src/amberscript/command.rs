@@ -112,7 +112,9 @@ impl Parser<'_> {
             self.lexer.keyword("SIZE").map_err(|error| error.help("a buffer's IDX is one offset, in bytes"))?;
             return unsupported("checks of pixels");
         }
-        let tolerance = self.lexer.accept("TOLERANCE").then(|| Tolerance::read(&mut self.lexer)).transpose()?;
+        let has_tolerance = self.lexer.accept("TOLERANCE");
+        let tolerance =
+            has_tolerance.then(|| Tolerance::read(&mut self.lexer, &mut self.script.warnings)).transpose()?;
         let comparison = match (self.lexer.choose("a comparison", &COMPARISONS)?, tolerance) {
             (comparison, None) => comparison,
             (Comparison::Equal, Some(tolerance)) => Comparison::Within(tolerance),

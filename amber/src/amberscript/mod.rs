@@ -12,7 +12,8 @@ use cts_gen_input::{Place, Result};
 use cts_gen_model::Version;
 use cts_gen_spirv::types::Type;
 use indexmap::IndexMap;
-use std::path::Path;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
 const STATEMENTS: [&str; 15] = [
     "BUFFER",
@@ -107,6 +108,10 @@ struct Parser<'a> {
     virtual_files: Named<'a, (&'a str, Place)>,
     /// Of all shaders, since many may name one file.
     code_bytes: usize,
+    /// What the pipeline that is being read has set so far.
+    settings: HashSet<String>,
+    /// The virtual files that no shader has named yet.
+    unread: IndexMap<&'a str, Place>,
 }
 
 pub fn parse<'a>(lexer: Lexer<'a>, folder: &'a Path) -> Parsed<Script> {
@@ -120,11 +125,15 @@ pub fn parse<'a>(lexer: Lexer<'a>, folder: &'a Path) -> Parsed<Script> {
         structs: Named::new("struct"),
         virtual_files: Named::new("virtual file"),
         code_bytes: 0,
+        settings: HashSet::new(),
+        unread: IndexMap::new(),
     };
     while parser.lexer.find_token() {
         parser.statement()?;
         parser.lexer.end_line()?;
     }
+    let unread = parser.unread.iter().map(|(name, place)| place.warning(format!("no shader uses the file `{name}`")));
+    parser.script.warnings.extend(unread);
     Ok(parser.script)
 }
 
@@ -151,6 +160,7 @@ impl Parser<'_> {
             }
             "VIRTUAL_FILE" => {
                 let (start, name) = (lexer.place(), self.virtual_files.fresh(lexer)?);
+                self.unread.insert(name, lexer.place());
                 self.virtual_files.all.insert(name, lexer.text_block(&start)?);
             }
             "SHADER" => self.shader()?,
@@ -193,7 +203,7 @@ impl Parser<'_> {
         let is_wanted = is_compute && !matches!(language, Other(_) | Passthrough);
         let (mut binary, mut text, mut place) = (None, String::new(), start.clone());
         if self.lexer.accept("FILE") {
-            let path = self.folder.join(self.lexer.name("a file name")?);
+            let path = self.file()?;
             place = self.lexer.place();
             match language {
                 _ if !is_wanted => {}
@@ -201,6 +211,7 @@ impl Parser<'_> {
                 _ => text = cts_gen_input::read_text(&path).map_err(|error| error.at(&place))?,
             }
         } else if self.lexer.accept("VIRTUAL_FILE") {
+            self.unread.swap_remove(self.lexer.clone().name("the name of a virtual file")?);
             let found = self.virtual_files.find(&mut self.lexer)?;
             (text, place) = (found.0.into(), found.1.clone());
         } else if language != Passthrough {
@@ -221,6 +232,13 @@ impl Parser<'_> {
         self.shaders.all.insert(name, self.script.shaders.len());
         self.script.shaders.push(Shader { code, version, place });
         Ok(())
+    }
+
+    /// Reads the name after `FILE`.
+    fn file(&mut self) -> Result<PathBuf> {
+        let path = self.folder.join(self.lexer.name("a file name")?);
+        self.script.files.push(path.clone());
+        Ok(path)
     }
 
     /// Gives its version of SPIR-V.

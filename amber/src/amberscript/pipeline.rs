@@ -48,12 +48,15 @@ impl<'a> Parser<'a> {
         let name = self.pipelines.fresh(&mut self.lexer)?;
         let place = self.lexer.place();
         self.lexer.keyword("FROM")?;
-        let parent = &self.script.pipelines[*self.pipelines.find(&mut self.lexer)?];
-        self.pipeline_body(name, Pipeline { place, ..parent.clone() })
+        let parent = &mut self.script.pipelines[*self.pipelines.find(&mut self.lexer)?];
+        parent.is_parent = true;
+        let derived = Pipeline { place, is_parent: false, ..parent.clone() };
+        self.pipeline_body(name, derived)
     }
 
     fn pipeline_body(&mut self, name: &'a str, mut pipeline: Pipeline) -> Parsed {
         self.lexer.end_line()?;
+        self.settings.clear();
         while self.lexer.within_block(&pipeline.place)? {
             match self.lexer.take() {
                 "ATTACH" => self.attach(&mut pipeline)?,
@@ -80,12 +83,22 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
+    /// Notes a setting of the pipeline's own block, where a later one undoes an earlier.
+    fn settle(&mut self, setting: String) {
+        if self.settings.contains(&setting) {
+            let message = format!("the pipeline sets {setting} again, so the earlier one has no effect");
+            self.script.warnings.push(self.lexer.place().warning(message));
+        }
+        self.settings.insert(setting);
+    }
+
     /// A derived pipeline that attaches another shader keeps its parent's entry point and specialization.
     fn attach(&mut self, pipeline: &mut Pipeline) -> Parsed {
         let shader = *self.shaders.find(&mut self.lexer)?;
         if let Code::Unsupported(what) = &self.script.shaders[shader].code {
             return unsupported(what);
         }
+        self.settle("its shader".into());
         pipeline.shader = Some(shader);
         while !self.lexer.at_line_end() {
             match self.lexer.take() {
@@ -93,6 +106,7 @@ impl<'a> Parser<'a> {
                 "ENTRY_POINT" => pipeline.entry_point = self.lexer.name("the name of an entry point")?.into(),
                 "SPECIALIZE" => {
                     let constant = self.specialization()?;
+                    self.settle(format!("SpecId {}", constant.id));
                     pipeline.specialization.retain(|other| other.id != constant.id);
                     pipeline.specialization.push(constant);
                     within(limits::SCRIPT_PARTS, pipeline.specialization.len(), "constants", &pipeline.place)?;
@@ -124,6 +138,7 @@ impl<'a> Parser<'a> {
     fn optimizations(&mut self, pipeline: &mut Pipeline) -> Result<()> {
         let start = self.lexer.place();
         self.attached_shader(pipeline)?;
+        self.settle("SHADER_OPTIMIZATION".into());
         pipeline.optimizations.clear();
         while self.lexer.within_block(&start)? {
             pipeline.optimizations.push(self.lexer.take().into());
@@ -173,6 +188,7 @@ impl<'a> Parser<'a> {
             Role::Image => return unsupported("images"),
             Role::PushConstants if is_array => return Err(self.lexer.error("push constants are one buffer").into()),
             Role::PushConstants => {
+                self.settle("its push constants".into());
                 pipeline.push_constants = Some(buffers[0].0);
                 return Ok(());
             }
@@ -190,6 +206,7 @@ impl<'a> Parser<'a> {
                 (slot, views.map(descriptor).collect())
             }
         };
+        self.settle(format!("binding {binding} of set {set}"));
         pipeline.bindings.retain(|(other, _)| other.slot() != (set, binding));
         let bound = |descriptor| (Binding { set, binding, descriptor }, place.clone());
         pipeline.bindings.extend(descriptors.into_iter().map(bound));

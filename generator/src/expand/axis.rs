@@ -2,11 +2,12 @@
 
 use super::scope::typed;
 use crate::read::yaml::{Entry, Kind, Node};
-use cts_gen_input::Result;
+use cts_gen_input::{Place, Result};
 use std::sync::Arc;
 
 pub struct Axis {
     pub name: Arc<str>,
+    pub place: Place,
     pub values: Vec<AxisValue>,
 }
 
@@ -25,7 +26,7 @@ impl Axis {
         if values.is_empty() {
             return Err(entry.place.error(format!("the axis `{}` has no values", entry.key)));
         }
-        Ok(Self { name: entry.key.clone(), values })
+        Ok(Self { name: entry.key.clone(), place: entry.place.clone(), values })
     }
 
     fn add_values(node: &Node, named: Option<&[Entry]>, values: &mut Vec<AxisValue>) -> Result<()> {

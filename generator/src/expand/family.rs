@@ -2,7 +2,7 @@
 
 use super::axis::{Axis, AxisValue};
 use super::names::check_name;
-use super::scope::{Scope, has_tera, has_word, mentions};
+use super::scope::{Scope, has_tera, has_word, mentions, typed};
 use crate::read::keys::Keys;
 use crate::read::yaml::{Entry, Node};
 use cts_gen_input::limits;
@@ -30,6 +30,13 @@ pub struct Outline {
     pub name: String,
     /// How each of its names begins.
     pub name_start: String,
+}
+
+pub struct Expansion<'a> {
+    /// Each name with its point.
+    pub cases: Vec<(String, Point)>,
+    /// The conditions of `when` that drop a point.
+    pub dropping: Vec<&'a Node>,
 }
 
 /// A condition of `when`, with its verdict for each combination of the axes that it mentions.
@@ -69,19 +76,46 @@ impl Family {
         self.keys.blame(error)
     }
 
-    fn values<'a>(&'a self, point: &'a [u32]) -> impl Iterator<Item = (&'a Axis, &'a AxisValue)> {
+    pub fn axes(&self) -> &[Axis] {
+        &self.axes
+    }
+
+    pub fn values<'a>(&'a self, point: &'a [u32]) -> impl Iterator<Item = (&'a Axis, &'a AxisValue)> {
         self.axes.iter().zip(point).map(|(axis, &index)| (axis, &axis.values[index as usize]))
     }
 
-    /// The variables of a point. An axis overrides `vars`, and a variable may use any other.
-    pub fn scope<'t>(&self, tera: &'t Tera, point: &[u32]) -> Result<Scope<'t>> {
-        let mut scope = Scope::new(tera);
+    /// The variables of a point, other than the axes themselves. An axis overrides `vars`.
+    pub fn variables<'a>(&'a self, point: &'a [u32]) -> Result<Vec<&'a Entry>> {
         let mut vars: Vec<&Entry> = self.keys.entries("vars")?.iter().collect();
         for (axis, value) in self.values(point) {
             vars.retain(|var| var.key != axis.name && value.vars.iter().all(|own| own.key != var.key));
             vars.extend(&value.vars);
+        }
+        Ok(vars)
+    }
+
+    /// The axes and the variables of a point. A variable may use any other.
+    pub fn scope<'t>(&self, tera: &'t Tera, point: &[u32]) -> Result<Scope<'t>> {
+        self.scope_but(tera, point, "", None)
+    }
+
+    /// The same without the variable `name`, or with `stand_in` for its value.
+    pub fn scope_but<'t>(
+        &self,
+        tera: &'t Tera,
+        point: &[u32],
+        name: &str,
+        stand_in: Option<&str>,
+    ) -> Result<Scope<'t>> {
+        let mut scope = Scope::new(tera);
+        for (axis, value) in self.values(point).filter(|(axis, _)| *axis.name != *name) {
             scope.set(&axis.name, value.value.clone());
         }
+        if let Some(stand_in) = stand_in {
+            scope.set(name, typed(stand_in));
+        }
+        let mut vars = self.variables(point)?;
+        vars.retain(|var| *var.key != *name);
         scope.define(vars)?;
         Ok(scope)
     }
@@ -112,7 +146,7 @@ impl Family {
         self.values(point).filter(move |(axis, value)| is_telling(axis, &value.label)).map(|(_, value)| &*value.label)
     }
 
-    pub fn expand(&self, tera: &Tera) -> Result<Vec<(String, Point)>> {
+    pub fn expand(&self, tera: &Tera) -> Result<Expansion<'_>> {
         let sizes: Vec<usize> = self.axes.iter().map(|axis| axis.values.len()).collect();
         let (crossed, spread) = sizes.split_at(self.crossed);
         let draws = spread.iter().copied().max().unwrap_or(0);
@@ -158,7 +192,8 @@ impl Family {
                 .map_or(self.place(), |when| &when.place)
                 .error("`when` holds for no point"));
         }
-        Ok(cases)
+        conditions.retain(|condition| condition.verdicts.values().any(|holds| !holds));
+        Ok(Expansion { cases, dropping: conditions.iter().map(|condition| condition.node).collect() })
     }
 
     fn conditions(&self) -> Result<Vec<Condition<'_>>> {

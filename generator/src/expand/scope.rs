@@ -1,11 +1,16 @@
 //! Renders tera with one case's variables, and gives tera's errors a place.
 
+use super::truth;
 use crate::read::yaml::{Entry, Kind, Node};
 use cts_gen_input::limits;
 use cts_gen_input::{Error, Place, Result};
 use indexmap::IndexMap;
+use regex::Regex;
+use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::io;
-use tera::{Context, ErrorKind, Tera, Value};
+use std::sync::LazyLock;
+use tera::{Context, ErrorKind, Tera, TeraResult, Value};
 
 pub fn has_tera(text: &str) -> bool {
     text.contains("{{") || text.contains("{%") || text.contains("{#")
@@ -24,14 +29,19 @@ pub fn typed(text: &str) -> Value {
 pub struct Scope<'t> {
     tera: &'t Tera,
     context: Context,
+    /// The variables that hold a word such as `False` or `yes`.
+    truth_words: BTreeSet<String>,
 }
 
 impl<'t> Scope<'t> {
     pub fn new(tera: &'t Tera) -> Self {
-        Self { tera, context: Context::new() }
+        Self { tera, context: Context::new(), truth_words: BTreeSet::new() }
     }
 
     pub fn set(&mut self, name: &str, value: Value) {
+        if truth::has_truth_word(&value) {
+            self.truth_words.insert(name.to_owned());
+        }
         self.context.insert_value(name.to_owned(), value);
     }
 
@@ -56,7 +66,7 @@ impl<'t> Scope<'t> {
         }
     }
 
-    fn value(&self, node: &Node) -> Result<Value> {
+    pub fn value(&self, node: &Node) -> Result<Value> {
         Ok(match &node.kind {
             Kind::Text(_) => typed(&self.text(node)?),
             Kind::List(items) => items.iter().map(|item| self.value(item)).collect::<Result<Vec<_>>>()?.into(),
@@ -82,9 +92,9 @@ impl<'t> Scope<'t> {
 
     /// tera takes an unknown name in a condition as false, which would drop cases in silence.
     fn refuse_unknown_names(&self, expression: &str, place: &Place) -> Result<()> {
-        static WORDS: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+        static WORDS: LazyLock<Regex> = LazyLock::new(|| {
             let skipped = r#""[^"]*"|'[^']*'|[|.]\s*\w+|\bis\s+(not\s+)?\w+|\w+\s*(\(|=[^=])|\b\d\w*"#;
-            regex::Regex::new(&format!(r"{skipped}|(?<name>\w+)")).expect("the pattern is valid")
+            Regex::new(&format!(r"{skipped}|(?<name>\w+)")).expect("the pattern is valid")
         });
         const KEYWORDS: [&str; 11] = ["and", "or", "not", "in", "if", "else", "true", "false", "True", "False", "none"];
         if expression.contains("defined") || expression.contains("default") || expression.contains(" for ") {
@@ -101,9 +111,23 @@ impl<'t> Scope<'t> {
     }
 
     fn render_text(&self, text: &str, place: &Place) -> Result<String> {
-        let mut output = Limited::default();
-        let rendered = self.tera.render_str_to(text, &self.context, false, &mut output);
-        output.finish(rendered).map_err(|error| explain(&error, |_| None, text, place))
+        let render = |context: &Context| {
+            let mut output = Limited::default();
+            let rendered = self.tera.render_str_to(text, context, false, &mut output);
+            output.finish(rendered)
+        };
+        render(&*self.context_for(render, place)?).map_err(|error| explain(&error, |_| None, text, place))
+    }
+
+    fn context_for(&self, render: impl Fn(&Context) -> TeraResult<String>, place: &Place) -> Result<Cow<'_, Context>> {
+        if self.truth_words.is_empty() {
+            return Ok(Cow::Borrowed(&self.context));
+        }
+        let names = self.truth_words.iter().map(String::as_str);
+        truth::settle(&self.context, names, |context| render(context).ok()).map(Cow::Owned).map_err(|name| {
+            let error = place.error(format!("`{name}` is both printed as text, and tested as true or false"));
+            error.help("write `false` for a boolean, or compare the text, as in `== \"False\"`")
+        })
     }
 
     /// Renders a template that is loaded. `source` gives the text of one by name.
@@ -114,10 +138,20 @@ impl<'t> Scope<'t> {
         source: impl Fn(&str) -> Option<String>,
         place: &Place,
     ) -> Result<String> {
-        let mut output = Limited::default();
-        let rendered = tera.render_to(name, &self.context, &mut output);
-        output.finish(rendered).map_err(|error| explain(&error, source, "", place))
+        let render = |context: &Context| {
+            let mut output = Limited::default();
+            let rendered = tera.render_to(name, context, &mut output);
+            output.finish(rendered)
+        };
+        render(&*self.context_for(render, place)?).map_err(|error| explain(&error, source, "", place))
     }
+}
+
+/// tera's tags and expressions in a text.
+pub fn tags(text: &str) -> impl Iterator<Item = &str> {
+    static TAG: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?s)\{\{.*?\}\}|\{%.*?%\}").expect("the pattern is valid"));
+    TAG.find_iter(text).map(|tag| tag.as_str())
 }
 
 pub fn has_word(text: &str, word: &str) -> bool {
@@ -151,7 +185,7 @@ pub fn explain(error: &tera::Error, source: impl Fn(&str) -> Option<String>, tex
 struct Limited(Vec<u8>);
 
 impl Limited {
-    fn finish(self, rendered: tera::TeraResult<()>) -> tera::TeraResult<String> {
+    fn finish(self, rendered: TeraResult<()>) -> TeraResult<String> {
         match rendered {
             Ok(()) => Ok(String::from_utf8_lossy(&self.0).into_owned()),
             Err(error) if matches!(error.kind(), ErrorKind::Io(_)) => {

@@ -8,6 +8,7 @@ use cts_gen_model::FILL_BYTE;
 use cts_gen_model::case::{Data, Expected};
 use cts_gen_reference::{Evaluation, Evaluator, Written};
 use cts_gen_spirv::Compiled;
+use std::cell::LazyCell;
 
 /// Leaving rows out moves the others, which may bring new faults where invocations share data.
 const ATTEMPTS: usize = 8;
@@ -21,12 +22,7 @@ pub struct DataMaker<'a> {
 impl DataMaker<'_> {
     /// With `all_by_reference`, the evaluator's results stand in for literal expectations.
     pub fn data(&self, all_by_reference: bool) -> Result<Data> {
-        let recipe = self.recipe;
-        let literal = |buffer: &BufferRecipe| match &buffer.expect {
-            Expect::Literal(values) => recipe.sets.expectation(values, &buffer.layout).map(Some),
-            _ => Ok(None),
-        };
-        let literals: Vec<Option<ExpectedList>> = recipe.buffers.iter().map(literal).collect::<Result<_>>()?;
+        let (recipe, literals) = (self.recipe, self.literals()?);
         let mut table = Table::new(recipe, &literals, usize::MAX)?;
         let needs_reference =
             all_by_reference || recipe.buffers.iter().any(|buffer| matches!(buffer.expect, Expect::Reference));
@@ -58,9 +54,7 @@ impl DataMaker<'_> {
                     let missing =
                         || Error::new(format!("the reference evaluator gave no result for `{}`", buffer.name));
                     let written = evaluation.buffers.remove(&buffer.resource.id).ok_or_else(missing)?;
-                    let is_padded = buffer.length.is_none() && length == table.padded_rows();
-                    let untouched =
-                        untouched(&written, layout.value_count(if is_padded { table.rows() } else { length }));
+                    let untouched = untouched(&written, table.real_values(index));
                     let mut expected = Expected::new(layout, written.values);
                     expected.untouched = untouched;
                     expected
@@ -73,6 +67,43 @@ impl DataMaker<'_> {
             return Err(error.help("a case that cannot fail proves nothing; choose inputs with defined results"));
         }
         Ok(data)
+    }
+
+    fn literals(&self) -> Result<Vec<Option<ExpectedList>>> {
+        let literal = |buffer: &BufferRecipe| match &buffer.expect {
+            Expect::Literal(values) => self.recipe.sets.expectation(values, &buffer.layout).map(Some),
+            _ => Ok(None),
+        };
+        self.recipe.buffers.iter().map(literal).collect()
+    }
+
+    /// A warning for each literal expectation that is not as long as the shader's results.
+    pub fn uneven_expectations(&self) -> Result<Vec<Error>> {
+        let literals = self.literals()?;
+        let table = Table::new(self.recipe, &literals, usize::MAX)?;
+        let (mut warnings, evaluation) = (Vec::new(), LazyCell::new(|| self.evaluate(&table).ok()));
+        for (index, (buffer, list)) in self.recipe.buffers.iter().zip(&literals).enumerate() {
+            let (Expect::Literal(expression), Some(list)) = (&buffer.expect, list) else { continue };
+            let (listed, mut results) = (list.values.len(), table.real_values(index));
+            if listed > results {
+                let message = format!("`expect` lists {listed} values of `{}`, which has only {results}", buffer.name);
+                let help = "the others fall on rows that are repeated to fill the workgroup";
+                warnings.push(expression.place.warning(message).help(help));
+            }
+            // An empty one is tera's way to leave the buffer out at some points.
+            if listed >= results || expression.is_empty() {
+                continue;
+            }
+            if let Some(written) = evaluation.as_ref().and_then(|all| all.buffers.get(&buffer.resource.id)) {
+                results = written.stored.iter().take(results).rposition(|stored| *stored).map_or(0, |last| last + 1);
+            }
+            if listed < results {
+                let message = format!("`expect` checks only {listed} of the {results} values of `{}`", buffer.name);
+                let help = format!("list the others, or end the list with `repeat({}, any)`", results - listed);
+                warnings.push(expression.place.warning(message).help(help));
+            }
+        }
+        Ok(warnings)
     }
 
     pub fn evaluate(&self, table: &Table) -> Result<Evaluation, cts_gen_reference::Error> {

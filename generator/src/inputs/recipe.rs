@@ -54,6 +54,12 @@ pub enum Expect {
 }
 
 impl BufferRecipe {
+    /// The buffer `a` of the id `%a_buffer` is `a` or `a_buffer`, with or without the `%`.
+    pub fn is_named(&self, key: &str) -> bool {
+        let name = key.trim_start_matches('%');
+        self.name == name || name.strip_suffix("_buffer") == Some(&self.name)
+    }
+
     pub fn is_row_input(&self) -> bool {
         self.fill.is_some() && self.layout.has_array() && self.length.is_none()
     }
@@ -82,6 +88,9 @@ impl Recipe {
                 number => Err(node.place.error(format!("{number} is not from 1 to the limit of {limit}"))),
             }
         };
+        for key in ["buffers", "lengths"] {
+            refuse_twins(&buffers, keys.entries(key)?, scope)?;
+        }
         for entry in keys.entries("buffers")?.iter().filter(|entry| !constants.contains(&&*entry.key)) {
             let fill = Expression::parse(&entry.value, Some(scope))?;
             if !fill.is_empty() {
@@ -151,13 +160,29 @@ pub fn buffer_name<'c>(compiled: &'c Compiled, resource: &Resource) -> &'c str {
 
 fn named<'b>(buffers: &'b mut [BufferRecipe], entry: &Entry) -> Result<&'b mut BufferRecipe> {
     let name = entry.key.trim_start_matches('%');
-    match buffers.iter().position(|buffer| buffer.name == name || name.strip_suffix("_buffer") == Some(&buffer.name)) {
+    match buffers.iter().position(|buffer| buffer.is_named(name)) {
         Some(index) => Ok(&mut buffers[index]),
         None => {
             let error = entry.place.error(format!("the entry point uses no buffer `{name}`"));
             Err(error.suggest(name, buffers.iter().map(|buffer| &buffer.name)))
         }
     }
+}
+
+/// Of two keys for one buffer, only one could have an effect. tera may leave either out.
+fn refuse_twins(buffers: &[BufferRecipe], entries: &[Entry], scope: &Scope) -> Result<()> {
+    for buffer in buffers {
+        let own: Vec<&Entry> = entries.iter().filter(|entry| buffer.is_named(&entry.key)).collect();
+        if own.len() < 2 {
+            continue;
+        }
+        let is_given = |entry: &&Entry| !Expression::parse(&entry.value, Some(scope)).is_ok_and(|it| it.is_empty());
+        if let [first, second, ..] = own.into_iter().filter(is_given).collect::<Vec<_>>()[..] {
+            let keys = format!("`{}` and `{}`", first.key, second.key);
+            return Err(second.place.error(format!("{keys} both name the buffer `{}`", buffer.name)));
+        }
+    }
+    Ok(())
 }
 
 /// A mapping says which buffers are checked, and against what.
@@ -171,11 +196,15 @@ fn read_expectations(node: &Node, scope: &Scope, buffers: &mut [BufferRecipe]) -
     if entries.is_empty() {
         return Ok(());
     }
+    refuse_twins(buffers, entries, scope)?;
     buffers.iter_mut().for_each(|buffer| buffer.expect = Expect::Nothing);
     for entry in entries.iter() {
         let (buffer, values) = (named(buffers, entry)?, Expression::parse(&entry.value, Some(scope))?);
         if !buffer.resource.written {
             return Err(entry.place.error(format!("the shader never writes `{}`, so it shows nothing", buffer.name)));
+        }
+        if values.is_empty() && !matches!(buffer.expect, Expect::Nothing) {
+            continue;
         }
         buffer.expect = if values.is_word("reference") { Expect::Reference } else { Expect::Literal(values) };
     }

@@ -147,6 +147,13 @@ impl<'r> Table<'r> {
         own.max(self.least[index])
     }
 
+    /// The values of a buffer, without those of the rows that only fill the last workgroup.
+    pub fn real_values(&self, index: usize) -> usize {
+        let (buffer, length) = (&self.recipe.buffers[index], self.length(index));
+        let is_padded = buffer.length.is_none() && length == self.padded_rows();
+        buffer.layout.value_count(if is_padded { self.rows() } else { length })
+    }
+
     pub fn has_sets(&self) -> bool {
         self.sources.iter().any(|source| matches!(source, Source::Set { .. }))
     }

@@ -24,8 +24,10 @@ impl<'t> Assembled<'t> {
         let is_fragment = link::is_fragment(text);
         let fragment = if is_fragment { text } else { "" };
         let constants = BakedConstants::choose(fragment, case)?;
-        let linked = if is_fragment { link::link(fragment, version, &constants.baked())? } else { text.to_owned() };
-        let compiled = Compiled::new(linked, version)?;
+        let compiled = match is_fragment {
+            true => Compiled::new(link::link(fragment, version, &constants.baked())?, version)?,
+            false => Compiled::new(text.to_owned(), version).map_err(|error| link::blame_memory_model(error, text))?,
+        };
         let entry = settings::entry_point(case, &compiled)?;
         let stated = settings::specialization(case, &compiled)?;
         Ok(Self { compiled, entry, constants, fragment, stated })

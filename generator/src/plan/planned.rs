@@ -7,7 +7,7 @@ use crate::inputs::recipe::Recipe;
 use crate::read::files::CaseFile;
 use crate::render::checks::Checks;
 use cts_gen_amber::ScriptData;
-use cts_gen_input::{Place, Result};
+use cts_gen_input::{Error, Place, Result};
 use cts_gen_model::Environment;
 use cts_gen_model::case::{Case, Data, Plan};
 use cts_gen_model::pipeline::Module;
@@ -134,6 +134,10 @@ impl<'a> Original<'a> {
             (&self.plan.modules[0].specialization, Environment::of(&self.plan.requirements));
         Evaluator::new(&self.compiled.module, self.entry.clone(), specialization, &environment)
             .map_err(|error| self.compiled.explain(error))
+    }
+
+    pub fn uneven_expectations(&self) -> Result<Vec<Error>> {
+        DataMaker { recipe: self.recipe, compiled: self.compiled, evaluator: &self.evaluator()? }.uneven_expectations()
     }
 
     fn data(&self, all_by_reference: bool) -> Result<Data> {

@@ -12,6 +12,7 @@ pub struct Library(BTreeMap<&'static str, &'static str>);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CaseFile {
+    #[serde(with = "any_path")]
     pub path: PathBuf,
     pub text: String,
     built_in: bool,
@@ -103,4 +104,32 @@ fn case_files_below(root: &Path) -> Result<Vec<PathBuf>> {
         return Err(Error::new(format!("{}: the folder holds no case file", root.display())));
     }
     Ok(found)
+}
+
+/// serde refuses a path that is not UTF-8, and workers must get those too.
+mod any_path {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+    use std::ffi::OsString;
+    use std::path::{Path, PathBuf};
+
+    #[derive(Deserialize)]
+    #[serde(untagged)]
+    enum Written {
+        Text(String),
+        Native(OsString),
+    }
+
+    pub fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+        match path.to_str() {
+            Some(text) => text.serialize(serializer),
+            None => path.as_os_str().serialize(serializer),
+        }
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
+        Ok(match Written::deserialize(deserializer)? {
+            Written::Text(text) => text.into(),
+            Written::Native(native) => native.into(),
+        })
+    }
 }

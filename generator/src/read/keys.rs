@@ -69,6 +69,10 @@ impl Keys {
         self.get(key).map_or(Ok(&[]), Node::entries)
     }
 
+    pub fn all(&self) -> &[Entry] {
+        &self.entries
+    }
+
     pub fn values(&self) -> impl Iterator<Item = &Node> {
         self.entries.iter().map(|entry| &entry.value)
     }

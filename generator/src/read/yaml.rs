@@ -2,9 +2,11 @@
 //! A number is read only once its SPIR-V type is known, so it is rounded once and keeps the sign of `-0`.
 
 use cts_gen_input::limits;
+use cts_gen_input::lookalike::Lookalike;
 use cts_gen_input::{Place, Result};
 use saphyr_parser::{Event, Parser, ScalarStyle, Span};
 use std::collections::{HashMap, HashSet};
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 #[derive(Clone, Debug)]
@@ -16,7 +18,7 @@ pub struct Node {
     height: usize,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub enum Kind {
     Text(Arc<str>),
     List(Arc<[Node]>),
@@ -30,7 +32,29 @@ pub struct Entry {
     pub value: Node,
 }
 
+/// What it says, wherever it stands.
+impl Hash for Node {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.kind.hash(state);
+    }
+}
+
+impl Hash for Entry {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.key, &self.value).hash(state);
+    }
+}
+
 impl Node {
+    /// Every text in and below it that is not a key, with its place.
+    pub fn texts(&self) -> Vec<(&str, &Place)> {
+        match &self.kind {
+            Kind::Text(text) => vec![(text, &self.place)],
+            Kind::List(items) => items.iter().flat_map(Self::texts).collect(),
+            Kind::Map(entries) => entries.iter().flat_map(|entry| entry.value.texts()).collect(),
+        }
+    }
+
     pub fn text(&self) -> Result<&str> {
         match &self.kind {
             Kind::Text(text) => Ok(text),
@@ -82,6 +106,10 @@ pub fn parse(name: &str, text: &str) -> Result<Node> {
     for event in Parser::new_from_str(text) {
         let (event, span) = event.map_err(|error| {
             let start = byte(error.marker().index());
+            // YAML takes it for a letter, and notices only on a later line.
+            if let Some((range, found)) = Lookalike::find(text, "#").filter(|(_, found)| found.is_invisible()) {
+                return origin.at(range).error(format!("this is not valid YAML: the line holds {found}"));
+            }
             let error = origin.at(start..start + 1).error(format!("this is not valid YAML: {}", error.info()));
             error.help(concat!(
                 "indent with spaces; quote text that begins with `%`, `{` or `*`, or that holds `: `; ",
@@ -148,6 +176,9 @@ fn entries(keys_and_values: &[Node]) -> Result<Vec<Entry>> {
         let Kind::Text(name) = &key.kind else {
             return Err(key.place.error("a key must be text").help("quote text that begins with `{{`"));
         };
+        if let Some((range, found)) = Lookalike::find(key.place.text(), "#").filter(|(_, found)| found.is_invisible()) {
+            return Err(key.place.part(range).error(format!("the key holds {found}")));
+        }
         if &**name == "<<" {
             for other in value.items() {
                 merged.extend_from_slice(other.entries()?);

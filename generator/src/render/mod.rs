@@ -8,7 +8,7 @@ pub mod templates;
 
 use crate::expand::family::Family;
 use crate::expand::scope::Scope;
-use crate::read::keys::Keys;
+use crate::read::keys::{CASE_KEYS, Keys};
 use checks::Checks;
 use cts_gen_input::{Error, Result, limits, nearest};
 use std::collections::BTreeSet;
@@ -21,6 +21,7 @@ pub struct Rendered {
 }
 
 pub fn render(family: &Family, template: &Template, scope: &Scope) -> Result<Rendered> {
+    refuse_misplaced_checks(family, template)?;
     refuse_misspelt_vars(family, template)?;
     let text = template.render(scope, family.place())?;
     let checks = family.keys.get("checks");
@@ -35,13 +36,30 @@ pub fn render(family: &Family, template: &Template, scope: &Scope) -> Result<Ren
     Ok(Rendered { text: slots::fill(&text, &fillings).into_owned(), checks })
 }
 
+/// An `expect` or `checks` that stands among the variables, where nothing reads it, would check nothing.
+fn refuse_misplaced_checks(family: &Family, template: &Template) -> Result<()> {
+    let of_axes = family.axes().iter().flat_map(|axis| &axis.values).flat_map(|value| &value.vars);
+    let vars = family.keys.entries("vars")?.iter().chain(of_axes).map(|var| (&var.key, &var.place));
+    for (name, place) in vars.chain(family.axes().iter().map(|axis| (&axis.name, &axis.place))) {
+        let Some(key) = ["expect", "checks"].into_iter().find(|key| key.eq_ignore_ascii_case(name)) else { continue };
+        if !template.has_word_in_tera(name) && !family.uses(name) {
+            let error = place.error(format!("`{name}` is a variable here, which nothing uses, so it checks nothing"));
+            return Err(error.help(format!("`{key}` is a key of the case: write it beside `vars`, not under it")));
+        }
+    }
+    Ok(())
+}
+
 /// A variable that nothing uses, and that is nearly one of the template's optional ones, is a slip.
 fn refuse_misspelt_vars(family: &Family, template: &Template) -> Result<()> {
     for var in family.keys.entries("vars")?.iter().filter(|var| !template.optional.contains(&*var.key)) {
         let Some(meant) = nearest(&var.key, &template.optional) else { continue };
         if !template.has_word(&var.key) && !family.uses(&var.key) {
             let error = var.place.error(format!("nothing uses the variable `{}`", var.key));
-            return Err(error.suggest(&var.key, [meant]));
+            return Err(match nearest(&var.key, CASE_KEYS.into_iter().chain([&*meant])).filter(|key| *key != meant) {
+                Some(key) => error.help(format!("did you mean the key `{key}`, which stands beside `vars`?")),
+                None => error.suggest(&var.key, [meant]),
+            });
         }
     }
     Ok(())

@@ -1,13 +1,14 @@
 //! The templates that one case file uses: its own, and the built-in ones.
 
 use super::filters;
-use crate::expand::scope::{Scope, explain, has_word};
+use crate::expand::scope::{Scope, explain, has_word, tags};
 use crate::read::files::Library;
 use crate::read::keys::Keys;
 use crate::read::yaml::Node;
 use cts_gen_input::{Error, Place, Result, read_text};
 use regex::Regex;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use tera::Tera;
@@ -22,6 +23,8 @@ pub struct Template {
     texts: BTreeMap<String, String>,
     /// The variables that it does without, so that a misspelt one would go unnoticed.
     pub optional: BTreeSet<String>,
+    /// A hash of its texts.
+    pub fingerprint: u64,
 }
 
 pub struct Finder<'a> {
@@ -108,7 +111,8 @@ impl Finder<'_> {
         texts.extend(self.library.get(&format!("templates/{COMPONENTS}")).map(|text| (COMPONENTS.into(), text.into())));
         let optional =
             texts.values().flat_map(|text| OPTIONAL.captures_iter(text)).map(|found| found[1].to_owned()).collect();
-        Ok(Arc::new(Template { tera, name, texts, optional }))
+        let fingerprint = BuildHasherDefault::<DefaultHasher>::new().hash_one(&texts);
+        Ok(Arc::new(Template { tera, name, texts, optional, fingerprint }))
     }
 
     fn read(&self, name: &str) -> Result<String> {
@@ -132,6 +136,11 @@ impl Template {
 
     pub fn has_word(&self, word: &str) -> bool {
         self.sources().any(|text| has_word(text, word))
+    }
+
+    /// Whether the word stands in a tag or an expression, and not only in a comment or in the assembly.
+    pub fn has_word_in_tera(&self, word: &str) -> bool {
+        self.sources().flat_map(tags).any(|tag| has_word(tag, word))
     }
 
     /// The text of the template and of those that it uses.

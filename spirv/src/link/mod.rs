@@ -22,6 +22,21 @@ pub fn is_fragment(assembly: &str) -> bool {
     !text::tokens(assembly).any(|range| &assembly[range] == "OpMemoryModel")
 }
 
+/// `error` is why `assembly` is no whole module. It may have been meant as a fragment.
+pub fn blame_memory_model(error: Error, assembly: &str) -> Error {
+    let advice = format!("a fragment, such as the built-in templates, chooses its model with `{CHOSEN_MEMORY_MODEL}`");
+    let mut words = text::tokens(assembly).map(|range| &assembly[range]);
+    if words.find(|word| ["OpEntryPoint", "OpMemoryModel"].contains(word)) == Some("OpEntryPoint") {
+        let cause = "an `OpMemoryModel` makes the text a whole module, and must then stand before `OpEntryPoint`";
+        return Error::new(cause).help(advice);
+    }
+    let undefined = error.cause().strip_suffix(" is not defined").and_then(|rest| rest.rsplit_once('%'));
+    if undefined.is_some_and(|(_, id)| matches!(implicit::declare(id, &Baked::new()), Ok(Some(_)))) {
+        return error.help(format!("`OpMemoryModel` makes the text a whole module, which declares every id; {advice}"));
+    }
+    error
+}
+
 /// The module's text. `baked` gives the values of the constants that the case supplies.
 pub fn link(fragment: &str, version: Version, baked: &Baked) -> Result<String> {
     let mut sections = Sections::default();

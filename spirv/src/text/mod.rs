@@ -6,4 +6,4 @@ mod tokens;
 
 pub use names::Names;
 pub use section::Section;
-pub use tokens::{Instruction, parse, tokens};
+pub use tokens::{Instruction, is_opcode, parse, tokens};

@@ -72,7 +72,8 @@ pub fn tokens(text: &str) -> impl Iterator<Item = Range<usize>> + '_ {
     })
 }
 
-fn is_opcode(token: &str) -> bool {
+/// As the assembler tells one from an operand.
+pub fn is_opcode(token: &str) -> bool {
     matches!(token.as_bytes(), [b'O', b'p', b'A'..=b'Z', ..])
 }
 

@@ -65,6 +65,16 @@ impl Expression {
         self.items.is_empty()
     }
 
+    /// Each function that it calls, with the number of arguments.
+    pub fn calls(&self) -> Vec<(&str, usize)> {
+        let (mut calls, mut pending) = (Vec::new(), self.items.iter().collect::<Vec<_>>());
+        while let Some(item) = pending.pop() {
+            calls.extend(item.arguments.as_ref().map(|arguments| (item.word.as_str(), arguments.len())));
+            pending.extend(item.arguments.iter().flatten().flatten());
+        }
+        calls
+    }
+
     pub fn is_word(&self, word: &str) -> bool {
         matches!(&self.items[..], [only] if only.is(word))
     }

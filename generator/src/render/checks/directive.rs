@@ -1,7 +1,13 @@
 //! Reads lines of checks. Whatever is wrong with them is found here, without a module.
 
 use super::pattern::Pattern;
+use regex::Regex;
 use std::collections::HashSet;
+use std::sync::LazyLock;
+
+/// A directive at the start of a line or after a space.
+pub static DIRECTIVE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?:^|[\s;])(CHECK(?:-[A-Z0-9-]+)?:)").expect("the pattern is valid"));
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -66,6 +72,9 @@ fn read(text: &str, defined: &HashSet<String>) -> Result<(Kind, Pattern), String
         "does not begin with CHECK:, CHECK-NOT:, CHECK-NEXT:, CHECK-SAME:, CHECK-DAG:, CHECK-LABEL:, \
          CHECK-COUNT-n: or COM:",
     )?;
+    if let Some(second) = DIRECTIVE.captures(pattern) {
+        return Err(format!("has two directives on one line, so `{}` would only be text to match", &second[1]));
+    }
     let pattern = Pattern::parse(pattern.trim())?;
     if kind == Kind::Label && pattern.definitions().chain(pattern.uses()).next().is_some() {
         return Err("has a variable, which a label may not".into());

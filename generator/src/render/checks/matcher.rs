@@ -1,7 +1,8 @@
 //! Where in a text each directive may match, by FileCheck's rules.
 
 use super::directive::{Directive, Kind};
-use super::pattern::Variables;
+use super::pattern::{Search, Variables};
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 /// The first directive that failed.
@@ -74,20 +75,33 @@ impl Matcher<'_> {
 
     /// No two of the matches may overlap. Gives the range from the first to the last.
     fn in_any_order(&mut self, group: &[Directive], within: Range<usize>) -> Result<Range<usize>, Miss> {
-        let mut taken: Vec<Range<usize>> = Vec::new();
+        // The end of each match, by its start.
+        let mut taken = BTreeMap::<usize, usize>::new();
+        // All that a pattern matches before its last match is taken, so a repeat of it looks on from there.
+        let mut resume = HashMap::new();
         for directive in group {
-            let mut matched = self.find(directive, within.clone())?;
-            while let Some(other) = taken.iter().find(|other| other.start < matched.end && matched.start < other.end) {
-                matched = self.find(directive, other.end..within.end)?;
-            }
-            taken.insert(taken.partition_point(|other| other.start < matched.start), matched);
+            let search = directive.pattern.search(&self.variables);
+            let start = resume.entry(search.as_ref().map(Search::key)).or_insert(within.start);
+            let matched = loop {
+                let matched = self.find_with(directive, search.as_ref(), *start..within.end)?;
+                let before = taken.range(..matched.start).next_back().filter(|(_, end)| matched.start < **end);
+                let inside = || taken.range(matched.clone()).find(|(_, end)| matched.start < **end);
+                match before.or_else(inside) {
+                    Some((_, end)) => *start = *end,
+                    None => break matched,
+                }
+            };
+            let end = taken.entry(matched.start).or_default();
+            *end = matched.end.max(*end);
         }
-        Ok(taken[0].start..taken.iter().map(|range| range.end).max().unwrap_or(within.start))
+        let first = taken.keys().next().copied().unwrap_or(within.start);
+        Ok(first..taken.into_values().max().unwrap_or(first))
     }
 
     fn forbid(&self, group: &[Directive], within: Range<usize>) -> Result<(), Miss> {
         for Directive { pattern, line, .. } in group {
-            if let Some((range, _)) = pattern.find(self.text, within.clone(), &self.variables) {
+            let found = pattern.search(&self.variables).and_then(|search| search.find(self.text, within.clone()));
+            if let Some((range, _)) = found {
                 return Err(Miss { line: *line, complaint: "finds what it forbids", range, note: "it matches here" });
             }
         }
@@ -95,7 +109,16 @@ impl Matcher<'_> {
     }
 
     fn find(&mut self, directive: &Directive, within: Range<usize>) -> Result<Range<usize>, Miss> {
-        let (range, defined) = directive.pattern.find(self.text, within.clone(), &self.variables).ok_or(Miss {
+        self.find_with(directive, directive.pattern.search(&self.variables).as_ref(), within)
+    }
+
+    fn find_with(
+        &mut self,
+        directive: &Directive,
+        search: Option<&Search>,
+        within: Range<usize>,
+    ) -> Result<Range<usize>, Miss> {
+        let (range, defined) = search.and_then(|search| search.find(self.text, within.clone())).ok_or(Miss {
             line: directive.line,
             complaint: "finds no match",
             range: within,

@@ -12,7 +12,7 @@ use crate::read::yaml::Node;
 use cts_gen_input::{Error, Place, Result};
 use cts_gen_model::pipeline::Module;
 use cts_gen_spirv::tools;
-use directive::Directive;
+use directive::{DIRECTIVE, Directive};
 
 pub struct Checks {
     directives: Vec<Directive>,
@@ -24,6 +24,7 @@ pub struct Checks {
 impl Checks {
     /// tera does not render the lines, because `{{ }}` is FileCheck's own. `None` if there is no directive.
     pub fn read(node: &Node, fillings: &[(String, String)]) -> Result<Option<Self>> {
+        refuse_folding(node)?;
         let mut lines = Vec::new();
         for written in node.text()?.lines().map(str::trim) {
             lines.extend(slots::fill(written, fillings).lines().map(|line| (line.trim().into(), written.into())));
@@ -48,4 +49,20 @@ impl Checks {
         let repeats = self.lines[..number].iter().filter(|(earlier, source)| earlier == line && source == written);
         self.place.narrowed_to_nth(written, repeats.count()).error(format!("`{line}` {complaint}"))
     }
+}
+
+/// The first directive in a text, which need not be one of checks.
+pub fn first_directive(text: &str) -> Option<&str> {
+    Some(DIRECTIVE.captures(text)?.get(1)?.as_str())
+}
+
+/// YAML joins the lines of any text but a `|` block. A directive that is joined to a comment is lost.
+fn refuse_folding(node: &Node) -> Result<()> {
+    let begins_with_directive = |line: &&str| line.trim_start_matches([';', ' ', '\t', '"', '\'']).starts_with("CHECK");
+    let directives = |text: &str| text.lines().filter(begins_with_directive).count();
+    if directives(node.place.text()) > directives(node.text()?) {
+        let error = node.place.error("YAML folds these lines into one, and two directives cannot share a line");
+        return Err(error.help("write `checks: |`, which keeps the lines apart"));
+    }
+    Ok(())
 }

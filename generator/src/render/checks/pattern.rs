@@ -7,6 +7,7 @@ use std::ops::Range;
 pub type Variables = HashMap<String, String>;
 
 enum Part {
+    Text(String),
     Regex(String),
     Define { name: String, regex: String },
     Use(String),
@@ -14,8 +15,16 @@ enum Part {
 
 pub struct Pattern {
     parts: Vec<Part>,
-    /// With every variable that it uses empty.
-    compiled: Regex,
+    /// With every variable that it uses empty. `None` if it has no regular expression.
+    compiled: Option<Regex>,
+}
+
+/// A pattern with the values of its variables put in.
+pub struct Search<'p> {
+    parts: &'p [Part],
+    /// The longest text that every match holds. With no `regex`, that is all of a match.
+    needle: String,
+    regex: Option<Regex>,
 }
 
 /// Any run of spaces and tabs matches any other.
@@ -46,7 +55,8 @@ impl Pattern {
         if parts.is_empty() {
             return Err("has no pattern".into());
         }
-        let compiled = compile(&parts, &Variables::new()).map_err(|error| {
+        let has_regex = parts.iter().any(|part| matches!(part, Part::Regex(_) | Part::Define { .. }));
+        let compiled = has_regex.then(|| compile(&parts, &Variables::new())).transpose().map_err(|error| {
             let error = error.to_string();
             let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
             format!("has an invalid regular expression: {cause}")
@@ -62,22 +72,47 @@ impl Pattern {
         self.parts.iter().filter_map(|part| if let Part::Use(name) = part { Some(&**name) } else { None })
     }
 
+    /// `None` if the values make the regular expression too large.
+    pub fn search(&self, known: &Variables) -> Option<Search<'_>> {
+        let mut stretches = vec![String::new()];
+        for part in &self.parts {
+            match part {
+                Part::Text(text) => stretches.last_mut()?.push_str(text),
+                Part::Use(name) => stretches.last_mut()?.push_str(known.get(name).map_or("", String::as_str)),
+                Part::Regex(_) | Part::Define { .. } => stretches.push(String::new()),
+            }
+        }
+        let regex = match &self.compiled {
+            Some(_) if self.uses().next().is_some() => Some(compile(&self.parts, known).ok()?),
+            compiled => compiled.clone(),
+        };
+        Some(Search { parts: &self.parts, needle: stretches.into_iter().max_by_key(String::len)?, regex })
+    }
+}
+
+impl Search<'_> {
+    /// Equal for searches that find the same matches, whatever they call their variables.
+    pub fn key(&self) -> (bool, String) {
+        (self.regex.is_some(), self.regex.as_ref().map_or(&*self.needle, Regex::as_str).to_owned())
+    }
+
     /// The first match within that range of `text`, and the variables that it defines. No match spans lines.
-    pub fn find(&self, text: &str, within: Range<usize>, known: &Variables) -> Option<(Range<usize>, Variables)> {
-        let with_values = self.uses().next().map(|_| compile(&self.parts, known)).transpose().ok()?;
-        let (regex, mut start) = (with_values.as_ref().unwrap_or(&self.compiled), within.start);
-        for line in text[within].split('\n') {
-            if let Some(found) = regex.captures(line) {
+    pub fn find(&self, text: &str, Range { mut start, end }: Range<usize>) -> Option<(Range<usize>, Variables)> {
+        loop {
+            let at = start + text.get(start..end)?.find(&self.needle)?;
+            let Some(regex) = &self.regex else { return Some((at..at + self.needle.len(), Variables::new())) };
+            let line_start = text[start..at].rfind('\n').map_or(start, |before| start + before + 1);
+            let line_end = text[at..end].find('\n').map_or(end, |after| at + after);
+            if let Some(found) = regex.captures(&text[line_start..line_end]) {
                 let defined = self.parts.iter().enumerate().filter_map(|(index, part)| match part {
                     Part::Define { name, .. } => Some((name.clone(), found.name(&group(index))?.as_str().into())),
                     _ => None,
                 });
                 let whole = found.get(0)?;
-                return Some((start + whole.start()..start + whole.end(), defined.collect()));
+                return Some((line_start + whole.start()..line_start + whole.end(), defined.collect()));
             }
-            start += line.len() + 1;
+            start = line_end + 1;
         }
-        None
     }
 }
 
@@ -87,6 +122,7 @@ fn group(index: usize) -> String {
 
 fn compile(parts: &[Part], known: &Variables) -> Result<Regex, regex::Error> {
     let source = parts.iter().enumerate().map(|(index, part)| match part {
+        Part::Text(text) => regex::escape(text),
         Part::Regex(regex) => format!("(?:{regex})"),
         Part::Define { regex, .. } => format!("(?<{}>{regex})", group(index)),
         Part::Use(name) => known.get(name).map_or(String::new(), |value| regex::escape(value)),
@@ -107,7 +143,7 @@ fn first_part(text: &str) -> Result<(Part, usize), String> {
         return Ok((variable(&inner[..end])?, end + 4));
     }
     let end = ["{{", "[["].iter().filter_map(|opening| text.find(opening)).min().unwrap_or(text.len());
-    Ok((Part::Regex(regex::escape(&text[..end])), end))
+    Ok((Part::Text(text[..end].into()), end))
 }
 
 /// The first `]]` that is outside a character class.
