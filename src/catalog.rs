@@ -2,7 +2,7 @@
 
 use crate::through::{Chain, Stopped};
 use crate::{Result, exit};
-use cts_gen_generator::suite::{Planned, Suite};
+use cts_gen_generator::suite::{Planned, Suite, Work};
 use cts_gen_generator::{CaseFile, Error, Library, Outline, Source, Span};
 use cts_gen_model::case::Case;
 use cts_gen_model::outcome::Outcome;
@@ -98,6 +98,28 @@ impl Catalog {
                 );
             }
         })
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        self.files.is_none()
+    }
+
+    /// `sources` are in the order of the files.
+    pub fn warnings(&self, sources: &[Source]) -> Vec<Error> {
+        let guard = |location: &str, name: &str, work, task: &mut dyn FnMut()| match work {
+            Work::Rendering => {
+                watch(format!("{location}: case {name}: rendering its templates"), TEMPLATE_BUDGET, task)
+            }
+            Work::Evaluating => watch(format!("{location}: case {name}: computing its results"), DATA_BUDGET, task),
+        };
+        let by_file: Vec<&[Source]> = sources.chunk_by(Source::shares_file_with).collect();
+        by_file.par_iter().flat_map_iter(|sources| self.suite().warnings(sources, &guard)).collect()
+    }
+
+    /// It changes when the case does. `None` for a case with an error.
+    pub fn fingerprint(&self, source: &Source) -> Option<String> {
+        let subject = self.subject(source, "rendering its templates");
+        watch(subject, TEMPLATE_BUDGET, || self.suite().fingerprint(source)).ok().map(|hash| format!("{hash:016x}"))
     }
 
     /// `file:line`.

@@ -4,10 +4,12 @@ use cts_gen_runner::{DeviceOptions, PoolOptions};
 use std::num::NonZero;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 const DEFAULT_MEMORY_LIMIT: u64 = 2048;
+/// `timeout` signals a process and then its group, so signals this close together are one request.
+const ECHO: Duration = Duration::from_secs(2);
 const LONGEST_TIMEOUT_SECONDS: f64 = 1e9;
 
 #[derive(clap::Args, Default)]
@@ -56,13 +58,15 @@ impl DeviceArgs {
     }
 }
 
-/// Makes Ctrl-C and SIGTERM end the pool's run, so that the reports still get written. A second one exits at once.
+/// Makes Ctrl-C and SIGTERM end the pool's run, so that the reports still get written. A later one exits at once.
 pub fn stop_on_interrupt(options: &PoolOptions) -> Arc<AtomicBool> {
     let interrupted = options.interrupted.clone();
     // Without workers, nothing could stop a driver that hangs.
     if options.worker_arguments.is_some() {
+        let mut first = None;
         let handler = move || {
-            if interrupted.swap(true, Ordering::Relaxed) {
+            interrupted.store(true, Ordering::Relaxed);
+            if first.get_or_insert_with(Instant::now).elapsed() >= ECHO {
                 std::process::exit(crate::exit::Exit::Interrupted as i32);
             }
         };

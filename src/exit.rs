@@ -1,6 +1,7 @@
 //! Exit codes, and the errors that end a command early.
 
 use crate::wording::printable;
+use cts_gen_input::abridged;
 use cts_gen_runner::Unusable;
 use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme, MietteDiagnostic};
 use std::fmt::Display;
@@ -37,7 +38,7 @@ impl Failure {
     pub fn with_help(message: impl Display, help: impl Display) -> Self {
         // Both may quote a user's file or a driver.
         let help = Some(printable(&help.to_string())).filter(|help| !help.is_empty());
-        let error = MietteDiagnostic { help, ..MietteDiagnostic::new(printable(&message.to_string())) };
+        let error = MietteDiagnostic { help, ..MietteDiagnostic::new(printable(&abridged(message))) };
         Self { exit: Exit::BadInput, errors: vec![Box::new(error)] }
     }
 
@@ -54,18 +55,23 @@ impl Failure {
 
     /// Prints the errors to standard error.
     pub fn report(self) -> Exit {
-        let mut stderr = io::stderr().lock();
-        // There is nowhere left to report a failure to write here.
-        for (number, error) in self.errors.iter().enumerate() {
-            let _ = match number < ERRORS_IN_FULL {
-                true => writeln!(stderr, "{}", render(&**error, console::colors_enabled_stderr())),
-                false => writeln!(stderr, "error: {error}"),
-            };
-        }
-        if self.errors.len() > 1 {
-            let _ = writeln!(stderr, "{} errors", self.errors.len());
-        }
+        print_all("error", &self.errors.iter().map(|error| &**error as _).collect::<Vec<_>>());
         self.exit
+    }
+}
+
+/// `kind` is `error` or `warning`.
+pub fn print_all(kind: &str, all: &[&dyn Diagnostic]) {
+    let mut stderr = io::stderr().lock();
+    // There is nowhere left to report a failure to write here.
+    for (number, one) in all.iter().enumerate() {
+        let _ = match number < ERRORS_IN_FULL {
+            true => writeln!(stderr, "{}", render(*one, console::colors_enabled_stderr())),
+            false => writeln!(stderr, "{kind}: {one}"),
+        };
+    }
+    if all.len() > 1 {
+        let _ = writeln!(stderr, "{} {kind}s", all.len());
     }
 }
 
@@ -73,6 +79,7 @@ impl Failure {
 pub fn render(error: &dyn Diagnostic, colour: bool) -> String {
     let mut theme = if colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
     theme.characters.error = "error:".into();
+    theme.characters.warning = "warning:".into();
     let mut text = String::new();
     match GraphicalReportHandler::new_themed(theme).with_wrap_lines(false).render_report(&mut text, error) {
         Ok(()) => text.trim().to_owned(),

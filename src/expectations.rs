@@ -1,11 +1,15 @@
-//! What a team already knows about its driver. The rules are deqp-runner's, so both give the same statuses.
+//! What a team already knows about its driver. The statuses follow deqp-runner's rules.
 
+use crate::patterns::Patterns;
+use crate::warnings::Strictness;
 use crate::{Result, lists};
 use cts_gen_model::Status;
 use cts_gen_model::outcome::Outcome;
-use regex::RegexSet;
+use cts_gen_runner::pool::PASSED_ALONE;
 use std::collections::HashMap;
 use std::path::PathBuf;
+
+const LISTED: &str = "listed in --skips";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Known results")]
@@ -24,17 +28,21 @@ pub struct ExpectationArgs {
 pub struct Expectations {
     /// By name in lower case.
     baseline: HashMap<String, Status>,
-    skips: RegexSet,
-    flakes: RegexSet,
+    skips: Patterns,
+    flakes: Patterns,
 }
 
 impl ExpectationArgs {
-    pub fn read(&self) -> Result<Expectations> {
+    pub fn read(&self, strictness: Strictness) -> Result<Expectations> {
         let baseline = self.baseline.as_deref().map(lists::read_statuses).transpose()?.unwrap_or_default();
+        let mut warnings = Vec::new();
+        let skips = Patterns::read(&self.skips, &mut warnings)?;
+        let flakes = Patterns::read(&self.flakes, &mut warnings)?;
+        strictness.raise(warnings)?;
         Ok(Expectations {
             baseline: baseline.into_iter().map(|(name, status)| (name.to_ascii_lowercase(), status)).collect(),
-            skips: lists::read_patterns(&self.skips)?,
-            flakes: lists::read_patterns(&self.flakes)?,
+            skips,
+            flakes,
         })
     }
 }
@@ -42,7 +50,25 @@ impl ExpectationArgs {
 impl Expectations {
     /// The outcome of a case that the skip list keeps from running. The baseline does not apply to it.
     pub fn skipped(&self, name: &str) -> Option<Outcome> {
-        self.skips.is_match(name).then(|| Outcome::new(name, Status::Skip, "listed in --skips"))
+        self.skips.is_match(name).then(|| Outcome::new(name, Status::Skip, LISTED))
+    }
+
+    /// An earlier run's result under today's lists. `None` if the case must be taken up again.
+    pub fn reconsider(&self, earlier: &Outcome) -> Option<Outcome> {
+        let was_listed = earlier.status == Status::Skip && earlier.reason == LISTED;
+        if was_listed || self.skips.is_match(&earlier.name) {
+            return (was_listed && self.skips.is_match(&earlier.name)).then(|| earlier.clone());
+        }
+        let mut outcome = earlier.clone();
+        if !earlier.reason.ends_with(PASSED_ALONE) {
+            (outcome.status, outcome.observed) = (earlier.observed(), None);
+        } else {
+            outcome.status = Status::Flake;
+        }
+        self.apply(&mut outcome);
+        // A failure that was expected has had no second run, and has no files.
+        let is_new_failure = outcome.status.is_unexpected() && outcome.observed().is_failure();
+        (!is_new_failure || earlier.status.is_unexpected()).then_some(outcome)
     }
 
     /// The status to report for what the driver did.

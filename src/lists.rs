@@ -3,9 +3,8 @@
 use crate::Result;
 use crate::exit::Failure;
 use cts_gen_model::Status;
-use regex::{RegexBuilder, RegexSet, RegexSetBuilder};
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub struct Line {
     /// `file:line`.
@@ -25,26 +24,6 @@ pub fn lines(file: &str, text: &str) -> Vec<Line> {
         (!text.is_empty()).then(|| Line { place: format!("{file}:{}", index + 1), text: text.to_owned() })
     };
     text.lines().enumerate().filter_map(line).collect()
-}
-
-/// One unanchored regular expression a line.
-pub fn read_patterns(paths: &[PathBuf]) -> Result<RegexSet> {
-    let mut patterns = Vec::new();
-    for path in paths {
-        for Line { place, text } in read(path)? {
-            if text.split(',').skip(1).any(|field| status_named(field).is_some()) {
-                return Err(Failure::with_help(
-                    format!("{place}: `{text}` has a status, so it matches no name"),
-                    "lines of `name,Status` belong in --baseline",
-                ));
-            }
-            // As in deqp-runner, the dots of a line with no other special character are plain dots.
-            let pattern = if text.contains(|c| "*+?()[]{}|^$\\".contains(c)) { text } else { regex::escape(&text) };
-            RegexBuilder::new(&pattern).build().map_err(|error| Failure::new(format!("{place}: {error}")))?;
-            patterns.push(pattern);
-        }
-    }
-    RegexSetBuilder::new(patterns).case_insensitive(true).build().map_err(Failure::new)
 }
 
 /// Rows of `name,Status`, with any further columns ignored.
@@ -76,6 +55,6 @@ pub fn read_statuses(path: &Path) -> Result<Vec<(String, Status)>> {
     Ok(rows)
 }
 
-fn status_named(name: &str) -> Option<Status> {
+pub fn status_named(name: &str) -> Option<Status> {
     Status::ALL.into_iter().find(|status| status.to_string().eq_ignore_ascii_case(name.trim()))
 }

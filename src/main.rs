@@ -9,9 +9,12 @@ mod exhaustive;
 mod exit;
 mod expectations;
 mod lists;
+mod patterns;
 mod report;
+mod resume;
 mod selection;
 mod through;
+mod warnings;
 mod wording;
 mod workbench;
 

@@ -2,6 +2,7 @@
 
 use crate::catalog::Catalog;
 use crate::exit::Failure;
+use crate::warnings::Strictness;
 use crate::{Result, lists};
 use cts_gen_generator::Source;
 use regex::{Regex, RegexBuilder};
@@ -30,6 +31,8 @@ pub struct Selection {
     /// Keep every Nth of the chosen cases, from the Ith on; I begins at 1
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
+    #[command(flatten)]
+    pub strictness: Strictness,
 }
 
 impl Selection {
@@ -37,8 +40,15 @@ impl Selection {
         Catalog::open(&self.paths)
     }
 
-    /// The chosen cases, if the files have no error.
+    /// The chosen cases, if the files have no error. It gives their warnings too.
     pub fn sources(&self, catalog: &Catalog) -> Result<Vec<Source>> {
+        let sources = self.names(catalog)?;
+        self.strictness.examine(catalog, &sources)?;
+        Ok(sources)
+    }
+
+    /// The same without the warnings, which take rendering.
+    pub fn names(&self, catalog: &Catalog) -> Result<Vec<Source>> {
         // A filter is checked against every name.
         let only_by_name = self.filter.is_empty() && self.caselist.is_empty();
         match catalog.sources_named(if only_by_name { &self.case } else { &[] }) {

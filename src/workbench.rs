@@ -1,10 +1,10 @@
 //! Runs the programs of `fuzz` and `reduce` through the ordinary pool, and saves what they find.
 
-use crate::Result;
 use crate::catalog::{self, Catalog, Job};
 use crate::device::{self, DeviceArgs};
 use crate::exit::{Exit, Failure};
 use crate::wording::{count, printable};
+use crate::{Result, warnings};
 use cts_gen_fuzz::Program;
 use cts_gen_fuzz::bench::Bench;
 use cts_gen_fuzz::finding::Finding;
@@ -59,7 +59,8 @@ impl PoolBench {
     }
 
     /// `exit`, unless the work was cut short.
-    pub fn close(self, exit: Exit) -> Result {
+    pub fn close(mut self, exit: Exit) -> Result {
+        warnings::print(self.pool.close().iter().map(|words| warnings::new(words)).collect());
         match self.broken {
             Some(unusable) => Err(unusable.into()),
             None if self.interrupted.load(Ordering::Relaxed) => Ok(Exit::Interrupted),

@@ -108,6 +108,10 @@ pub struct Outcome {
     pub signal: Option<String>,
     /// What the driver and the layers printed or reported, or what is wrong with the case.
     pub log: String,
+    /// Of all that the case was made from, where a result is stored.
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fingerprint: Option<String>,
 }
 
 impl Outcome {

@@ -2,6 +2,7 @@
 //! It never prints.
 
 mod execution;
+mod float_environment;
 #[doc(hidden)]
 pub mod pool;
 mod released;

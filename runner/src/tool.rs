@@ -80,12 +80,13 @@ impl Tool {
 
 /// `None` if it took too long. Nothing that it started outlives the call.
 fn run(command: Command, timeout: Duration) -> io::Result<Option<ExitStatus>> {
-    let mut child = unix::spawn_group(command)?;
-    let (leader, (sender, ended)) = (child.id(), mpsc::channel());
+    let group = unix::Group::new()?;
+    let mut child = group.spawn(command)?;
+    let (sender, ended) = mpsc::channel();
     thread::scope(|scope| {
         scope.spawn(move || sender.send(child.wait()));
         let status = ended.recv_timeout(timeout).ok();
-        unix::kill_group(leader);
+        drop(group);
         status.transpose()
     })
 }

@@ -1,4 +1,4 @@
-use crate::exit::Exit;
+use crate::exit::{Exit, Failure};
 use crate::selection::Selection;
 use crate::through::{self, OfflineThroughArgs, Stopped};
 use crate::wording::count;
@@ -21,6 +21,7 @@ pub fn run(args: &Args) -> Result {
         Err(_) if !errors.is_empty() => return Err(errors.into()),
         narrowed => narrowed?,
     };
+    let strictly = args.selection.strictness.examine(&catalog, &sources).map_err(Failure::report);
     let (values, stopped) = catalog::for_each(&sources, |source| {
         let case = catalog.complete(source, catalog.examined(source)?)?;
         Ok(case.values_to_check())
@@ -29,6 +30,9 @@ pub fn run(args: &Args) -> Result {
     if through::conclude(errors.into_iter().map(Stopped::BadCase).chain(stopped))? != Exit::Success {
         writeln!(io::stdout(), "\n{failed} of {} failed", count(sources.len() as u64, "case"))?;
         return Ok(Exit::UnexpectedResults);
+    }
+    if let Err(exit) = strictly {
+        return Ok(exit);
     }
     let (cases, values) = (count(values.len() as u64, "case"), count(values.iter().sum(), "value"));
     writeln!(io::stdout(), "No errors in {cases}, with {values} to check")?;

@@ -62,7 +62,9 @@ pub fn run(args: &Args) -> Result {
     let (old, new) = (read(&args.old)?, read(&args.new)?);
     let mut out = BufWriter::new(io::stdout().lock());
     for (label, folder) in [("Old", &args.old), ("New", &args.new)] {
-        let about = RunInfo::read(folder)?.map(|info| format!(": {info}")).unwrap_or_default();
+        let about = RunInfo::read(folder)?
+            .map(|info| format!(": {info}{}", if info.partial { " (partial results)" } else { "" }));
+        let about = about.unwrap_or_default();
         writeln!(out, "{label}  {}{about}", folder.display())?;
     }
 

@@ -10,8 +10,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result {
+    let (selection, catalog) = (&args.selection, args.selection.catalog()?);
+    let sources = if selection.strictness.strict { selection.sources(&catalog)? } else { selection.names(&catalog)? };
     let mut out = BufWriter::new(io::stdout().lock());
-    for source in args.selection.sources(&args.selection.catalog()?)? {
+    for source in sources {
         writeln!(out, "{}", source.name)?;
     }
     out.flush()?;

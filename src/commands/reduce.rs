@@ -3,6 +3,7 @@ use crate::catalog::{Catalog, Job};
 use crate::device::DeviceArgs;
 use crate::exit::{Exit, Failure};
 use crate::selection::Names;
+use crate::warnings::Strictness;
 use crate::wording::one_line;
 use crate::workbench::PoolBench;
 use cts_gen_fuzz::bench::Bench;
@@ -20,6 +21,8 @@ pub struct Args {
     /// Case files, or folders of them [default: the built-in suite]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    #[command(flatten)]
+    strictness: Strictness,
     /// The folder for the reduced case, its Amber script and its bug report
     #[arg(long, short, value_name = "DIR", default_value = "findings")]
     out: PathBuf,
@@ -34,6 +37,7 @@ pub fn run(args: &Args) -> Result {
         Err(_) if !errors.is_empty() => return Err(errors.into()),
         found => found?,
     };
+    args.strictness.examine(&catalog, std::slice::from_ref(source))?;
     let (case, name) = (catalog.case(source)?, &source.name);
     let mut bench = PoolBench::open(catalog.clone(), &args.device)?;
     writeln!(io::stdout(), "{}", bench.device())?;

@@ -1,13 +1,14 @@
-use crate::Result;
 use crate::catalog::Catalog;
 use crate::deqp::{self, DeqpArgs};
 use crate::device::{self, DeviceArgs};
 use crate::exhaustive::ExhaustiveArgs;
 use crate::exit::{Exit, Failure};
 use crate::expectations::{ExpectationArgs, Expectations};
-use crate::report::{Folder, Rerun, RunInfo, Terminal};
+use crate::report::{Folder, NOTHING_CHECKED, Rerun, RunInfo, Terminal, has_checked_nothing};
+use crate::resume::Resume;
 use crate::selection::{Names, Selection};
 use crate::through::ThroughArgs;
+use crate::{Result, warnings};
 use cts_gen_generator::Source;
 use cts_gen_model::Status;
 use cts_gen_model::outcome::Outcome;
@@ -23,7 +24,7 @@ pub struct Args {
     /// Write results.csv, results.jsonl, failures.csv, junit.xml, report.html and each failure's files here
     #[arg(long, short, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Keep the results that are already in --out, and run only the rest
+    /// Keep the results in --out whose cases have not changed, and run the rest
     #[arg(long, requires = "out")]
     resume: bool,
     /// Stop at the first unexpected result
@@ -56,7 +57,8 @@ pub fn run(args: &Args) -> Result {
     let options = args.sweep.configure(args.device.pool_options());
     let catalog = Arc::new(args.selection.catalog()?.through(args.through.chain(options.timeout)));
     let starting = Pool::start(catalog.clone(), options.clone());
-    let expectations = args.expectations.read()?;
+    let strictness = args.selection.strictness;
+    let expectations = args.expectations.read(strictness)?;
     let mut sources = args.selection.sources(&catalog)?;
     catalog.sort_by_affinity(&mut sources);
     let mut pool = starting.ready()?;
@@ -68,7 +70,11 @@ pub fn run(args: &Args) -> Result {
         [args.through.rerun_arguments(), args.sweep.rerun_arguments()].concat(),
     );
     let (folder, outcomes) = match &args.out {
-        Some(path) => Folder::open(path, &info, args.resume).map(|(folder, earlier)| (Some(folder), earlier))?,
+        Some(folder) => {
+            let resume = Resume { folder, info: &info, catalog: &catalog, expectations: &expectations, strictness };
+            let keep = args.resume.then_some(|earlier: &RunInfo, outcomes| resume.keep(earlier, outcomes));
+            Folder::open(folder, &info, keep).map(|(folder, kept)| (Some(folder), kept))?
+        }
         None => (None, Vec::new()),
     };
     let done: HashSet<_> = outcomes.iter().map(|outcome| outcome.name.as_str()).collect();
@@ -79,12 +85,21 @@ pub fn run(args: &Args) -> Result {
     let bar = recorder.terminal.bar();
     let work = || run_pending(&mut pool, &pending, &expectations, &mut recorder, args);
     let ended = args.sweep.with_progress(bar, &options, work);
-    drop(pool);
+    let mut closing: Vec<_> = pool.close().iter().map(|words| warnings::new(words)).collect();
+    if has_checked_nothing(&recorder.outcomes) {
+        closing.push(warnings::new(NOTHING_CHECKED));
+    }
     // Whatever ended the run, the results so far get their reports.
     let reported = recorder.finish(&sources);
     ended?;
-    let exit = reported?;
-    Ok(if interrupted.load(Ordering::Relaxed) { Exit::Interrupted } else { exit })
+    let exit = if interrupted.load(Ordering::Relaxed) { reported.map(|_| Exit::Interrupted)? } else { reported? };
+    // A shard may be empty, and a run that has failed keeps its own exit code.
+    if exit == Exit::Success && !sources.is_empty() {
+        strictness.raise(closing)?
+    } else {
+        warnings::print(closing)
+    }
+    Ok(exit)
 }
 
 fn run_pending(
@@ -126,9 +141,10 @@ struct Recorder<'a> {
 }
 
 impl Recorder<'_> {
-    fn record(&mut self, source: &Source, finished: Finished) -> Result<()> {
+    fn record(&mut self, source: &Source, mut finished: Finished) -> Result<()> {
         let mut evidence = None;
         if let Some(folder) = &mut self.folder {
+            finished.outcome.fingerprint = self.catalog.fingerprint(source);
             evidence = folder.record(&finished, || self.catalog.evidence(source, &finished.outcome))?;
         }
         self.outcomes.push(finished.outcome);
@@ -139,7 +155,8 @@ impl Recorder<'_> {
         self.outcomes.sort_by(|one, other| one.name.cmp(&other.name));
         let names = Names::of(sources);
         let plan = |name: &str| Some(self.catalog.plan(names.get(name)?).ok()?.plan);
-        let report = self.folder.map(|folder| folder.finish(&self.outcomes, plan)).transpose()?;
+        let not_run = self.terminal.not_run();
+        let report = self.folder.map(|folder| folder.finish(&self.outcomes, not_run, plan)).transpose()?;
         self.terminal.finish(&self.outcomes, report.as_deref())?;
         Ok(if self.outcomes.iter().any(Outcome::is_bad_input) {
             Exit::BadInput

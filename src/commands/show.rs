@@ -2,6 +2,7 @@ use crate::Result;
 use crate::catalog::Catalog;
 use crate::exit::Exit;
 use crate::selection::Names;
+use crate::warnings::Strictness;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -12,6 +13,8 @@ pub struct Args {
     /// Case files, or folders of them [default: the built-in suite]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    #[command(flatten)]
+    strictness: Strictness,
 }
 
 /// All but the assembly is printed as comments, so that a case with one module can be piped to `spirv-as`.
@@ -22,6 +25,7 @@ pub fn run(args: &Args) -> Result {
         Err(_) if !errors.is_empty() => return Err(errors.into()),
         found => found?,
     };
+    args.strictness.examine(&catalog, std::slice::from_ref(source))?;
     let plan = catalog.plan(source)?.plan;
 
     let mut out = io::stdout().lock();

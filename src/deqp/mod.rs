@@ -5,13 +5,13 @@ mod log;
 
 pub use flags::{DeqpArgs, without_harmless_flags};
 
-use crate::Result;
 use crate::catalog::Job;
 use crate::device::DeviceArgs;
 use crate::exit::Exit;
 use crate::report::{self, Rerun};
 use crate::selection::Selection;
 use crate::through::ThroughArgs;
+use crate::{Result, warnings};
 use cts_gen_model::outcome::Outcome;
 use cts_gen_model::{DeviceInfo, Status};
 use cts_gen_runner::pool::{Event, Pool};
@@ -68,6 +68,7 @@ pub fn run(args: &DeqpArgs, selection: &Selection, device: &DeviceArgs, through:
             if printed.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         },
     )?;
+    warnings::print(pool.close().iter().map(|words| warnings::new(words)).collect());
     printed?;
     log.finish()?;
     writeln!(out, "{}\nDONE!", if answered == 0 { "\nNo case matches." } else { "" })?;

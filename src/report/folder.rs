@@ -1,7 +1,7 @@
 //! The folder that `run --out` writes.
 
 use super::journal::{self, Journal};
-use super::text::{has_details, is_news};
+use super::text::{caveats, has_details, is_news, partial};
 use super::whole::replace;
 use super::{RunInfo, details, html, junit, run_info};
 use crate::Result;
@@ -11,12 +11,15 @@ use cts_gen_generator::{Error, emit};
 use cts_gen_model::case::{Case, Plan};
 use cts_gen_model::outcome::Outcome;
 use cts_gen_runner::pool::Finished;
+use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
 const FAILURES: &str = "failures";
 const FAILURES_CSV: &str = "failures.csv";
+const FAILURE_TEXT: &str = "failure.txt";
 const JUNIT: &str = "junit.xml";
 const HTML: &str = "report.html";
 
@@ -29,29 +32,32 @@ pub struct Folder<'a> {
 }
 
 impl<'a> Folder<'a> {
-    /// Also gives the results that a resumed run keeps.
-    pub fn open(path: &'a Path, info: &'a RunInfo, resume: bool) -> Result<(Self, Vec<Outcome>)> {
+    /// `keep` chooses among the results of an earlier run, if it is to be resumed. Also gives those.
+    pub fn open(
+        path: &'a Path,
+        info: &'a RunInfo,
+        keep: Option<impl FnOnce(&RunInfo, Vec<Outcome>) -> Result<Vec<Outcome>>>,
+    ) -> Result<(Self, Vec<Outcome>)> {
         let lock = fs::create_dir_all(path).and_then(|()| File::open(path)).map_err(Failure::writing(path))?;
         // Any other error means a file system without locks, where the run may still go on.
         if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
             return Err(Failure::new(format!("{}: another run is writing to it", path.display())));
         }
         let earlier = RunInfo::read(path)?;
-        let outcomes = match &earlier {
-            Some(earlier) if resume => resumable(path, earlier, info)?,
-            _ => Vec::new(),
+        let outcomes = match earlier.as_ref().zip(keep) {
+            Some((earlier, keep)) => keep(earlier, journal::read(&path.join(journal::JSONL))?)?,
+            None => Vec::new(),
         };
         // An old report must not pass for this run's. In a folder that no run wrote, nothing is removed.
         if earlier.is_some() {
             for report in [FAILURES_CSV, JUNIT, HTML].map(|name| path.join(name)) {
                 unless_absent(fs::remove_file(&report)).map_err(Failure::writing(&report))?;
             }
-            if !resume {
-                unless_absent(fs::remove_dir_all(path.join(FAILURES))).map_err(Failure::writing(path))?;
-            }
+            unless_absent(prune_failures(&path.join(FAILURES), &outcomes)).map_err(Failure::writing(path))?;
         }
         let journal = Journal::create(path, &outcomes)?;
-        replace(&path.join(run_info::FILE), |out| writeln!(out, "{}", serde_json::to_string_pretty(info)?))?;
+        // It stays so if the run is killed.
+        write_info(path, &RunInfo { partial: true, ..info.clone() })?;
         Ok((Self { path, info, journal, _lock: lock }, outcomes))
     }
 
@@ -81,39 +87,45 @@ impl<'a> Folder<'a> {
             write(&format!("actual.step{}.{buffer}.bin", readback.step), &readback.bytes)?;
         }
         let headline = format!("{} {}: {}", outcome.status, outcome.name, one_line(&outcome.reason));
-        write(
-            "failure.txt",
-            format!("{}\n{headline}\n{}\n", self.info, details(outcome, &self.info.rerun)).as_bytes(),
-        )?;
+        write(FAILURE_TEXT, format!("{}\n{headline}\n{}\n", self.info, details(outcome, &self.info.rerun)).as_bytes())?;
         Ok(folder)
     }
 
     /// Writes the reports of `outcomes`, which are sorted by name. Gives the path of the HTML one.
-    pub fn finish(self, outcomes: &[Outcome], plan: impl Fn(&str) -> Option<Plan>) -> Result<PathBuf> {
+    pub fn finish(self, outcomes: &[Outcome], not_run: u64, plan: impl Fn(&str) -> Option<Plan>) -> Result<PathBuf> {
+        let caveats = caveats(outcomes, not_run);
         Journal::create(self.path, outcomes)?;
         replace(&self.path.join(FAILURES_CSV), |out| {
+            if not_run > 0 {
+                writeln!(out, "# {}", partial(not_run))?;
+            }
             let mut unexpected = outcomes.iter().filter(|outcome| outcome.status.is_unexpected());
             unexpected.try_for_each(|one| out.write_all(&journal::csv_row(&[&one.name, &one.status.to_string()])?))
         })?;
-        replace(&self.path.join(JUNIT), |out| junit::write(out, self.info, outcomes))?;
-        replace(&self.path.join(HTML), |out| html::write(out, self.info, outcomes, plan))?;
+        replace(&self.path.join(JUNIT), |out| junit::write(out, self.info, outcomes, &caveats))?;
+        replace(&self.path.join(HTML), |out| html::write(out, self.info, outcomes, &caveats, plan))?;
+        write_info(self.path, &RunInfo { partial: not_run > 0, ..self.info.clone() })?;
         Ok(self.path.join(HTML))
     }
 }
 
-fn resumable(folder: &Path, earlier: &RunInfo, info: &RunInfo) -> Result<Vec<Outcome>> {
-    if earlier.to_string() != info.to_string() {
-        let problem = format!("{}: cannot resume, because its results are from {earlier}", folder.display());
-        return Err(Failure::with_help(problem, format!("this is {info}; leave out --resume to start again")));
+/// Removes the files of each failure that is not among `outcomes`.
+fn prune_failures(folder: &Path, outcomes: &[Outcome]) -> io::Result<()> {
+    let kept: HashSet<&OsStr> = outcomes.iter().filter(|one| is_news(one)).map(|one| one.name.as_ref()).collect();
+    if kept.is_empty() {
+        return fs::remove_dir_all(folder);
     }
-    if earlier.options != info.options {
-        let problem = format!("{}: cannot resume with another --through or --exhaustive", folder.display());
-        return Err(Failure::with_help(problem, format!("its results are from the options {:?}", earlier.options)));
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        if entry.path().join(FAILURE_TEXT).exists() && !kept.contains(&*entry.file_name()) {
+            fs::remove_dir_all(entry.path())?;
+        }
     }
-    let mut outcomes = journal::read(&folder.join(journal::JSONL))?;
-    // A case that had an error may have been mended since.
-    outcomes.retain(|outcome| !outcome.is_bad_input());
-    Ok(outcomes)
+    Ok(())
+}
+
+fn write_info(folder: &Path, info: &RunInfo) -> Result<()> {
+    replace(&folder.join(run_info::FILE), |out| writeln!(out, "{}", serde_json::to_string_pretty(info)?))
 }
 
 fn unless_absent(removal: io::Result<()>) -> io::Result<()> {

@@ -17,6 +17,7 @@ const ASSEMBLY_BYTES: usize = 8 << 20;
 #[derive(Serialize)]
 struct Page<'a> {
     info: &'a RunInfo,
+    caveats: &'a [String],
     unexpected: Vec<Status>,
     skips: &'a [(String, u64)],
     /// Name, the length of its suite's name, status, milliseconds, values checked and reason.
@@ -37,11 +38,13 @@ pub(super) fn write(
     out: &mut dyn Write,
     info: &RunInfo,
     outcomes: &[Outcome],
+    caveats: &[String],
     plan: impl Fn(&str) -> Option<Plan>,
 ) -> io::Result<()> {
     let skips = Tally::of_skips(outcomes);
     let page = Page {
         info,
+        caveats,
         unexpected: Status::ALL.into_iter().filter(|status| status.is_unexpected()).collect(),
         skips: skips.entries(),
         cases: outcomes.iter().map(row).collect(),

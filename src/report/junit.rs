@@ -10,20 +10,23 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::time::Duration;
 
-pub(super) fn write(out: &mut dyn Write, info: &RunInfo, outcomes: &[Outcome]) -> io::Result<()> {
+pub(super) fn write(out: &mut dyn Write, info: &RunInfo, outcomes: &[Outcome], caveats: &[String]) -> io::Result<()> {
     let mut suites = BTreeMap::new();
     for outcome in outcomes {
         let name = suite_of(&outcome.name);
         let suite = suites.entry(name).or_insert_with(|| {
             let mut suite = TestSuite::new(name);
             suite.add_properties([("cts-gen", &*info.cts_gen), ("device", &info.device), ("driver", &info.driver)]);
+            suite.add_properties(caveats.iter().map(|caveat| ("warning", caveat.as_str())));
             suite
         });
         let mut case = TestCase::new(&outcome.name, status(outcome, info));
         case.set_classname(name).set_time(Duration::try_from_secs_f64(outcome.seconds).unwrap_or_default());
         suite.add_test_case(case);
     }
-    Report::new("cts-gen").add_test_suites(suites.into_values()).serialize(out).map_err(io::Error::other)
+    // CI servers show the name, where few show properties.
+    let name = caveats.iter().fold("cts-gen".to_owned(), |name, caveat| format!("{name}. {caveat}"));
+    Report::new(name).add_test_suites(suites.into_values()).serialize(out).map_err(io::Error::other)
 }
 
 fn status(outcome: &Outcome, info: &RunInfo) -> TestCaseStatus {

@@ -13,4 +13,4 @@ mod whole;
 pub use folder::Folder;
 pub use run_info::{Rerun, RunInfo};
 pub use terminal::Terminal;
-pub use text::{Tally, details};
+pub use text::{NOTHING_CHECKED, Tally, details, has_checked_nothing};

@@ -31,6 +31,8 @@ pub(super) struct Record {
     signal: Option<String>,
     #[serde(skip_serializing_if = "String::is_empty")]
     log: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fingerprint: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -75,6 +77,7 @@ impl From<&Outcome> for Record {
             phase: outcome.phase,
             signal: outcome.signal.clone(),
             log: outcome.log.clone(),
+            fingerprint: outcome.fingerprint.clone(),
         }
     }
 }
@@ -95,6 +98,7 @@ impl From<Record> for Outcome {
         outcome.missing = record.missing;
         outcome.phase = record.phase;
         outcome.signal = record.signal;
+        outcome.fingerprint = record.fingerprint;
         outcome
     }
 }

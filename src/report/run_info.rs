@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 pub(super) const FILE: &str = "run.json";
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct RunInfo {
     pub cts_gen: String,
     pub device: String,
@@ -20,6 +20,9 @@ pub struct RunInfo {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub options: Vec<String>,
     pub rerun: Rerun,
+    /// Whether some of the chosen cases have no result.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub partial: bool,
 }
 
 impl RunInfo {
@@ -31,6 +34,7 @@ impl RunInfo {
             vulkan: device.vulkan,
             rerun: rerun.with(&options),
             options,
+            partial: false,
         }
     }
 
@@ -56,7 +60,7 @@ impl fmt::Display for RunInfo {
 }
 
 /// The shell command that runs one case as this run did, up to the case's name.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Rerun(String);
 
 impl Rerun {
@@ -66,13 +70,18 @@ impl Rerun {
         let variables = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].into_iter();
         let variables = variables.filter_map(|name| Some(format!("{name}={}", quoted(&std::env::var(name).ok()?))));
         let program = std::env::args_os().next().unwrap_or("cts-gen".into()).to_string_lossy().into_owned();
-        let path_word = |path: &PathBuf| match path.display().to_string() {
-            text if text.starts_with('-') => format!("./{text}"),
-            text => text,
+        let path_word = |path: &PathBuf| match path.to_str() {
+            Some(text) if text.starts_with('-') => quoted(&format!("./{text}")),
+            Some(text) => quoted(text),
+            None => printed_by_the_shell(&Path::new(".").join(path)),
         };
-        let words = [program, "run".to_owned()].into_iter().chain(paths.iter().map(path_word));
-        let words = words.chain(device.rerun_arguments()).map(|word| quoted(&word));
-        Self(variables.chain(words).collect::<Vec<_>>().join(" "))
+        let words = [quoted(&program), "run".to_owned()].into_iter().chain(paths.iter().map(path_word));
+        Self(variables.chain(words).collect::<Vec<_>>().join(" ")).with(&device.rerun_arguments())
+    }
+
+    /// Format 1 records `--validate` nowhere else.
+    pub fn validates(&self) -> bool {
+        shlex::split(&self.0).is_some_and(|words| words.iter().any(|word| word == "--validate"))
     }
 
     pub fn with(self, options: &[String]) -> Self {
@@ -84,4 +93,13 @@ impl Rerun {
     pub fn command(&self, name: &str) -> String {
         format!("{} --case{}{name}", self.0, if name.starts_with('-') { "=" } else { " " })
     }
+}
+
+/// A shell word for a path that is not UTF-8.
+fn printed_by_the_shell(path: &Path) -> String {
+    let spell = |byte: &u8| match byte {
+        b'.' | b'/' | b'_' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => char::from(*byte).to_string(),
+        _ => format!("\\{byte:03o}"),
+    };
+    format!("\"$(printf '{}')\"", path.as_os_str().as_encoded_bytes().iter().map(spell).collect::<String>())
 }

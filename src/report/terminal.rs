@@ -66,8 +66,12 @@ impl<'a> Terminal<'a> {
         if lines.is_empty() { Ok(()) } else { self.bar.suspend(|| writeln!(io::stdout(), "{}", lines.join("\n"))) }
     }
 
+    pub fn not_run(&self) -> u64 {
+        self.bar.length().unwrap_or(0) - self.bar.position()
+    }
+
     pub fn finish(self, outcomes: &[Outcome], report: Option<&Path>) -> io::Result<()> {
-        let not_run = self.bar.length().unwrap_or(0) - self.bar.position();
+        let not_run = self.not_run();
         self.bar.finish_and_clear();
         let mut out = io::stdout().lock();
         let skips = Tally::of_skips(outcomes);

@@ -1,7 +1,7 @@
 //! The wording that the reports share.
 
 use super::Rerun;
-use crate::wording::{one_line, printable};
+use crate::wording::{count, one_line, printable};
 use cts_gen_model::Status;
 use cts_gen_model::outcome::Outcome;
 use indicatif::HumanCount;
@@ -16,6 +16,23 @@ pub(super) fn has_details(outcome: &Outcome) -> bool {
 /// Whether a result is worth a person's attention during a run.
 pub(super) fn is_news(outcome: &Outcome) -> bool {
     outcome.status.is_unexpected() || matches!(outcome.status, Status::Flake | Status::KnownFlake)
+}
+
+pub const NOTHING_CHECKED: &str = "Nothing was checked, so this run shows nothing about the driver";
+
+/// Whether the run compared no value, and has no failure to show either.
+pub fn has_checked_nothing(outcomes: &[Outcome]) -> bool {
+    outcomes.iter().all(|outcome| outcome.verdict.values_checked == 0 && !outcome.status.is_unexpected())
+}
+
+pub(super) fn partial(not_run: u64) -> String {
+    format!("These results are partial: the run stopped with {} not run", count(not_run, "case"))
+}
+
+/// Why a report with no failure in it may still not be a pass.
+pub(super) fn caveats(outcomes: &[Outcome], not_run: u64) -> Vec<String> {
+    let is_empty = has_checked_nothing(outcomes).then(|| NOTHING_CHECKED.to_owned());
+    (not_run > 0).then(|| partial(not_run)).into_iter().chain(is_empty).collect()
 }
 
 /// The wrong values, what the driver printed, and the command that reruns the case.

@@ -61,6 +61,23 @@ fn a_feature_that_the_validation_layer_does_not_know_gives_a_skip() {
 }
 
 #[test]
+fn a_struct_that_vulkan_does_not_have_is_a_validation_error() {
+    let sandbox = Sandbox::with_faults(&[Fault::MadeUpStructWithInt16]);
+    let output = sandbox.expect(1, "run demo.yaml --filter narrow --validate");
+    assert_has(&output, &["Fail demo.narrow.i16: validation error VUID-VkDeviceCreateInfo-pNext-pNext"]);
+}
+
+#[test]
+fn a_file_name_need_not_be_utf_8() {
+    use std::os::unix::ffi::OsStrExt;
+    let (sandbox, name) = (Sandbox::new(), std::ffi::OsStr::from_bytes(b"gr\xf6\xdfe '%s.yaml"));
+    fs::rename(sandbox.path("wrong.yaml"), sandbox.path("").join(name)).unwrap();
+    let output = printed(sandbox.command("run --out out").arg(name).assert().code(1));
+    let rerun = output.lines().find_map(|line| line.trim().strip_prefix("rerun: ")).unwrap();
+    assert_has(&printed(sandbox.program("sh").args(["-c", rerun]).assert().code(1)), &["Fail wrong.negate"]);
+}
+
+#[test]
 fn a_wrong_value_is_shown_with_a_command_that_reruns_it() {
     let sandbox = Sandbox::new();
     fs::rename(sandbox.path("wrong.yaml"), sandbox.path("it's $wrong.yaml")).unwrap();

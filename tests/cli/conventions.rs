@@ -79,6 +79,17 @@ fn a_bad_list_gives_its_file_line_and_cause() {
 }
 
 #[test]
+fn long_lists_of_names_and_of_expressions_are_read() {
+    let sandbox = Sandbox::new();
+    let names = (0..100_000).map(|n| format!("other.suite{}.case{n}\n^other\\.whole{n}$\n", n % 97));
+    let expressions = (0..3000).map(|n| format!("other.*[ab]{n}$\n"));
+    let ours = ["ADD.N1001\n^demo\\.add\\.n1002$\n^add\\.n1003\nn100$\n^demo.add.n100[45]$\nadd_n1006\n".to_owned()];
+    sandbox.write("skips", names.chain(expressions).chain(ours).collect::<String>());
+    sandbox.expect(0, "run demo.yaml --filter add --skips skips --out out");
+    assert_eq!(sandbox.not_passed("out"), [1, 2, 4, 5].map(|n| format!("demo.add.n100{n} Skip")));
+}
+
+#[test]
 fn diff_shows_regressions_fixes_and_lost_coverage() {
     let mut sandbox = Sandbox::with_faults(&[strike(1001, Submit, Abort), strike(1003, Submit, Refuse)]);
     sandbox.expect(1, "run demo.yaml --exclude stage --exclude n1010 --out old");

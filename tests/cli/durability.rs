@@ -69,6 +69,39 @@ fn ctrl_c_writes_the_reports_and_blames_no_case() {
     assert_eq!(parent_if_alive(worker), None);
     assert_eq!((sandbox.statuses("out").len(), sandbox.not_passed("out")), (6, vec!["wrong.negate Fail".into()]));
     assert_has(&sandbox.read("out/junit.xml"), &["tests=\"6\""]);
+    for file in ["junit.xml", "report.html", "failures.csv"] {
+        assert_has(&sandbox.read(&format!("out/{file}")), &["partial: the run stopped with 12 cases not run"]);
+    }
+    assert_has(&sandbox.expect(0, "diff out out"), &["(partial results)"]);
+    sandbox.set_faults(&[]);
+    sandbox.expect(1, &format!("{RUN} --resume"));
+    for file in ["junit.xml", "failures.csv", "run.json"] {
+        assert!(!sandbox.read(&format!("out/{file}")).contains("partial"), "{file}");
+    }
+}
+
+#[test]
+fn two_signals_at_once_are_one_request_to_stop() {
+    let mut sandbox = Sandbox::new();
+    let (run, _) = stuck_run(&mut sandbox);
+    // As `timeout` does. Two kinds, since the kernel may merge two of one.
+    Command::new("sh").args(["-c", "kill -TERM $0; kill -INT $0", &run.id().to_string()]).assert().success();
+    run.wait_with_output().unwrap().assert().code(130);
+    assert!(sandbox.path("out/report.html").exists());
+}
+
+#[test]
+fn what_a_tool_has_started_ends_with_the_command() {
+    for (command, name) in [("run", "INT"), ("check", "INT"), ("run", "KILL")] {
+        let sandbox = Sandbox::new();
+        let tool = "--through 'sh -c \"sleep 600 & echo $! > new; mv new child; wait\" {in} {out}'";
+        let mut run = sandbox.command(&format!("{command} wrong.yaml {tool}")).stdout(Stdio::null()).spawn().unwrap();
+        wait_until("the tool has a child", || sandbox.path("child").exists());
+        signal(name, run.id());
+        run.wait().unwrap();
+        let child = sandbox.read("child").trim().parse().unwrap();
+        wait_until("the child is gone", || parent_if_alive(child).is_none());
+    }
 }
 
 #[test]

@@ -178,8 +178,8 @@ fn a_resumed_run_keeps_every_result_whole() {
     sandbox.write("results/failures.csv", "");
 
     // The script is the one case that the folder lacks.
-    let output = sandbox.expect(1, "run cases.yaml script.amber --out results --resume");
-    assert_has(&output, &["Running 1 case, after 22 done"]);
+    let output = sandbox.expect(1, &format!("run cases.yaml script.amber {LISTS} --out results --resume"));
+    assert_has(&output, &["Running 1 case, after 22 done", "22 results cannot show whether their cases have changed"]);
     assert_eq!(sandbox.result("results", "amber.script")["status"], "Pass");
     for (file, released) in files.iter().zip(&released) {
         let resumed = sandbox.read(file);
@@ -199,7 +199,7 @@ fn a_run_through_a_tool_resumes_only_with_that_tool() {
 }
 
 #[test]
-fn new_results_have_the_same_keys_in_the_same_order() {
+fn new_results_have_the_same_keys_in_the_same_order_and_then_a_fingerprint() {
     let mut sandbox = stored();
     sandbox.set_faults(&crash_and_error());
     // The release met a hang and a flake in these two.
@@ -209,7 +209,7 @@ fn new_results_have_the_same_keys_in_the_same_order() {
     assert_eq!(statuses.len(), 20);
     for name in statuses.keys() {
         let (fresh, released) = (sandbox.result("fresh", name), sandbox.result("results", name));
-        assert_eq!(keys(&fresh), keys(&released), "{name}");
+        assert_eq!(keys(&fresh), [keys(&released), vec![&"fingerprint".into()]].concat(), "{name}");
         for key in ["status", "observed", "phase", "signal", "mismatches"] {
             // As text, since objects are equal in any order.
             assert_eq!(fresh[key].to_string(), released[key].to_string(), "{key} of {name}");

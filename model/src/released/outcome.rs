@@ -55,7 +55,8 @@ convert_details!(
         log
     ],
     one: [verdict],
-    each: []
+    each: [],
+    fingerprint
 );
 
 impl Outcome {

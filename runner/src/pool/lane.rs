@@ -1,8 +1,9 @@
 //! Feeds one worker, replaces it when it dies or hangs, and gives its jobs' results in order.
 
-use super::protocol::Reply;
+use super::launcher::Launcher;
+use super::protocol::{Reply, Start};
 use super::worker::{Silence, Worker};
-use super::{Launcher, Workload, bad_case};
+use super::{Workload, bad_case};
 use crate::Unusable;
 use crate::execution::Finished;
 use cts_gen_model::outcome::Outcome;
@@ -22,6 +23,8 @@ struct Slot {
     /// The part of the worker's output that was printed while the driver had the job.
     printed: Option<Range<u64>>,
     finished: Option<Finished>,
+    /// Whether its set-up has failed once already.
+    is_retried: bool,
 }
 
 /// The job that the driver is working on.
@@ -46,17 +49,19 @@ pub(super) struct Lane<'a, W: Workload> {
     worker: Option<Worker>,
     slots: VecDeque<Slot>,
     in_driver: Option<InDriver>,
+    /// How its next worker starts.
+    start: Start,
 }
 
 impl<'a, W: Workload> Lane<'a, W> {
-    pub(super) fn new(launcher: &'a Launcher, jobs: &'a [W::Job], worker: Option<Worker>) -> Self {
-        Self { launcher, jobs, worker, slots: VecDeque::new(), in_driver: None }
+    pub(super) fn new(launcher: &'a Launcher, jobs: &'a [W::Job], worker: Option<Worker>, start: Start) -> Self {
+        Self { launcher, jobs, worker, slots: VecDeque::new(), in_driver: None, start }
     }
 
     /// Takes jobs until the worker has enough. Gives the oldest, whose result comes next.
     pub(super) fn top_up(&mut self, more: impl Iterator<Item = usize>) -> Option<usize> {
         for job in more.take(JOBS_IN_FLIGHT - self.slots.len()) {
-            self.slots.push_back(Slot { job, printed: None, finished: None });
+            self.slots.push_back(Slot { job, printed: None, finished: None, is_retried: false });
             if let Some(worker) = &mut self.worker {
                 worker.send(job, &self.jobs[job]);
             }
@@ -67,10 +72,12 @@ impl<'a, W: Workload> Lane<'a, W> {
     /// The result of the oldest job, or `None` once `stopped`.
     pub(super) fn finish(&mut self, stopped: impl Fn() -> bool) -> Result<Option<Finished>, Unusable> {
         while self.slots.front().is_some_and(|slot| slot.finished.is_none()) {
-            let mut worker = match self.worker.take() {
-                Some(worker) => worker,
-                None => self.restart()?,
-            };
+            if self.worker.is_none() {
+                self.restart(&stopped)?;
+            }
+            let Some(mut worker) = self.worker.take() else { return Ok(None) };
+            // If this one ends, the device may have gone with it.
+            self.start = Start::AfterProbe;
             let deadline = match self.in_driver {
                 Some(InDriver { since, .. }) => since + self.launcher.timeout,
                 None => Instant::now() + PATIENCE,
@@ -91,15 +98,16 @@ impl<'a, W: Workload> Lane<'a, W> {
         self.worker.filter(|_| self.slots.is_empty())
     }
 
-    fn restart(&mut self) -> Result<Worker, Unusable> {
+    /// It leaves the lane without a worker only once `stopped`.
+    fn restart(&mut self, stopped: impl Fn() -> bool) -> Result<(), Unusable> {
         self.in_driver = None;
-        let mut worker = self.launcher.spawn()?;
+        self.worker = self.launcher.replace(self.start, stopped)?;
+        let Some(worker) = &mut self.worker else { return Ok(()) };
         for slot in self.slots.iter_mut().filter(|slot| slot.finished.is_none()) {
             slot.printed = None;
             worker.send(slot.job, &self.jobs[slot.job]);
         }
-        worker.ready(self.launcher.start_up_limit())?;
-        Ok(worker)
+        Ok(())
     }
 
     fn slot(&mut self, job: usize) -> &mut Slot {
@@ -132,6 +140,10 @@ impl<'a, W: Workload> Lane<'a, W> {
             }
             Reply::Done { job, mut finished } => {
                 let (slot, status) = (self.slot(job), finished.outcome.status);
+                // No shader has reached the device, which may be in the middle of a reset.
+                if finished.outcome.phase == Some(Phase::Setup) && !std::mem::replace(&mut slot.is_retried, true) {
+                    return false;
+                }
                 if let Some(range) = slot.printed.clone().filter(|_| status.is_failure()) {
                     finished.outcome.log += &worker.printed(range);
                 }

@@ -2,6 +2,7 @@
 //! A process for each case would be simpler, but opening a driver takes far longer than running a case.
 
 mod lane;
+mod launcher;
 mod protocol;
 mod queue;
 mod serve;
@@ -19,7 +20,8 @@ use cts_gen_model::case::Case;
 use cts_gen_model::outcome::Outcome;
 use cts_gen_model::{DeviceInfo, Phase, Status};
 use lane::Lane;
-use protocol::{Devices, Setup};
+use launcher::Launcher;
+use protocol::{Devices, Setup, Start};
 use queue::Queue;
 use serde::{Serialize, de::DeserializeOwned};
 use std::iter;
@@ -33,8 +35,11 @@ use worker::Worker;
 
 /// A GPU's workers queue for one device and each holds memory on it, so the default does not grow with the cores.
 const GPU_WORKERS: usize = 4;
-/// A short timeout for cases does not cut a driver's start-up short.
-const START_UP: Duration = Duration::from_secs(20);
+/// After this many cases in a row have unexpectedly failed before their shaders were seen, the run stops.
+const FAILED_SETUPS: usize = 32;
+
+/// How the reason of a Flake ends.
+pub const PASSED_ALONE: &str = ", but it passed when run alone";
 
 /// Turns jobs into cases. Each worker gets a copy.
 pub trait Workload: Serialize + DeserializeOwned + Sync {
@@ -78,27 +83,8 @@ pub enum Event {
     Finished(usize, Box<Finished>),
 }
 
-struct Launcher {
-    arguments: Vec<String>,
-    environment: Vec<(&'static str, &'static str)>,
-    setup: Vec<u8>,
-    timeout: Duration,
-    memory_limit: u64,
-    swept: Arc<AtomicU64>,
-}
-
-impl Launcher {
-    fn spawn(&self) -> Result<Worker, Unusable> {
-        Worker::spawn(&self.arguments, &self.environment, &self.setup)
-    }
-
-    fn start_up_limit(&self) -> Duration {
-        self.timeout.max(START_UP)
-    }
-}
-
 enum Backend {
-    Workers { launcher: Launcher, idle: Vec<Worker> },
+    Workers { launcher: Box<Launcher>, idle: Vec<Worker> },
     InProcess(Box<Driver>),
 }
 
@@ -113,11 +99,12 @@ impl<W: Workload> Starting<W> {
     pub fn ready(self) -> Result<Pool<W>, Unusable> {
         let (devices, backend) = match self.first.transpose()? {
             Some((launcher, mut worker)) => {
-                (worker.ready(launcher.start_up_limit())?, Backend::Workers { launcher, idle: vec![worker] })
+                let devices = launcher.ready(&mut worker, || false)?.clone();
+                (devices, Backend::Workers { launcher: Box::new(launcher), idle: vec![worker] })
             }
             None => {
                 let driver = Box::new(Driver::open(&self.options.device)?);
-                (Devices { all: driver.devices.clone(), chosen: driver.chosen }, Backend::InProcess(driver))
+                (Devices::of(&driver), Backend::InProcess(driver))
             }
         };
         Ok(Pool { workload: self.workload, options: self.options, devices, backend })
@@ -136,10 +123,17 @@ impl<W: Workload> Pool<W> {
         let first = options.worker_arguments.clone().map(|arguments| {
             let setup = protocol::line(&Setup { device: options.device.clone(), workload: &*workload })
                 .map_err(|error| Unusable::new(format!("cannot pass the cases to a worker: {error}"), ""))?;
-            let (environment, swept) = (options.environment.clone(), options.swept.clone());
-            let (timeout, memory_limit) = (options.timeout, options.memory_limit);
-            let launcher = Launcher { arguments, environment, setup, timeout, memory_limit, swept };
-            launcher.spawn().map(|worker| (launcher, worker))
+            let launcher = Launcher {
+                arguments,
+                environment: options.environment.clone(),
+                setup,
+                timeout: options.timeout,
+                memory_limit: options.memory_limit,
+                swept: options.swept.clone(),
+                devices: Default::default(),
+                last_words: Default::default(),
+            };
+            launcher.spawn(Start::AtOnce).map(|worker| (launcher, worker))
         });
         Starting { workload, options, first }
     }
@@ -151,7 +145,7 @@ impl<W: Workload> Pool<W> {
 
     /// The device that cases run on.
     pub fn device(&self) -> &DeviceInfo {
-        &self.devices.all[self.devices.chosen]
+        self.devices.device()
     }
 
     /// How many cases can run at once.
@@ -173,7 +167,7 @@ impl<W: Workload> Pool<W> {
     ) -> Result<(), Unusable> {
         let lanes = self.workers().min(jobs.len());
         let (launcher, idle) = match &mut self.backend {
-            Backend::Workers { launcher, idle } => (&*launcher, idle),
+            Backend::Workers { launcher, idle } => (&**launcher, idle),
             Backend::InProcess(driver) => {
                 let _ = run_in_process(driver, &*self.workload, jobs, &self.options.swept, report);
                 return Ok(());
@@ -207,6 +201,21 @@ impl<W: Workload> Pool<W> {
     }
 }
 
+impl<W> Pool<W> {
+    /// Lets the workers exit. Gives what the driver said as each closed, such as a sanitizer's report.
+    pub fn close(&mut self) -> Vec<String> {
+        let Backend::Workers { launcher, idle } = &mut self.backend else { return Vec::new() };
+        launcher.retire(idle.drain(..), || self.options.interrupted.load(Relaxed));
+        std::mem::take(launcher.last_words.get_mut().unwrap_or_else(PoisonError::into_inner)).into_iter().collect()
+    }
+}
+
+impl<W> Drop for Pool<W> {
+    fn drop(&mut self) {
+        self.close();
+    }
+}
+
 /// What the lanes of one call to [`Pool::run`] share.
 struct Run<'a, W: Workload> {
     launcher: &'a Launcher,
@@ -231,11 +240,22 @@ impl<W: Workload> Run<'_, W> {
         worker: Option<Worker>,
         events: &mpsc::SyncSender<Event>,
     ) -> Result<Option<Worker>, Unusable> {
-        let mut lane = Lane::<W>::new(self.launcher, self.jobs, worker);
+        let mut lane = Lane::<W>::new(self.launcher, self.jobs, worker, Start::AtOnce);
+        let mut failed_setups = 0;
         while let Some(job) = lane.top_up(iter::from_fn(|| self.queue.next(number))) {
             drop(events.send(Event::Started(job)));
             let Some(first) = lane.finish(|| self.stopped())? else { break };
             let Some(finished) = self.confirm(job, first)? else { break };
+            let outcome = &finished.outcome;
+            if outcome.phase == Some(Phase::Setup) && (self.doubt)(outcome) {
+                failed_setups += 1;
+            } else if outcome.status != Status::Skip {
+                failed_setups = 0;
+            }
+            if failed_setups == FAILED_SETUPS {
+                let problem = format!("set-up failed for {FAILED_SETUPS} cases in a row: {}", outcome.reason);
+                return Err(Unusable::new(problem, format!("the last was {}", outcome.name)));
+            }
             drop(events.send(Event::Finished(job, Box::new(finished))));
         }
         Ok(lane.into_idle_worker())
@@ -247,17 +267,25 @@ impl<W: Workload> Run<'_, W> {
         if !status.is_failure() || refused || !(self.doubt)(&first.outcome) {
             return Ok(Some(first));
         }
-        let _turn =
-            (status != Status::Fail).then(|| self.one_crash_at_a_time.lock().unwrap_or_else(PoisonError::into_inner));
-        let mut alone = Lane::<W>::new(self.launcher, self.jobs, None);
+        let stopped_in_driver = matches!(first.outcome.phase, Some(Phase::Setup | Phase::Compile | Phase::Execute));
+        let may_be_lost = stopped_in_driver || status != Status::Fail;
+        let _turn = may_be_lost.then(|| self.one_crash_at_a_time.lock().unwrap_or_else(PoisonError::into_inner));
+        let start = if may_be_lost { Start::AfterProbe } else { Start::AtOnce };
+        let mut alone = Lane::<W>::new(self.launcher, self.jobs, None, start);
         alone.top_up(iter::once(job));
-        Ok(alone.finish(|| self.stopped())?.map(|second| {
+        let second = alone.finish(|| self.stopped()).map_err(|unusable| {
+            let Outcome { name, reason, .. } = &first.outcome;
+            let help = format!("{}\nit went away during {name}, which has no result: {reason}", unusable.help);
+            Unusable::new(unusable.problem, help.trim())
+        })?;
+        self.launcher.retire(alone.into_idle_worker(), || self.stopped());
+        Ok(second.map(|second| {
             // A case that crashed outside the driver, and does not do so again, was a bystander.
             if second.outcome.status != Status::Pass || first.outcome.is_bad_input() {
                 return second;
             }
             (first.outcome.status, first.outcome.observed) = (Status::Flake, Some(status));
-            first.outcome.reason += ", but it passed when run alone";
+            first.outcome.reason += PASSED_ALONE;
             first
         }))
     }

@@ -1,7 +1,8 @@
 //! What a parent and its worker say to each other: one JSON value a line.
-//! The parent sends a [`Setup`], and then pairs of a number and a job.
+//! The parent sends a [`Setup`], a [`Start`], and then [`Request`]s.
 
 use crate::execution::Finished;
+use crate::vulkan::Driver;
 use crate::{DeviceOptions, Unusable};
 use cts_gen_model::outcome::Outcome;
 use cts_gen_model::{DeviceInfo, Phase};
@@ -14,10 +15,43 @@ pub(super) struct Setup<W> {
     pub(super) workload: W,
 }
 
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) enum Start {
+    AtOnce,
+    /// The device may have been lost, so it must first show that it works.
+    AfterProbe,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Request<J> {
+    Run(usize, J),
+    /// Close the driver, and exit as any program does.
+    Retire,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Devices {
     pub(super) all: Vec<DeviceInfo>,
     pub(super) chosen: usize,
+    uuid: [u8; 16],
+}
+
+impl Devices {
+    pub(super) fn of(driver: &Driver) -> Self {
+        Self { all: driver.devices.clone(), chosen: driver.chosen, uuid: driver.uuid() }
+    }
+
+    pub(super) fn device(&self) -> &DeviceInfo {
+        &self.all[self.chosen]
+    }
+
+    /// Whether a case would meet the same device and driver, whatever their place in the list.
+    pub(super) fn has_same_choice(&self, other: &Self) -> bool {
+        let (one, two) = (self.device(), other.device());
+        self.uuid == other.uuid
+            && (&one.name, &one.driver, one.vulkan) == (&two.name, &two.driver, two.vulkan)
+            && (&one.features, &one.extensions) == (&two.features, &two.extensions)
+    }
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,13 +1,13 @@
 //! The inside of a worker. A job passes through four threads: read, prepare, execute, judge.
 //! So the one that calls the driver does nothing else.
 
-use super::protocol::{self, Devices, Reply, Setup};
+use super::protocol::{self, Devices, Reply, Request, Setup, Start};
 use super::unix::{self, Channel};
 use super::{Workload, bad_case};
 use crate::execution::Execution;
 use crate::sweep::SweepJob;
 use crate::vulkan::Driver;
-use crate::watchdog;
+use crate::{DeviceOptions, Unusable, watchdog};
 use cts_gen_model::case::Case;
 use cts_gen_model::outcome::Outcome;
 use cts_gen_model::{DeviceInfo, Phase, Status};
@@ -38,6 +38,7 @@ pub fn serve<W: Workload>() -> io::Result<Infallible> {
     let mut requests = BufReader::new(channel.try_clone()?);
     let parent = &Parent(Arc::new(Mutex::new(channel)));
     let setup: Setup<W> = receive(&mut requests);
+    let start: Start = receive(&mut requests);
     let printed = || output.metadata().map_or(0, |metadata| metadata.len());
 
     thread::scope(|scope| {
@@ -46,12 +47,19 @@ pub fn serve<W: Workload>() -> io::Result<Infallible> {
         let (to_execute, prepared) = mpsc::sync_channel(1);
         let (to_judge, executed) = mpsc::sync_channel::<(usize, Execution)>(1);
 
-        scope.spawn(move || while to_prepare.send(receive(&mut requests)).is_ok() {});
-        let mut driver = Driver::open(&setup.device).unwrap_or_else(|unusable| {
+        scope.spawn(move || {
+            while let Request::Run(number, job) = receive(&mut requests) {
+                drop(to_prepare.send((number, job)));
+            }
+            drop(to_prepare);
+            // Nothing more comes. This waits for the channel to close, in case the driver does not.
+            receive::<()>(&mut requests)
+        });
+        let mut driver = open(&setup.device, start).unwrap_or_else(|unusable| {
             parent.tell(&Reply::Ready(Err(unusable)));
             unix::exit_now()
         });
-        parent.tell(&Reply::Ready(Ok(Devices { all: driver.devices.clone(), chosen: driver.chosen })));
+        parent.tell(&Reply::Ready(Ok(Devices::of(&driver))));
 
         let (workload, device) = (&setup.workload, driver.info().clone());
         scope.spawn(move || {
@@ -85,8 +93,18 @@ pub fn serve<W: Workload>() -> io::Result<Infallible> {
                 }
             }
         }
-        unix::exit_now()
+        // A driver that is built with sanitizers or for coverage reports from its exit handlers.
+        drop(driver);
+        std::process::exit(0)
     })
+}
+
+fn open(options: &DeviceOptions, start: Start) -> Result<Driver, Unusable> {
+    let mut driver = Driver::open(options)?;
+    if start == Start::AfterProbe {
+        driver.probe()?;
+    }
+    Ok(driver)
 }
 
 /// The parent's next message. A worker ends with its channel, whatever the driver is doing.

@@ -5,7 +5,7 @@ use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::FileExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, Command, ExitStatus};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{LazyLock, mpsc};
 use std::thread;
 
@@ -28,23 +28,33 @@ pub(super) fn spawn(mut command: Command, output: &File) -> io::Result<(Child, C
     Ok((child.recv().map_err(io::Error::other)??, ours))
 }
 
-/// Starts a program in a process group of its own. It dies with the calling thread, which must wait for it.
-pub(crate) fn spawn_group(mut command: Command) -> io::Result<Child> {
-    #[cfg(target_os = "linux")]
-    // SAFETY: between fork and exec, the closure makes one system call and allocates nothing.
-    unsafe {
-        command.pre_exec(|| {
-            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong);
-            Ok(())
-        });
-    }
-    command.process_group(0).spawn()
+/// A process group that ends with this value, or with this process, however that ends.
+///
+/// A parent-death signal would reach only a child, and not what that child has started. So the group's leader is a
+/// shell that waits for a pipe of ours to close, and then kills the group.
+pub(crate) struct Group {
+    leader: Child,
 }
 
-/// Ends what is left of a group from [`spawn_group`].
-pub(crate) fn kill_group(leader: u32) {
-    // SAFETY: this only sends a signal.
-    unsafe { libc::killpg(leader as libc::pid_t, libc::SIGKILL) };
+impl Group {
+    pub(crate) fn new() -> io::Result<Self> {
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", "read -r line; kill -s KILL 0"]);
+        shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        Ok(Self { leader: shell.process_group(0).spawn()? })
+    }
+
+    pub(crate) fn spawn(&self, mut command: Command) -> io::Result<Child> {
+        command.process_group(self.leader.id() as i32).spawn()
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        // SAFETY: this only sends a signal, to a group whose leader has not been waited for.
+        unsafe { libc::killpg(self.leader.id() as libc::pid_t, libc::SIGKILL) };
+        drop(self.leader.wait());
+    }
 }
 
 /// Makes this process a worker. Gives its channel and the file that its output goes to.

@@ -1,6 +1,6 @@
 //! A worker process, as its parent sees it.
 
-use super::protocol::{self, Devices, Reply};
+use super::protocol::{self, Devices, Reply, Request, Start};
 use super::unix::{self, Channel};
 use crate::Unusable;
 use std::fs::File;
@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 /// How soon a waiting parent notices a deadline or a request to stop.
 const POLL: Duration = Duration::from_millis(50);
-/// How long a worker that has closed its channel may take to die, or one that is alive to take a job.
+/// How long a worker may take to exit, or to take a job.
 const GRACE: Duration = Duration::from_secs(10);
 /// Only the end of a case's output is kept.
 const LOG_BYTES: u64 = 16 << 10;
@@ -36,10 +36,16 @@ pub(super) struct Death {
     /// Such as `SIGSEGV` or `exit status: 1`.
     pub(super) cause: String,
     pub(super) signal: Option<String>,
+    is_clean: bool,
 }
 
 impl Worker {
-    pub(super) fn spawn(arguments: &[String], environment: &[(&str, &str)], setup: &[u8]) -> Result<Self, Unusable> {
+    pub(super) fn spawn(
+        arguments: &[String],
+        environment: &[(&str, &str)],
+        setup: &[u8],
+        start: Start,
+    ) -> Result<Self, Unusable> {
         let spawn = || {
             let mut command = Command::new(std::env::current_exe()?);
             command.args(arguments).envs(environment.iter().copied());
@@ -54,12 +60,13 @@ impl Worker {
             Unusable::new(format!("cannot start a worker process: {error}"), help)
         })?;
         worker.write(setup);
+        worker.tell(&start);
         Ok(worker)
     }
 
     /// Waits until the worker has opened its driver.
-    pub(super) fn ready(&mut self, limit: Duration) -> Result<Devices, Unusable> {
-        let problem = match self.receive(Instant::now() + limit, |_| false, || false) {
+    pub(super) fn ready(&mut self, limit: Duration, stopped: impl Fn() -> bool) -> Result<Devices, Unusable> {
+        let problem = match self.receive(Instant::now() + limit, |_| false, stopped) {
             Ok(Reply::Ready(devices)) => return devices,
             Err(Silence::Died) => format!("the Vulkan driver crashed at start-up ({})", self.death().cause),
             _ => format!("the Vulkan driver did not start within {} s", limit.as_secs()),
@@ -72,7 +79,33 @@ impl Worker {
     }
 
     pub(super) fn send(&mut self, number: usize, job: &impl serde::Serialize) {
-        self.write(&protocol::line(&(number, job)).expect("a job can be written as JSON"));
+        self.tell(&Request::Run(number, job));
+    }
+
+    /// Asks an idle worker to exit. What it prints from the place that this gives is its [`last_words`](Self::last_words).
+    pub(super) fn retire(&mut self) -> u64 {
+        let printed = self.output.metadata().map_or(0, |metadata| metadata.len());
+        self.tell(&Request::<()>::Retire);
+        printed
+    }
+
+    /// Waits for the exit. `None` if it was silent and clean.
+    pub(super) fn last_words(mut self, from: u64, stopped: impl Fn() -> bool) -> Option<String> {
+        let ending = match self.receive(Instant::now() + GRACE, |_| false, stopped) {
+            Err(Silence::Stopped) => return None,
+            Err(Silence::Late) => Some(format!("did not end within {} s", GRACE.as_secs())),
+            _ => Some(self.death()).filter(|death| !death.is_clean).map(|death| format!("ended with {}", death.cause)),
+        };
+        match (ending, self.printed(from..u64::MAX).trim()) {
+            (None, "") => None,
+            (None, printed) => Some(format!("while closing, the driver printed:\n{printed}")),
+            (Some(ending), "") => Some(format!("while closing, the driver {ending}")),
+            (Some(ending), printed) => Some(format!("while closing, the driver {ending}, and printed:\n{printed}")),
+        }
+    }
+
+    fn tell(&mut self, message: &impl serde::Serialize) {
+        self.write(&protocol::line(message).expect("a job can be written as JSON"));
     }
 
     fn write(&mut self, line: &[u8]) {
@@ -110,11 +143,12 @@ impl Worker {
         while Instant::now() < deadline {
             if let Ok(Some(status)) = self.child.try_wait() {
                 let signal = unix::signal_name(status);
-                return Death { cause: signal.clone().unwrap_or_else(|| status.to_string()), signal };
+                let cause = signal.clone().unwrap_or_else(|| status.to_string());
+                return Death { cause, signal, is_clean: status.success() };
             }
             std::thread::sleep(Duration::from_millis(1));
         }
-        Death { cause: "a broken channel".to_owned(), signal: None }
+        Death { cause: "a broken channel".to_owned(), signal: None, is_clean: false }
     }
 
     /// That range of what the worker, its driver and its layers have printed.

@@ -2,6 +2,7 @@
 
 use super::CallError;
 use super::slot::Slot;
+use crate::float_environment;
 use crate::sweep::{Tally, WHOLE_SWEEP};
 use cts_gen_model::sweep::{Chunk, Sweep};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -50,7 +51,11 @@ impl Shared<'_> {
             if let Some((chunk, is_audited)) = running {
                 match chunk.expected.is_empty() {
                     true => tally.rows_left_out += chunk.rows_left_out,
-                    false => tally.judge(self.sweep, chunk, &busy.finish()?, is_audited).map_err(Halt::BadCase)?,
+                    false => {
+                        let buffers = busy.finish()?;
+                        float_environment::restore();
+                        tally.judge(self.sweep, chunk, &buffers, is_audited).map_err(Halt::BadCase)?
+                    }
                 }
                 let done = self.done.fetch_add(1, Relaxed) + 1;
                 if reported.elapsed() >= PROGRESS_INTERVAL {
@@ -71,6 +76,7 @@ impl Shared<'_> {
         if number >= self.sweep.chunks() {
             return Ok(None);
         }
+        float_environment::restore();
         let chunk = self.sweep.chunk(number).map_err(Halt::BadCase)?;
         let is_audited = number.is_multiple_of(AUDIT_INTERVAL) || chunk.idle_rows > 0;
         if !chunk.expected.is_empty() {

@@ -1,13 +1,14 @@
 //! The chosen physical device: gates a case, finds it a logical device and executes it.
 
-use super::describe::{OLDEST_VULKAN, describe};
+use super::choice::{Choice, listing};
 use super::device::Device;
 use super::instance::Instance;
 use super::pipeline::Pipeline;
 use super::{CallError, DeviceOptions, Unusable, commands, failed, texel};
 use crate::execution::{Execution, Placement};
+use crate::float_environment;
 use ash::vk;
-use cts_gen_model::case::{Case, Step};
+use cts_gen_model::case::{Case, Data, Plan, Step};
 use cts_gen_model::outcome::Outcome;
 use cts_gen_model::{DeviceInfo, Enabled, Phase, Status};
 use std::time::{Duration, Instant};
@@ -34,11 +35,10 @@ struct Times {
 
 impl Driver {
     pub(crate) fn open(options: &DeviceOptions) -> Result<Self, Unusable> {
-        let instance = Instance::new(options.validate)?;
-        let handles = instance.physical_devices()?;
-        let devices: Vec<_> = handles.iter().enumerate().map(|(index, &one)| describe(&instance, index, one)).collect();
-        let chosen = choose(&devices, options.device.as_deref())?;
-        let physical = handles[chosen];
+        float_environment::remember();
+        let choice = Choice::new(options);
+        float_environment::restore();
+        let Choice { instance, physical, devices, chosen } = choice?;
         // SAFETY: `physical` came from this instance.
         let families = unsafe { instance.raw.get_physical_device_queue_family_properties(physical) };
         let family_with = |flags| families.iter().position(|family| family.queue_flags.contains(flags));
@@ -64,6 +64,25 @@ impl Driver {
         &self.devices[self.chosen]
     }
 
+    /// It tells apart two devices of one model.
+    pub(crate) fn uuid(&self) -> [u8; vk::UUID_SIZE] {
+        let mut ids = vk::PhysicalDeviceIDProperties::default();
+        let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut ids);
+        // SAFETY: the chosen device has Vulkan 1.1, which defines the struct.
+        unsafe { self.instance.raw.get_physical_device_properties2(self.physical, &mut all) };
+        ids.device_uuid
+    }
+
+    /// Whether the device does work that holds no shader, and so that no case could be blamed for.
+    pub(crate) fn probe(&mut self) -> Result<(), Unusable> {
+        let nothing = Case::new(Plan::new("probe"), Data::default());
+        let enabled = self.info().gate([]).unwrap_or_default();
+        let result = self.run(&nothing, enabled, &Placement::of(&nothing), &mut Times::default(), |_| ());
+        float_environment::restore();
+        self.instance.take_validation_errors();
+        result.map(drop).map_err(|error| Unusable::new(format!("with no shader at all, {error}"), ""))
+    }
+
     /// Calls `enter` before each phase, so that a crash can be placed.
     pub(crate) fn execute(&mut self, case: Case, mut enter: impl FnMut(Phase)) -> Execution {
         let name = &case.plan.name;
@@ -77,6 +96,7 @@ impl Driver {
             phase = next;
             enter(next);
         });
+        float_environment::restore();
         let mut outcome = Outcome::new(name, Status::Pass, "");
         outcome.seconds = started.elapsed().as_secs_f64();
         outcome.driver_seconds = outcome.seconds - times.copying.as_secs_f64();
@@ -171,72 +191,4 @@ fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {
     let result = work();
     *total += started.elapsed();
     result
-}
-
-/// The index of the device that `wanted` names, or of the best one.
-fn choose(devices: &[DeviceInfo], wanted: Option<&str>) -> Result<usize, Unusable> {
-    let wanted = wanted.unwrap_or_default().trim();
-    let part = wanted.to_lowercase();
-    // A number that is no index may be part of a name, such as 4090. One digit never is.
-    let index = wanted.parse().ok().filter(|&index: &usize| index < devices.len().max(10));
-    let matches = |device: &&DeviceInfo| match index {
-        Some(index) => device.index == index,
-        None => {
-            let names = format!("{}\n{}", device.name, device.driver).to_lowercase();
-            // Lavapipe calls itself llvmpipe.
-            names.contains(&part.replace("lavapipe", "llvmpipe"))
-        }
-    };
-    let rank = |device: &&DeviceInfo| {
-        let kinds = ["discrete", "integrated", "virtual", "other", "cpu"];
-        (device.vulkan < OLDEST_VULKAN, kinds.iter().position(|kind| *kind == device.kind))
-    };
-    let problem = match devices.iter().filter(matches).min_by_key(rank) {
-        Some(device) if device.vulkan >= OLDEST_VULKAN => return Ok(device.index),
-        Some(device) => format!("{} has Vulkan {}, and {OLDEST_VULKAN} is needed", device.name, device.vulkan),
-        None => format!("no device matches `{wanted}`"),
-    };
-    Err(Unusable::new(problem, listing(devices)))
-}
-
-fn listing(devices: &[DeviceInfo]) -> String {
-    devices.iter().fold("the devices are".to_owned(), |text, device| format!("{text}\n{}: {device}", device.index))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use cts_gen_model::Version;
-
-    fn devices() -> Vec<DeviceInfo> {
-        let listed =
-            [("llvmpipe (LLVM 15)", "cpu", 3), ("Old GPU", "discrete", 0), ("GeForce RTX 4090", "discrete", 3)];
-        let device = |(index, (name, kind, minor)): (usize, (&str, &str, u8))| DeviceInfo {
-            index,
-            name: name.into(),
-            kind: kind.into(),
-            vulkan: Version(1, minor),
-            ..DeviceInfo::default()
-        };
-        listed.into_iter().enumerate().map(device).collect()
-    }
-
-    #[test]
-    fn the_default_is_a_usable_gpu() {
-        assert_eq!(choose(&devices(), None).unwrap(), 2);
-    }
-
-    #[test]
-    fn a_device_is_chosen_by_index_or_part_of_its_name() {
-        for (wanted, index) in [("0", 0), ("LLVM", 0), ("lavapipe", 0), ("geforce", 2), ("4090", 2)] {
-            assert_eq!(choose(&devices(), Some(wanted)).unwrap(), index, "{wanted}");
-        }
-    }
-
-    #[test]
-    fn a_wrong_choice_says_why() {
-        let problem = |wanted| choose(&devices(), Some(wanted)).unwrap_err().problem;
-        assert_eq!(problem("4"), "no device matches `4`");
-        assert_eq!(problem("old"), "Old GPU has Vulkan 1.0, and 1.1 is needed");
-    }
 }

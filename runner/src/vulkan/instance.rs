@@ -6,7 +6,6 @@ use ash::{ext, khr, vk};
 use cts_gen_model::Version;
 use std::ffi::CStr;
 
-const NEWEST_VULKAN: Version = Version(1, 4);
 const INSTALL_DRIVER: &str = "install your GPU's Vulkan driver, or lavapipe (Debian and Ubuntu: `apt install \
     mesa-vulkan-drivers`); if VK_DRIVER_FILES or VK_ICD_FILENAMES is set, check that it names a driver's manifest";
 
@@ -20,7 +19,7 @@ pub(super) struct Instance {
 }
 
 impl Instance {
-    pub(super) fn new(validate: bool) -> Result<Self, Unusable> {
+    pub(super) fn new(version: Version, validate: bool) -> Result<Self, Unusable> {
         // SAFETY: the library is the system's Vulkan loader, and `_entry` outlives all that is made from it.
         let entry = unsafe { ash::Entry::load() }.map_err(|error| {
             let help = "install it and a driver (Debian and Ubuntu: `apt install libvulkan1 mesa-vulkan-drivers`)";
@@ -28,7 +27,7 @@ impl Instance {
         })?;
         let layer = validate.then(|| validation::layer_version(&entry)).transpose()?;
         // A layer rejects the structs of versions that are newer than itself.
-        let version = layer.map_or(NEWEST_VULKAN, |layer| layer.min(NEWEST_VULKAN));
+        let version = layer.map_or(version, |layer| layer.min(version));
         let application = vk::ApplicationInfo::default()
             .application_name(c"cts-gen")
             .api_version(vk::make_api_version(0, version.0.into(), version.1.into(), 0));
@@ -85,7 +84,7 @@ impl Instance {
 
     /// Whether the validation layer has met a feature struct that it does not know, since its errors were last taken.
     pub(super) fn is_layer_too_old(&self) -> bool {
-        self.messenger.as_ref().is_some_and(|messenger| messenger.holds("VUID-VkDeviceCreateInfo-pNext-pNext"))
+        self.messenger.as_ref().is_some_and(Messenger::has_met_newer_struct)
     }
 
     /// The validation errors since the last call.

@@ -1,5 +1,6 @@
 //! Everything that calls Vulkan, one kind of object a file.
 
+mod choice;
 mod chunks;
 mod commands;
 mod describe;

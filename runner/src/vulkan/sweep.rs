@@ -5,6 +5,7 @@ use super::driver::Driver;
 use super::pipeline::Pipeline;
 use super::slot::Slot;
 use crate::execution::Placement;
+use crate::float_environment;
 use crate::sweep::{SweepJob, Tally};
 use cts_gen_model::outcome::Outcome;
 use cts_gen_model::{Enabled, Phase, Status};
@@ -29,7 +30,9 @@ impl Driver {
             enter(next);
         };
         let stopped = |status, reason, phase| Outcome::new(&case.plan.name, status, reason).in_phase(phase);
-        let mut outcome = match self.run_sweep(job, enabled, enter, progress) {
+        let result = self.run_sweep(job, enabled, enter, progress);
+        float_environment::restore();
+        let mut outcome = match result {
             Ok(tally) => tally.into_outcome(case),
             Err(Halt::Driver(error)) if error.is_device_lost() => stopped(Status::Crash, error.to_string(), phase),
             Err(Halt::Driver(error)) => stopped(Status::Fail, error.to_string(), phase),

@@ -3,6 +3,7 @@
 use super::{CallError, Unusable, failed, version_of};
 use ash::{ext::debug_utils, vk};
 use cts_gen_model::Version;
+use cts_gen_model::registry::Registry;
 use std::ffi::{CStr, c_void};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -53,8 +54,11 @@ impl Messenger {
         Ok(Self { raw: raw.map_err(failed("vkCreateDebugUtilsMessengerEXT"))?, functions, errors })
     }
 
-    pub(super) fn holds(&self, vuid: &str) -> bool {
-        self.errors.lock().unwrap_or_else(PoisonError::into_inner).iter().any(|(id, _)| id == vuid)
+    /// Whether all that the layer holds against the device's chain is a struct of Vulkan's that it does not know.
+    pub(super) fn has_met_newer_struct(&self) -> bool {
+        let errors = self.errors.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut of_chain = errors.iter().filter(|(id, _)| id == "VUID-VkDeviceCreateInfo-pNext-pNext").peekable();
+        of_chain.peek().is_some() && of_chain.all(|(_, message)| names_feature_struct(message))
     }
 
     pub(super) fn take(&self) -> Messages {
@@ -67,6 +71,13 @@ impl Drop for Messenger {
         // SAFETY: `Instance` drops its messenger before it is destroyed itself.
         unsafe { self.functions.destroy_debug_utils_messenger(self.raw, None) };
     }
+}
+
+/// The layer gives a number for a struct that it does not know, and a name for one that does not belong in the chain.
+fn names_feature_struct(message: &str) -> bool {
+    let number = message.split_once("unknown VkStructureType (").and_then(|(_, rest)| rest.split_once(')'));
+    let number = number.and_then(|(digits, _)| digits.parse().ok());
+    number.is_some() && Registry::get().feature_structs.iter().any(|home| home.structure_type == number)
 }
 
 unsafe extern "system" fn collect(

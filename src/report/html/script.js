@@ -82,6 +82,9 @@ function drawHeader() {
     html("b", { class: bad ? "bad" : "pass" }, bad ? count(bad, "unexpected result") : "Nothing unexpected"),
     ` in ${count(cases.length, "case")}, with ${count(values, "value")} checked`,
   );
+  for (const caveat of data.caveats) {
+    byId("verdict").before(html("p", { class: "caveat" }, html("b", { class: "bad" }, caveat)));
+  }
   for (const [status, members] of groups(cases, "status")) {
     const label = html("span", { class: `status ${toneOf(status)}` }, status);
     byId("statuses").append(toggle("status", status, label, ` ${number(members.length)}`));

@@ -2,7 +2,7 @@
 //!
 //! The loader calls each `extern` function with the valid arguments of the Vulkan command of that name.
 
-use crate::{Action, FAULTS_VARIABLE, Fault, Moment, Target};
+use crate::{Action, FAULTS_VARIABLE, Fault, Moment, Target, process};
 use ash::vk::{self, Handle};
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char, c_void};
@@ -13,6 +13,9 @@ use std::sync::{LazyLock, Mutex, OnceLock};
 use std::time::Duration;
 
 const OP_CONSTANT: u16 = 43;
+/// That of `VkPhysicalDeviceMaintenance9FeaturesKHR`, from Vulkan 1.4.317.
+const NEW_STRUCTURE_TYPE: i32 = 1_000_584_000;
+const MADE_UP_STRUCTURE_TYPE: i32 = 1_999_999_000;
 const HEADER_WORDS: usize = 5;
 
 static FAULTS: LazyLock<Vec<Fault>> =
@@ -51,8 +54,16 @@ fn is_live(target: Target) -> bool {
 fn faults(applies: impl Fn(&Fault) -> bool) -> impl Iterator<Item = &'static Fault> {
     FAULTS.iter().filter_map(move |fault| match fault {
         Fault::Once(marker, fault) => (applies(fault) && std::fs::File::create_new(marker).is_ok()).then_some(&**fault),
+        Fault::After { marker, milliseconds, fault } => {
+            let age = std::fs::metadata(marker).ok()?.modified().unwrap().elapsed().unwrap_or_default();
+            (applies(fault) && age < Duration::from_millis(*milliseconds)).then_some(&**fault)
+        }
         _ => applies(fault).then_some(fault),
     })
+}
+
+fn is_set(applies: impl Fn(&Fault) -> bool) -> bool {
+    faults(applies).next().is_some()
 }
 
 /// Does what is due at `now`, and then makes the call unless a fault has failed it.
@@ -80,6 +91,8 @@ fn strike(now: Moment, call: impl FnOnce() -> vk::Result) -> vk::Result {
                 LOST.store(true, Ordering::Relaxed);
                 return vk::Result::ERROR_DEVICE_LOST;
             }
+            Action::FlushDenormals => process::flush_denormals(),
+            Action::ReportAtExit => process::report_at_exit(),
             Action::Refuse => return vk::Result::ERROR_UNKNOWN,
         }
     }
@@ -143,6 +156,7 @@ unsafe fn hook(name: *const c_char) -> vk::PFN_vkVoidFunction {
         b"vkGetDeviceProcAddr" => get_device_proc_addr as _,
         b"vkCreateInstance" => create_instance as _,
         b"vkGetPhysicalDeviceFeatures2" => get_features as _,
+        b"vkGetPhysicalDeviceProperties2" => get_properties as _,
         b"vkCreateDevice" => create_device as _,
         b"vkCreateShaderModule" => create_shader_module as _,
         b"vkDestroyShaderModule" => destroy_shader_module as _,
@@ -173,6 +187,11 @@ unsafe extern "system" fn create_instance(
     allocator: *const vk::AllocationCallbacks,
     instance: &mut vk::Instance,
 ) -> vk::Result {
+    // SAFETY: the pointer is null or valid.
+    let asked = unsafe { info.p_application_info.as_ref() }.map_or(0, |about| vk::api_version_minor(about.api_version));
+    if is_set(|fault| matches!(*fault, Fault::RefuseNewerThan { minor } if asked > minor)) {
+        return vk::Result::ERROR_INCOMPATIBLE_DRIVER;
+    }
     // SAFETY: the next layer's function has this command's type, and gets the loader's arguments.
     strike(Moment::CreateInstance, || unsafe {
         let get = take_link(info.p_next, vk::StructureType::LOADER_INSTANCE_CREATE_INFO).get_instance_proc_addr;
@@ -189,8 +208,23 @@ unsafe extern "system" fn create_instance(
 unsafe extern "system" fn get_features(physical: vk::PhysicalDevice, features: &mut vk::PhysicalDeviceFeatures2) {
     // SAFETY: the loader's arguments are passed on.
     unsafe { next_instance().get_physical_device_features2(physical, features) };
-    if faults(|fault| matches!(fault, Fault::HideInt16)).next().is_some() {
+    if is_set(|fault| matches!(fault, Fault::HideInt16)) {
         features.features.shader_int16 = vk::FALSE;
+    }
+}
+
+unsafe extern "system" fn get_properties(physical: vk::PhysicalDevice, all: &mut vk::PhysicalDeviceProperties2) {
+    // SAFETY: the loader's arguments are passed on, and every struct in the chain begins with `sType` and `pNext`.
+    unsafe {
+        next_instance().get_physical_device_properties2(physical, all);
+        let mut next = all.p_next.cast::<vk::PhysicalDeviceIDProperties>();
+        while let Some(one) = next.as_mut() {
+            if one.s_type == vk::StructureType::PHYSICAL_DEVICE_ID_PROPERTIES && is_set(|it| matches!(it, Fault::Twin))
+            {
+                one.device_uuid[0] ^= 1;
+            }
+            next = one.p_next.cast();
+        }
     }
 }
 
@@ -210,18 +244,26 @@ unsafe extern "system" fn create_device(
             }
             &mut *one
         };
-        if faults(|fault| matches!(fault, Fault::DropFeatures)).next().is_some() {
+        if is_set(|fault| matches!(fault, Fault::DropFeatures)) {
             features().features = vk::PhysicalDeviceFeatures::default();
         }
-        let mut unknown =
-            vk::BaseOutStructure { s_type: vk::StructureType::from_raw(1_999_999_000), ..Default::default() };
-        if faults(|fault| matches!(fault, Fault::UnknownStructWithInt16)).next().is_some()
-            && features().features.shader_int16 == vk::TRUE
-        {
+        let has_int16 = features().features.shader_int16 == vk::TRUE;
+        if has_int16 && is_set(|fault| matches!(fault, Fault::RefuseInt16)) {
+            return vk::Result::ERROR_FEATURE_NOT_PRESENT;
+        }
+        let is_made_up = is_set(|fault| matches!(fault, Fault::MadeUpStructWithInt16));
+        let number = if is_made_up { MADE_UP_STRUCTURE_TYPE } else { NEW_STRUCTURE_TYPE };
+        // Any struct with one feature will do for the layout.
+        let mut unknown = vk::PhysicalDeviceMaintenance4Features {
+            s_type: vk::StructureType::from_raw(number),
+            ..Default::default()
+        };
+        if has_int16 && (is_made_up || is_set(|fault| matches!(fault, Fault::UnknownStructWithInt16))) {
             unknown.p_next = features().p_next.cast();
             features().p_next = (&raw mut unknown).cast();
         }
-        let result = (next_instance().fp_v1_0().create_device)(physical, info, allocator, device);
+        let create = next_instance().fp_v1_0().create_device;
+        let result = strike(Moment::CreateDevice, || create(physical, info, allocator, device));
         if result == vk::Result::SUCCESS {
             let load = |name: &CStr| get(*device, name.as_ptr()).map_or(std::ptr::null(), |function| function as _);
             NEXT_DEVICE.get_or_init(|| (get, ash::Device::load_with(load, *device)));

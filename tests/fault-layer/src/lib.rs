@@ -2,6 +2,7 @@
 //! A test describes [`Fault`]s, and gives the product the [`environment`] that loads the layer with them.
 
 mod layer;
+mod process;
 
 use serde::{Deserialize, Serialize};
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
@@ -17,19 +18,30 @@ pub enum Fault {
     Strike { moment: Moment, target: Target, action: Action },
     /// The fault, but only in the first process to meet it, which creates the file.
     Once(PathBuf, Box<Fault>),
+    /// The fault, but only from when the file is written until it is this old.
+    After { marker: PathBuf, milliseconds: u64, fault: Box<Fault> },
     /// Miscompiles: every instruction with one opcode gets the other.
     ReplaceOpcode { from: u16, to: u16 },
     /// The device reports that it lacks `shaderInt16`.
     HideInt16,
     /// Devices are created with no feature enabled, which the validation layer beneath then sees.
     DropFeatures,
-    /// Devices with `shaderInt16` are created with a struct that the validation layer beneath does not know.
+    /// Devices with `shaderInt16` are created with a struct of Vulkan's that is newer than the validation layer beneath.
     UnknownStructWithInt16,
+    /// The same with a struct that Vulkan does not have.
+    MadeUpStructWithInt16,
+    /// Devices with `shaderInt16` cannot be created.
+    RefuseInt16,
+    /// The device is another of the same model.
+    Twin,
+    /// No instance is created for a version past Vulkan 1.`minor`.
+    RefuseNewerThan { minor: u32 },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Moment {
     CreateInstance,
+    CreateDevice,
     CreatePipeline,
     Submit,
 }
@@ -61,6 +73,10 @@ pub enum Action {
     Touch(PathBuf),
     /// The call returns `VK_ERROR_DEVICE_LOST`, and so does every later submission in the process.
     LoseDevice,
+    /// Leaves the calling thread flushing denormals to zero.
+    FlushDenormals,
+    /// Registers an exit handler that reports a leak and exits with 23, as LeakSanitizer does.
+    ReportAtExit,
     /// The call returns `VK_ERROR_UNKNOWN`.
     Refuse,
 }
