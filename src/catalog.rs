@@ -6,7 +6,7 @@ use cts_gen_generator::suite::{Planned, Suite};
 use cts_gen_generator::{CaseFile, Error, Library, Outline, Source, Span};
 use cts_gen_model::case::Case;
 use cts_gen_model::outcome::Outcome;
-use cts_gen_model::{DeviceInfo, Phase, Status};
+use cts_gen_model::{DeviceInfo, Environment, Phase, Status};
 use cts_gen_runner::pool::{SweepJob, Workload};
 use cts_gen_runner::watchdog::{Budget, watch};
 use include_dir::{Dir, DirEntry, include_dir};
@@ -132,7 +132,18 @@ impl Catalog {
             Stopped::Failed(outcome) => outcome,
         })?;
         device.gate(&planned.plan.requirements).map_err(|missing| Outcome::skip(&source.name, missing))?;
-        Ok(planned)
+        Ok(planned.judged_in(Environment::of_driver(device)))
+    }
+
+    /// The case as `device` runs it.
+    fn case_for(&self, source: &Source, device: &DeviceInfo) -> Result<Case, Box<Outcome>> {
+        self.complete(source, self.runnable(source, device)?).map_err(|error| {
+            // An older specification may leave nothing of the case defined.
+            match Environment::of_driver(device).predates_1_3_296 && self.case(source).is_ok() {
+                true => Box::new(Outcome::skip(&source.name, vec!["apiVersion 1.3.296".into()])),
+                false => bad_case(&source.name, &error),
+            }
+        })
     }
 
     /// The case that came to `outcome`, for a failure's files.
@@ -189,9 +200,7 @@ impl Workload for Catalog {
 
     fn prepare(&self, job: &Job, device: &DeviceInfo) -> Result<Case, Box<Outcome>> {
         match job {
-            Job::Source(source) | Job::Sweep { source, .. } => {
-                self.complete(source, self.runnable(source, device)?).map_err(|error| bad_case(&source.name, &error))
-            }
+            Job::Source(source) | Job::Sweep { source, .. } => self.case_for(source, device),
             Job::Case(case) => Ok((**case).clone()),
             Job::Text { name, yaml } => case_in(name, yaml).map_err(|error| bad_case(name, &error)),
         }

@@ -3,6 +3,7 @@
 mod bench;
 mod catalog;
 mod commands;
+mod cts_notes;
 mod deqp;
 mod device;
 mod exhaustive;

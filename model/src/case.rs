@@ -10,6 +10,7 @@ use crate::scalar::Scalar;
 use crate::{Column, Requirement};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 /// What outputs, padding and guard bytes hold before a run.
 pub const FILL_BYTE: u8 = 0xcd;
@@ -77,8 +78,14 @@ pub struct Constants {
 pub struct Expected {
     pub layout: Layout,
     pub values: Column,
-    /// How many of the values no invocation writes. They catch stray writes, but test no result.
+    /// How many of the constrained values are unwritten or repeated. They catch stray writes, but test no result.
     pub untouched: u64,
+    /// The runs of values that no invocation writes.
+    #[doc(hidden)]
+    pub unwritten: Vec<Range<usize>>,
+    /// How many of the last values belong to rows that are only repeated to fill a workgroup.
+    #[doc(hidden)]
+    pub repeated: usize,
     /// The exact values may come in any order.
     pub any_order: bool,
 }
@@ -113,18 +120,47 @@ impl Constants {
 impl Expected {
     /// Values in order, each of which tests a result.
     pub fn new(layout: Layout, values: Column) -> Self {
-        Self { layout, values, untouched: 0, any_order: false }
+        Self { layout, values, untouched: 0, unwritten: Vec::new(), repeated: 0, any_order: false }
     }
 
-    pub fn unconstrained(&self) -> u64 {
+    /// Sets apart the values that are not `stored`, and those past the first `distinct`.
+    #[doc(hidden)]
+    pub fn count_only(&mut self, stored: &[bool], distinct: usize) {
+        self.repeated = self.values.len().saturating_sub(distinct);
+        self.unwritten.clear();
+        for index in (0..stored.len().min(distinct)).filter(|&index| !stored[index]) {
+            match self.unwritten.last_mut() {
+                Some(run) if run.end == index => run.end += 1,
+                _ => self.unwritten.push(index..index + 1),
+            }
+        }
+        let idle = self.unwritten.iter().cloned().flatten().chain(self.repeated_values());
+        self.untouched = idle.filter(|&index| !self.values.get(index).is_any()).count() as u64;
+    }
+
+    pub(crate) fn repeated_values(&self) -> Range<usize> {
+        self.values.len().saturating_sub(self.repeated)..self.values.len()
+    }
+
+    pub(crate) fn is_unwritten(&self, index: usize) -> bool {
+        let run = self.unwritten.partition_point(|run| run.end <= index);
+        self.unwritten.get(run).is_some_and(|run| run.contains(&index))
+    }
+
+    fn unconstrained_among(&self, indices: Range<usize>) -> u64 {
         match &self.values {
             Column::Exact(_) => 0,
-            Column::Loose(sets) => sets.iter().filter(|set| set.is_any()).count() as u64,
+            Column::Loose(sets) => sets[indices].iter().filter(|set| set.is_any()).count() as u64,
         }
     }
 
+    /// Repeated rows do not count.
+    pub fn unconstrained(&self) -> u64 {
+        self.unconstrained_among(0..self.repeated_values().start)
+    }
+
     pub fn constrained(&self) -> u64 {
-        self.values.len() as u64 - self.unconstrained() - self.untouched
+        self.values.len() as u64 - self.unconstrained_among(0..self.values.len()) - self.untouched
     }
 }
 

@@ -28,7 +28,21 @@ pub struct Enabled {
     pub extensions: BTreeSet<String>,
 }
 
+/// The struct is closed, so this is kept among the limits.
+const PATCH_VERSION: &str = "apiVersion.patch";
+
 impl DeviceInfo {
+    /// The last part of `apiVersion`. It numbers the editions of the specification, across all versions of Vulkan.
+    #[doc(hidden)]
+    pub fn patch_version(&self) -> Option<u64> {
+        self.limits.get(PATCH_VERSION).copied()
+    }
+
+    #[doc(hidden)]
+    pub fn set_patch_version(&mut self, patch: u32) {
+        self.limits.insert(PATCH_VERSION.into(), patch.into());
+    }
+
     /// The least that must be enabled for `requirements`, or the ones that the device lacks.
     pub fn gate<'a>(&self, requirements: impl IntoIterator<Item = &'a Requirement>) -> Result<Enabled, Vec<String>> {
         let mut enabled = Enabled::default();

@@ -107,6 +107,7 @@ fn run_pending(
     let is_surprise = |outcome: &Outcome| !args.sweep.exhaustive && expectations.status(outcome).is_unexpected();
     pool.run(&jobs, is_surprise, |event| {
         let Event::Finished(job, mut finished) = event else { return ControlFlow::Continue(()) };
+        crate::cts_notes::add(recorder.catalog, to_run[job], &mut finished);
         expectations.apply(&mut finished.outcome);
         // The other cases of its matrix would each run away too, and take as long.
         let ran_away = finished.outcome.is_bad_input() && finished.outcome.status == Status::Timeout;

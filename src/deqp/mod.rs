@@ -48,7 +48,8 @@ pub fn run(args: &DeqpArgs, selection: &Selection, device: &DeviceArgs, through:
     let mut print = |event| -> Result<()> {
         match event {
             Event::Started(job) => writeln!(out, "\nTest case '{}'..", sources[job].name)?,
-            Event::Finished(_, finished) => {
+            Event::Finished(job, mut finished) => {
+                crate::cts_notes::add(&catalog, &sources[job], &mut finished);
                 let (outcome, status) = (&finished.outcome, status_code(&finished.outcome));
                 failed |= outcome.status.is_failure();
                 let details = outcome.status.is_failure().then(|| report::details(outcome, &rerun));

@@ -23,7 +23,7 @@ pub fn details(outcome: &Outcome, rerun: &Rerun) -> String {
     let mut lines = Vec::new();
     for mismatch in &outcome.verdict.mismatches {
         let heading = mismatch.to_string();
-        if heading != outcome.reason {
+        if !outcome.reason.starts_with(&heading) {
             lines.push(heading);
         }
         for value in &mismatch.first {

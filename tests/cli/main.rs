@@ -7,6 +7,7 @@ mod conventions;
 mod deqp;
 mod durability;
 mod exhaustive;
+mod floats;
 mod format_1;
 mod fuzz;
 mod isolation;

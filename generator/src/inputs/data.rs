@@ -6,7 +6,7 @@ use crate::inputs::values::ExpectedList;
 use cts_gen_input::{Error, Result};
 use cts_gen_model::FILL_BYTE;
 use cts_gen_model::case::{Data, Expected};
-use cts_gen_reference::{Evaluation, Evaluator, Written};
+use cts_gen_reference::{Evaluation, Evaluator};
 use cts_gen_spirv::Compiled;
 
 /// Leaving rows out moves the others, which may bring new faults where invocations share data.
@@ -59,10 +59,9 @@ impl DataMaker<'_> {
                         || Error::new(format!("the reference evaluator gave no result for `{}`", buffer.name));
                     let written = evaluation.buffers.remove(&buffer.resource.id).ok_or_else(missing)?;
                     let is_padded = buffer.length.is_none() && length == table.padded_rows();
-                    let untouched =
-                        untouched(&written, layout.value_count(if is_padded { table.rows() } else { length }));
+                    let distinct = layout.value_count(if is_padded { table.rows() } else { length });
                     let mut expected = Expected::new(layout, written.values);
-                    expected.untouched = untouched;
+                    expected.count_only(&written.stored, distinct);
                     expected
                 }
             };
@@ -136,10 +135,4 @@ impl DataMaker<'_> {
         let shown: Vec<String> = inputs.filter_map(element).collect();
         if shown.is_empty() { String::new() } else { format!(" ({})", shown.join(", ")) }
     }
-}
-
-/// The constrained values that test no result: those that nothing stores, and those of rows past the `real` values.
-fn untouched(written: &Written, real: usize) -> u64 {
-    let idle = written.stored.iter().enumerate().filter(|&(index, stored)| !stored || index >= real);
-    idle.filter(|(index, _)| !written.values.get(*index).is_any()).count() as u64
 }

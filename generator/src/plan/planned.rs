@@ -32,6 +32,8 @@ pub(crate) struct FromTemplate {
     inputs: Inputs,
     checks: Option<Checks>,
     place: Place,
+    /// The features come from the plan.
+    environment: Environment,
 }
 
 /// The module as the template gave it, whatever a tool has since made of it in the plan.
@@ -39,6 +41,7 @@ pub struct Original<'a> {
     pub recipe: &'a Recipe,
     pub compiled: &'a Compiled,
     entry: &'a EntryPoint,
+    environment: &'a Environment,
     plan: &'a Plan,
 }
 
@@ -66,8 +69,18 @@ impl Planned {
         plan.requirements = interface.requirements;
         requirements::simplify(&mut plan.requirements);
         let Assembled { compiled, entry, .. } = module;
-        let template = FromTemplate { compiled, entry, inputs: interface.inputs, checks, place: place.clone() };
+        let (place, environment) = (place.clone(), Environment::default());
+        let template = FromTemplate { compiled, entry, inputs: interface.inputs, checks, place, environment };
         Ok(Self { plan, origin: Origin::Template(Box::new(template)) })
+    }
+
+    /// Has the allowed results follow other rules than those of today's specification.
+    #[doc(hidden)]
+    pub fn judged_in(mut self, environment: Environment) -> Self {
+        if let Origin::Template(template) = &mut self.origin {
+            template.environment = environment;
+        }
+        self
     }
 
     /// Fails for a valid module that can be shown and emitted but not run, such as one that samples an image.
@@ -124,14 +137,20 @@ impl Origin {
     pub fn original<'a>(&'a self, plan: &'a Plan) -> Option<Original<'a>> {
         let Self::Template(template) = self else { return None };
         let Inputs::Recipe(recipe) = &template.inputs else { return None };
-        Some(Original { recipe, compiled: &template.compiled, entry: &template.entry, plan })
+        Some(Original {
+            recipe,
+            compiled: &template.compiled,
+            entry: &template.entry,
+            environment: &template.environment,
+            plan,
+        })
     }
 }
 
 impl<'a> Original<'a> {
     pub fn evaluator(&self) -> Result<Evaluator<'a>> {
         let (specialization, environment) =
-            (&self.plan.modules[0].specialization, Environment::of(&self.plan.requirements));
+            (&self.plan.modules[0].specialization, self.environment.clone().with_features(&self.plan.requirements));
         Evaluator::new(&self.compiled.module, self.entry.clone(), specialization, &environment)
             .map_err(|error| self.compiled.explain(error))
     }

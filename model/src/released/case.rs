@@ -275,7 +275,15 @@ pub struct Expected {
     pub any_order: bool,
 }
 
-convert_fields!(Expected, case::Expected, same: [values, untouched, any_order], one: [layout], each: []);
+convert_fields!(
+    Expected,
+    case::Expected,
+    same: [values, untouched, any_order],
+    one: [layout],
+    each: [],
+    unwritten,
+    repeated
+);
 
 impl Expected {
     fn successor(&self) -> case::Expected {

@@ -1,14 +1,16 @@
 //! The closed types of release 0.1. Each keeps its fields and its serde form, and leaves all work to its successor.
 
-/// Converts a struct field by field: those that stay, those with a successor, and lists of those.
+/// Converts a struct field by field: those that stay, those with a successor, lists of those, and the details
+/// that only the successor has.
 macro_rules! convert_fields {
-    ($old:ident, $new:ty, same: [$($same:ident),*], one: [$($one:ident),*], each: [$($each:ident),*]) => {
+    ($old:ident, $new:ty, same: [$($same:ident),*], one: [$($one:ident),*], each: [$($each:ident),*] $(, $gained:ident)*) => {
         impl From<$old> for $new {
             fn from(old: $old) -> Self {
                 Self {
                     $($same: old.$same,)*
                     $($one: old.$one.into(),)*
                     $($each: old.$each.into_iter().map(Into::into).collect(),)*
+                    $($gained: Default::default(),)*
                 }
             }
         }

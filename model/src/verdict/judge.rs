@@ -39,13 +39,24 @@ impl Verdict {
         {
             self.accuracy = Some(accuracy);
         }
+        let mut report = |wrong: &[usize], total: u64, remark: &str| {
+            let described = |&index: &usize| {
+                let value = wrong_value(case, buffer, expected, index, actual[index]);
+                WrongValue { place: format!("{}{remark}", value.place), ..value }
+            };
+            let first = wrong.iter().take(SHOWN).map(described).collect();
+            let mismatch = Mismatch::new(&case.plan.buffers[buffer].name, wrong.len() as u64, total, first);
+            self.mismatches.extend((!wrong.is_empty()).then_some(mismatch));
+        };
         let wrong = expected.wrong(&actual);
-        if !wrong.is_empty() {
-            let name = &case.plan.buffers[buffer].name;
-            let first =
-                wrong.iter().take(SHOWN).map(|&index| wrong_value(case, buffer, expected, index, actual[index]));
-            let (wrong, total) = (wrong.len() as u64, actual.len() as u64 - expected.unconstrained());
-            self.mismatches.push(Mismatch { buffer: name.clone(), wrong, total, first: first.collect() });
+        let (distinct, repeated) = wrong.split_at(wrong.partition_point(|i| !expected.repeated_values().contains(i)));
+        let (stray, results): (Vec<usize>, Vec<usize>) = distinct.iter().partition(|i| expected.is_unwritten(**i));
+        // A released `Expected` does not say which values are untouched.
+        report(&results, expected.constrained().max(results.len() as u64), "");
+        report(&stray, expected.unwritten.iter().map(|run| run.len() as u64).sum(), " (which nothing should write)");
+        // They mostly repeat what is wrong with the first rows, and then are no news.
+        if distinct.is_empty() {
+            report(repeated, expected.repeated as u64, " (in a repeated row)");
         }
     }
 

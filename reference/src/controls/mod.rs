@@ -44,6 +44,10 @@ pub(crate) struct FloatControls {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Env {
     flags: Flags,
+    /// The module states the flags, with SPV_KHR_float_controls2.
+    has_stated_flags: bool,
+    /// See [`Environment::as_cts`](cts_gen_model::Environment::as_cts).
+    pub as_cts: bool,
     pub rounding: Option<Rounding>,
     pub operands_may_flush: bool,
     pub denormals: Denormals,
@@ -81,28 +85,39 @@ impl FloatControls {
         place_of(format).map_or_else(Modes::default, |place| self.by_format[place])
     }
 
+    fn has_default_flags(&self) -> bool {
+        self.by_format.iter().any(|modes| modes.default_flags.is_some())
+    }
+
     /// The flags of an instruction that has no `FPFastMathMode`. Where widths differ, it takes
     /// the reading that allows most.
     fn flags(&self, formats: &[FloatFormat], obeys: FloatModes, no_contraction: bool) -> Flags {
-        if self.by_format.iter().any(|modes| modes.default_flags.is_some()) {
+        if self.has_default_flags() {
             return formats.iter().filter_map(|format| self.modes(*format).default_flags).collect();
         }
         let preserved =
             obeys.signed_zero_inf_nan_preserve && formats.iter().all(|format| self.modes(*format).preserve_specials);
         let mut flags = if preserved { Flags::empty() } else { ASSUMPTIONS };
-        flags.set(REARRANGING, !no_contraction);
+        flags.set(REARRANGING | Flags::ALLOW_RECIP, !no_contraction);
         flags
     }
 
     /// The environment of a load, a store or an atomic exchange with result `id`.
     pub fn for_move(&self, module: &Module, id: Option<Word>, format: FloatFormat) -> Env {
         let flags = own_flags(module, id).unwrap_or_else(|| self.flags(&[format], FloatModes::MOVE, true));
-        Env { flags, rounding: None, operands_may_flush: false, denormals: Denormals::Preserve }
+        Env { flags, operands_may_flush: false, denormals: Denormals::Preserve, ..Self::for_atomic() }
     }
 
     /// The environment of an atomic add, min or max. Memory may round and flush as it likes.
     pub fn for_atomic() -> Env {
-        Env { flags: ASSUMPTIONS, rounding: None, operands_may_flush: true, denormals: Denormals::MayFlush }
+        Env {
+            flags: ASSUMPTIONS,
+            has_stated_flags: false,
+            as_cts: false,
+            rounding: None,
+            operands_may_flush: true,
+            denormals: Denormals::MayFlush,
+        }
     }
 
     /// Applies what a load or store may assume to each float of `value`.
@@ -161,8 +176,11 @@ impl FloatControls {
             Denormals::MayFlush
         };
         let usual_flags = || self.flags(&all, site.obeys, site.forbids_contraction);
+        let own_flags = own_flags(module, site.id);
         Env {
-            flags: own_flags(module, site.id).unwrap_or_else(usual_flags),
+            flags: own_flags.unwrap_or_else(usual_flags),
+            has_stated_flags: own_flags.is_some() || self.has_default_flags(),
+            as_cts: false,
             rounding: own_rounding(module, site.id).or_else(|| self.rounding(site.result?, &all)),
             operands_may_flush: !(site.obeys.denorm_preserve && all_are(site.operands, Denormals::Preserve)),
             denormals,
@@ -189,6 +207,21 @@ impl Env {
     /// Whether the instruction may be combined with its neighbours.
     pub fn may_rearrange(&self) -> bool {
         self.flags.intersects(REARRANGING)
+    }
+
+    /// `AllowTransform` covers every identity of the reals, and so this one too.
+    pub fn may_take_reciprocal(&self) -> bool {
+        self.flags.intersects(Flags::ALLOW_RECIP | Flags::ALLOW_TRANSFORM)
+    }
+
+    /// Whether infinities and NaNs count even where the instruction's bound does not speak of them.
+    pub fn shows_special_values(&self) -> bool {
+        self.has_stated_flags && !self.flags.intersects(Flags::NOT_INF | Flags::NOT_NAN)
+    }
+
+    /// For an instruction of which it is not known what more the CTS accepts.
+    pub fn by_the_specification(self) -> Self {
+        Self { as_cts: false, ..self }
     }
 
     /// For an instruction that an identity of the reals may remove, such as x * 1 or x - x.

@@ -3,8 +3,9 @@
 
 use super::Operation;
 use super::environment::Class;
-use super::exact::{add, sum};
+use super::exact::{add, hull};
 use super::formula::Formula;
+use super::polynomial::Polynomial;
 use crate::lift::Argument;
 use crate::value::{Origin, Value};
 use cts_gen_model::float::FloatFormat;
@@ -57,34 +58,41 @@ impl Term {
         })
     }
 
-    fn formula(&self, inputs: &[Formula]) -> Formula {
+    fn polynomial(&self, inputs: &[Formula]) -> Polynomial {
         match self {
-            Self::Input(index) => inputs[*index],
-            Self::Negation(inner) => -inner.formula(inputs),
-            Self::Sum(terms) => terms[0].formula(inputs) + terms[1].formula(inputs),
-            Self::Product(factors) => factors[0].formula(inputs) * factors[1].formula(inputs),
+            Self::Input(index) => inputs[*index].into(),
+            Self::Negation(inner) => -inner.polynomial(inputs),
+            Self::Sum(terms) => terms[0].polynomial(inputs) + terms[1].polynomial(inputs),
+            Self::Product(factors) => factors[0].polynomial(inputs) * factors[1].polynomial(inputs),
         }
     }
 }
 
 impl Operation<'_> {
-    /// a * b + c gives the fused or the unfused result. Anything else is bounded as a formula.
+    /// Under `AllowContract`, a rounding "may be eliminated or may preserve higher bit-depth". So the product in
+    /// a * b + c may be anywhere between its two neighbours. Anything else is bounded as a polynomial.
     pub(super) fn contracted(&mut self, format: FloatFormat, expression: Expression) -> Value {
-        let (env, scalar) = (self.env().simplifiable(), Scalar::Float(format));
+        let (env, scalar) = (self.env().simplifiable().by_the_specification(), Scalar::Float(format));
         let arguments = |input: Value| input.into_iter().map(|leaf| Argument { leaf, scalar }).collect();
         let inputs = expression.inputs.into_iter().map(arguments);
         let Some(terms) = expression.root.multiply_add() else {
             self.operands = inputs.collect();
-            return self.by_formula(env, &Self::components, &|v, _| expression.root.formula(v));
+            return self
+                .by_formula(env, &Self::components, &|v, _| Formula::from(expression.root.polynomial(v)).reached());
         };
         // The instruction's own two operands give the unfused result.
         self.operands.iter_mut().flatten().for_each(|one| one.leaf.origin = Origin::Given);
         self.operands.extend(inputs);
         let subtracts = format.with_sign(0, self.opcode() == Op::FSub);
+        // A sum that is first rounded to a wider type may end on either neighbour, whatever the mode.
+        let mut any_rounding = env;
+        any_rounding.rounding = None;
         self.in_env(env, Class::Arithmetic, |operation| {
             operation.each(&|v| {
-                let [a, b, c] = terms.map(|(index, negated)| format.real(v[2 + index] ^ format.with_sign(0, negated)));
-                Ok(add(&env, format, v[0], v[1] ^ subtracts).union(&sum(&env, format, a.times(b), c)))
+                let [a, b, c] = terms.map(|(index, negated)| v[2 + index] ^ format.with_sign(0, negated));
+                let (inner, outer) = format.neighbours(format.real(a).times(format.real(b)));
+                let ends = add(&any_rounding, format, inner, c).union(&add(&any_rounding, format, outer, c));
+                Ok(hull(format, &ends).union(&add(&env, format, v[0], v[1] ^ subtracts)))
             })
         })
     }

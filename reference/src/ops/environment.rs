@@ -1,7 +1,7 @@
 //! Runs an instruction in its floating-point environment.
 
 use super::Operation;
-use crate::controls::{Env, Site};
+use crate::controls::{Denormals, Env, Site};
 use crate::lift::Argument;
 use crate::value::{Leaf, Origin, Value, latest_origin};
 use cts_gen_model::Allowed;
@@ -22,9 +22,11 @@ pub(super) enum Class {
 impl Operation<'_> {
     pub(super) fn env(&self) -> Env {
         let (module, id) = (self.context.module, self.instruction.result_id);
+        let environment = &self.context.environment;
         let mut obeys = self.row.float_modes;
         // SignedZeroInfNanPreserve does not list OpSpecConstantOp among what it binds.
         obeys.signed_zero_inf_nan_preserve &= id.is_none_or(|id| module.global(id).is_none());
+        obeys.signed_zero_inf_nan_preserve &= !(environment.predates_1_3_296 && self.opcode() == Op::FDiv);
         let mut operands: Vec<FloatFormat> =
             self.operands.iter().filter_map(|leaves| leaves.first()?.scalar.format()).collect();
         if matches!(self.row.opcode, Opcode::Glsl(Glsl::PackHalf2x16 | Glsl::UnpackHalf2x16)) {
@@ -32,7 +34,10 @@ impl Operation<'_> {
         }
         let result = self.result.iter().find_map(|scalar| scalar.format());
         let site = Site { id, obeys, operands: &operands, result, forbids_contraction: self.forbids_contraction() };
-        self.context.controls.for_operation(module, &site)
+        let mut env = self.context.controls.for_operation(module, &site);
+        // The CTS's precision tests set no modes.
+        env.as_cts = environment.as_cts && env.rounding.is_none() && env.denormals == Denormals::MayFlush;
+        env
     }
 
     /// Runs `compute` on the operands as the environment may see them, and applies the
@@ -48,7 +53,10 @@ impl Operation<'_> {
             };
         }
         let origin = if class == Class::Exact { fed_by } else { self.own_origin() };
-        let value = compute(self);
+        let mut value = compute(self);
+        if env.as_cts && class == Class::Arithmetic {
+            value = self.as_the_cts_takes_denormals(value);
+        }
         let finish = |(leaf, scalar): (Leaf, &Scalar)| match scalar.format() {
             Some(format) => env.result(leaf, format).with_origin(origin),
             None => leaf,

@@ -1,6 +1,5 @@
 //! The basic float operations, on operands whose bits are known.
 
-use super::formula;
 use crate::controls::{Denormals, Env};
 use crate::error::cause_of;
 use crate::lift::Answer;
@@ -19,7 +18,7 @@ pub(crate) fn add(env: &Env, format: FloatFormat, a: u64, b: u64) -> Allowed {
     }
 }
 
-pub(super) fn sum(env: &Env, format: FloatFormat, a: Real, b: Real) -> Allowed {
+fn sum(env: &Env, format: FloatFormat, a: Real, b: Real) -> Allowed {
     let exact = a.plus(b);
     // With no mode the device may round downward, where x - x is -0.
     if exact.is_zero() && a.negative != b.negative && env.rounding.is_none() {
@@ -38,15 +37,16 @@ pub(super) fn multiply(env: &Env, format: FloatFormat, a: u64, b: u64) -> Allowe
     }
 }
 
-pub(super) fn divide(format: FloatFormat, a: u64, b: u64) -> Allowed {
-    let (x, y) = (format.to_f64(a), format.to_f64(b));
-    if x.is_nan() || y.is_nan() {
-        Allowed::any_nan(format)
-    } else if formula::is_bounded_divisor(format, y) || y == 0.0 && x != 0.0 {
-        let overflows_host = x.is_finite() && y != 0.0 && (x / y).is_infinite();
-        formula::within_ulps(format, if overflows_host { f64::MAX.copysign(x / y) } else { x / y }, 2.5)
-    } else {
-        Allowed::Any
+/// All floats from the lowest member of `set` to the highest. A set with a NaN stays as it is.
+pub(super) fn hull(format: FloatFormat, set: &Allowed) -> Allowed {
+    let ends = || set.ranges().flat_map(|(low, high)| [low, high]);
+    if set.is_any() || ends().any(|bits| format.is_nan(bits)) {
+        return set.clone();
+    }
+    let rank = |bits: &u64| if format.is_negative(*bits) { !(format.abs(*bits) as i64) } else { *bits as i64 };
+    match ends().min_by_key(rank).zip(ends().max_by_key(rank)) {
+        Some((low, high)) => Allowed::interval(Scalar::Float(format), low, high),
+        None => set.clone(),
     }
 }
 

@@ -1,8 +1,10 @@
 //! Core floating-point instructions.
 
+use super::division::divide;
 use super::environment::Class;
-use super::exact::{add, convert, divide, multiply, quantize, singles_to_halves, truncate, unrounded};
+use super::exact::{add, convert, multiply, quantize, singles_to_halves, truncate, unrounded};
 use super::formula::Formula;
+use super::precision::Precision;
 use super::{Expression, Operation};
 use crate::controls::Env;
 use crate::lift::Argument;
@@ -31,9 +33,9 @@ impl Operation<'_> {
             Op::FMul | Op::VectorTimesScalar | Op::MatrixTimesScalar => {
                 self.binary(&|env, a, b| multiply(env, format, a, b))
             }
-            Op::FDiv => self.binary(&|_, a, b| divide(format, a, b)),
-            Op::FRem => self.each_formula(&|v| v[0].remainder(v[1], false)),
-            Op::FMod => self.each_formula(&|v| v[0].remainder(v[1], true)),
+            Op::FDiv => self.binary(&|env, a, b| divide(env, format, a, b)),
+            Op::FRem => self.each_formula(&|v| v[0].remainder(v[1], f64::trunc)),
+            Op::FMod => self.each_formula(&|v| v[0].remainder(v[1], f64::floor)),
             Op::OuterProduct => {
                 let (column, row) = (self.operands[0].clone(), self.operands[1].clone());
                 let factors = row.iter().flat_map(|right| column.iter().map(move |left| (left.clone(), right.clone())));
@@ -107,11 +109,12 @@ impl Operation<'_> {
             let row = operation.operands[0].iter().skip(index % rows).step_by(rows);
             row.chain(&operation.operands[1][index / rows * inner..][..inner]).cloned().collect()
         };
-        self.by_formula(self.env(), &pick, &|v, _| Formula::dot(&v[..inner], &v[inner..]))
+        let env = self.env().by_the_specification();
+        self.by_formula(env, &pick, &|v, _| Formula::dot(&v[..inner], &v[inner..]).allowed())
     }
 
     pub(super) fn each_formula(&mut self, formula: &dyn Fn(&[Formula]) -> Formula) -> Value {
-        self.by_formula(self.env(), &Self::components, &|v, _| formula(v))
+        self.by_formula(self.env(), &Self::components, &|v, _| formula(v).allowed())
     }
 
     /// An instruction whose precision is inherited from `formula`, on the leaves that `pick` gives.
@@ -119,21 +122,19 @@ impl Operation<'_> {
         &mut self,
         env: Env,
         pick: &dyn Fn(&Self, usize) -> Vec<Argument>,
-        formula: &dyn Fn(&[Formula], usize) -> Formula,
+        formula: &dyn Fn(&[Formula], usize) -> Allowed,
     ) -> Value {
         let Some(format) = self.result[0].format() else { unreachable!("formulas give floats") };
+        let precision = Precision::of(&env, format);
         self.in_env(env, Class::Arithmetic, |operation| {
             let leaf = |index: usize| {
                 let arguments = pick(operation, index);
                 let mut inputs = Vec::with_capacity(arguments.len());
                 let bounds = (0..lane_count(arguments.iter().map(|one| &one.leaf))).map(|lane| {
                     inputs.clear();
-                    inputs.extend(
-                        arguments
-                            .iter()
-                            .map(|one| Formula::input(&one.leaf.at(lane), one.scalar, format, env.denormals)),
-                    );
-                    formula(&inputs, index).allowed()
+                    inputs
+                        .extend(arguments.iter().map(|one| Formula::input(&one.leaf.at(lane), one.scalar, precision)));
+                    formula(&inputs, index)
                 });
                 Leaf::from(bounds.collect::<Column>())
             };

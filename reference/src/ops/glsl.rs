@@ -3,8 +3,8 @@
 use super::Operation;
 use super::environment::Class;
 use super::exact::add;
-use super::formula::{within, within_ulps};
-use super::inherited::Bounds;
+use super::precision::{HOST_ERROR, INVERSE_SQRT_ULPS, LOG_ULPS, Precision};
+use super::special;
 use crate::controls::Env;
 use crate::value::{Leaf, Value};
 use cts_gen_model::Allowed;
@@ -55,12 +55,11 @@ fn ldexp(env: &Env, format: FloatFormat, bits: u64, power: i64) -> Allowed {
 }
 
 /// An instruction with a bound of its own. Outside its domain the result is poison.
-fn bounded(op: Glsl, format: FloatFormat, x: f64, y: f64) -> Option<Allowed> {
-    let bounds = Bounds(format);
-    let ulps = |exact: f64, ulps: f64| within_ulps(format, exact, ulps);
-    let absolute = |exact: f64, error: f64| within(format, exact, error + 4.0 * f64::EPSILON);
+fn bounded(op: Glsl, bounds: Precision, x: f64, y: f64) -> Option<Allowed> {
+    let ulps = |exact: f64, ulps: f64| bounds.within_ulps(exact, ulps);
+    let absolute = |exact: f64, error: f64| bounds.within(exact, error + HOST_ERROR);
     let logarithm =
-        |exact: f64| if (0.5..=2.0).contains(&x) { absolute(exact, bounds.log_error()) } else { ulps(exact, 3.0) };
+        |exact: f64| if (0.5..=2.0).contains(&x) { absolute(exact, bounds.log_error()) } else { ulps(exact, LOG_ULPS) };
     // The host gives 1 for a tiny exponent, but the true result is above it, where the ULP doubles.
     let exponential = |exact: f64| ulps(if x > 0.0 { exact.max(1f64.next_up()) } else { exact }, bounds.exp_ulps(x));
     let (in_domain, allowed) = match op {
@@ -72,7 +71,7 @@ fn bounded(op: Glsl, format: FloatFormat, x: f64, y: f64) -> Option<Allowed> {
         Glsl::Exp2 => (true, exponential(libm::exp2(x))),
         Glsl::Log => (x > 0.0, logarithm(libm::log(x))),
         Glsl::Log2 => (x > 0.0, logarithm(libm::log2(x))),
-        Glsl::InverseSqrt => (x > 0.0, ulps(1.0 / x.sqrt(), 2.0)),
+        Glsl::InverseSqrt => (x > 0.0, ulps(1.0 / x.sqrt(), INVERSE_SQRT_ULPS)),
         _ => return None,
     };
     Some(if in_domain && x.is_finite() && y.is_finite() { allowed } else { Allowed::Any })
@@ -137,9 +136,12 @@ impl Operation<'_> {
             // Vulkan leaves their precision to the implementation.
             Glsl::Determinant | Glsl::MatrixInverse => vec![Leaf::uniform(Allowed::Any); self.result.len()],
             _ => {
-                bounded(op, format, 1.0, 1.0)?;
-                self.each_float(Class::Arithmetic, &|_, v| {
-                    bounded(op, format, number(v[0]), number(v[v.len() - 1])).unwrap_or(Allowed::Any)
+                let bounds = Precision::of(&self.env(), format);
+                bounded(op, bounds, 1.0, 1.0)?;
+                self.each_float(Class::Arithmetic, &|env, v| {
+                    let (x, y) = (number(v[0]), number(v[v.len() - 1]));
+                    let special = env.shows_special_values().then(|| special::of_function(op, format, x)).flatten();
+                    special.or_else(|| bounded(op, bounds, x, y)).unwrap_or(Allowed::Any)
                 })
             }
         })

@@ -1,105 +1,105 @@
-//! The GLSL.std.450 instructions whose precision is inherited from a formula, with the formulas
-//! of Vulkan's table "Precision of GLSL.std.450 Instructions".
+//! The instructions whose precision is inherited from a formula, with the formulas of Vulkan's tables
+//! "Precision of Core SPIR-V Instructions" and "Precision of GLSL.std.450 Instructions".
 
 use super::Operation;
 use super::formula::Formula;
+use super::interval::Interval;
+use super::polynomial::Polynomial;
+use super::precision::{HOST_ERROR, INVERSE_SQRT_ULPS, LOG_ULPS};
 use crate::value::Value;
-use cts_gen_model::float::{FloatFormat, power_of_two};
 use spirv::GlslStd450Op as Glsl;
 use std::f64::consts::PI;
 
-/// The stated bounds of the functions that formulas are built from.
-pub(super) struct Bounds(pub FloatFormat);
-
-impl Bounds {
-    fn by_format(&self, half: f64, single: f64) -> f64 {
-        if self.0 == FloatFormat::F16 { half } else { single }
-    }
-
-    pub fn exp_ulps(&self, x: f64) -> f64 {
-        self.by_format(1.0, 3.0) + 2.0 * x.abs()
-    }
-
-    pub fn atan_ulps(&self) -> f64 {
-        self.by_format(5.0, 4096.0)
-    }
-
-    /// Holds from 0.5 to 2. Elsewhere the bound is 3 ULP.
-    pub fn log_error(&self) -> f64 {
-        self.by_format(power_of_two(-7), power_of_two(-21))
-    }
-
-    /// Holds from -π to π. Elsewhere there is no bound.
-    pub fn sine_error(&self) -> f64 {
-        self.by_format(power_of_two(-7), power_of_two(-11))
-    }
-}
-
 impl Formula {
-    fn bounds(self) -> Bounds {
-        Bounds(self.format())
+    /// `whole` is trunc or floor.
+    pub fn remainder(self, divisor: Self, whole: fn(f64) -> f64) -> Self {
+        self - divisor * (self / divisor).map(whole)
     }
 
     fn exponential(self, function: fn(f64) -> f64) -> Self {
-        self.monotonic(function, self.bounds().exp_ulps(self.exact.abs() + self.error()))
+        let ulps = self.precision.exp_ulps(self.outcomes.most());
+        self.monotonic(function, |size| self.precision.ulps(ulps, size))
     }
 
     fn logarithm(self, function: fn(f64) -> f64) -> Self {
-        let (low, high) = self.span();
-        let near_one = if low <= 2.0 && high >= 0.5 { self.bounds().log_error() } else { 0.0 };
-        let elsewhere = |size| if low < 0.5 || high > 2.0 { self.ulps(3.0, size) } else { 0.0 };
-        self.function(function(self.exact), &[function(low), function(high)], |size| near_one.max(elsewhere(size)))
+        let Interval { low, high } = self.outcomes;
+        let near_one = if low <= 2.0 && high >= 0.5 { self.precision.log_error() } else { 0.0 };
+        let elsewhere = |size| if low < 0.5 || high > 2.0 { self.precision.ulps(LOG_ULPS, size) } else { 0.0 };
+        self.monotonic(function, |size| near_one.max(elsewhere(size)))
     }
 
     fn sinusoid(self, function: fn(f64) -> f64) -> Self {
         // Neither function is steeper than 1.
-        let error = self.error() + self.bounds().sine_error();
-        if self.exact.abs() + self.error() <= PI {
-            self.function(function(self.exact), &[], |_| error)
-        } else {
-            self.unbounded()
-        }
+        let image = |angle: Interval| angle.map(function).widened(angle.high - angle.low + HOST_ERROR);
+        if self.outcomes.most() <= PI { self.step(image, |_| self.precision.sine_error()) } else { self.unbounded() }
     }
 
     fn inverse_sqrt(self) -> Self {
-        self.monotonic(|x| 1.0 / x.sqrt(), 2.0)
+        self.step(|x| Interval::point(1.0) / x.sqrt(), |size| self.precision.ulps(INVERSE_SQRT_ULPS, size))
     }
 
     fn sqrt(self) -> Self {
-        self.constant(1.0) / self.inverse_sqrt()
+        self.inverse_sqrt().reciprocal()
     }
 
-    /// For operands that keep clear of the cut along the negative x axis.
     fn atan2(self, x: Self) -> Self {
-        let ((a, b), (c, d)) = (self.span(), x.span());
-        if !(b - a + d - c).is_finite() || a <= 0.0 && b >= 0.0 && c <= 0.0 {
+        let angles = |y: Interval, x: Interval| match y.least() == 0.0 && x.low <= 0.0 {
+            // The angle jumps across the negative x axis.
+            true => Interval::UNBOUNDED,
+            false => y.corners(x, |y, x| Interval::point(libm::atan2(y, x))),
+        };
+        let [exact, results] = [angles(self.exact, x.exact), angles(self.outcomes, x.outcomes)]
+            .map(|angles| angles.widened(angles.most() * HOST_ERROR));
+        let error = self.precision.ulps(self.precision.atan_ulps(), results.most());
+        Self { exact, outcomes: self.precision.erring(results, error), ..self }
+    }
+
+    /// x * x - 1.
+    fn square_less_one(self) -> Self {
+        let one = self.constant(1.0);
+        (self * self - one).or((self - one) * (self + one))
+    }
+
+    /// exp(x) and exp(-x).
+    fn exponentials(self) -> [Self; 2] {
+        [self, -self].map(|x| x.exponential(libm::exp))
+    }
+
+    fn mean(self, other: Self) -> Self {
+        let half = self.constant(0.5);
+        match self.precision.as_cts {
+            true => (self + other) / self.constant(2.0),
+            false => ((self + other) * half).or(self * half + other * half),
+        }
+    }
+
+    fn tanh(self) -> Self {
+        let [up, down] = self.exponentials();
+        (up.mean(-down) / up.mean(down)).or(up.sum_over(-down, up + down))
+    }
+
+    fn mix(self, y: Self, a: Self) -> Self {
+        let x = self;
+        (x * (x.constant(1.0) - a) + y * a).or(x + (y - x) * a).or(Self::sum([x, -(x * a), y * a]))
+    }
+
+    fn smooth_step(self, edge0: Self, edge1: Self) -> Self {
+        let (width, three) = (edge1 - edge0, self.constant(3.0));
+        if width.outcomes.low <= 0.0 {
             return self.unbounded();
         }
-        let corners = [(a, c), (a, d), (b, c), (b, d)].map(|(y, x)| libm::atan2(y, x));
-        self.function(libm::atan2(self.exact, x.exact), &corners, |size| self.ulps(self.bounds().atan_ulps(), size))
-    }
-
-    /// sinh for a `sign` of -1, and cosh for 1.
-    fn hyperbolic(self, sign: f64) -> Self {
-        let (up, down) = (self.exponential(libm::exp), (-self).exponential(libm::exp));
-        (up + if sign < 0.0 { -down } else { down }) * self.constant(0.5)
-    }
-
-    fn saturate(self) -> Self {
-        let (low, high) = self.span();
-        let clamp = |x: f64| x.clamp(0.0, 1.0);
-        if (high - low).is_finite() {
-            self.function(clamp(self.exact), &[clamp(low), clamp(high)], |_| 0.0)
-        } else {
-            self.unbounded()
-        }
+        let t = self.sum_over(-edge0, width).map(|t| t.clamp(0.0, 1.0));
+        let factor = Polynomial::from(t);
+        let error = (factor * factor * (Polynomial::from(three) - factor.doubled())).error();
+        // The first lets each use of t err on its own, as the CTS does. The second covers every rewriting.
+        (t * t * (three - (t + t))).or(t.monotonic(|t| t * t * (3.0 - 2.0 * t), |_| error))
     }
 
     /// `negative` if the value is below zero, and `otherwise` if it is not.
     fn choose(self, negative: Self, otherwise: Self) -> Self {
-        match self.span() {
-            (_, high) if high < 0.0 => negative,
-            (low, _) if low >= 0.0 => otherwise,
+        match self.outcomes {
+            Interval { high, .. } if high < 0.0 => negative,
+            Interval { low, .. } if low >= 0.0 => otherwise,
             _ => self.unbounded(),
         }
     }
@@ -109,29 +109,29 @@ fn componentwise(op: Glsl) -> Option<fn(&[Formula]) -> Formula> {
     fn one(v: &[Formula]) -> Formula {
         v[0].constant(1.0)
     }
-    fn scaled(x: Formula, by: f64) -> Formula {
-        x * x.factor(by, x.ulps(1.0, by))
-    }
     Some(match op {
-        Glsl::Radians => |v| scaled(v[0], PI / 180.0),
-        Glsl::Degrees => |v| scaled(v[0], 180.0 / PI),
+        Glsl::Radians => |v| v[0] * v[0].irrational(PI / 180.0),
+        Glsl::Degrees => |v| v[0] * v[0].irrational(180.0 / PI),
         Glsl::Tan => |v| v[0].sinusoid(libm::sin) / v[0].sinusoid(libm::cos),
-        Glsl::Asin => |v| v[0].atan2((one(v) - v[0] * v[0]).sqrt()),
-        Glsl::Acos => |v| (one(v) - v[0] * v[0]).sqrt().atan2(v[0]),
-        Glsl::Sinh => |v| v[0].hyperbolic(-1.0),
-        Glsl::Cosh => |v| v[0].hyperbolic(1.0),
-        Glsl::Tanh => |v| v[0].hyperbolic(-1.0) / v[0].hyperbolic(1.0),
+        Glsl::Asin => |v| v[0].atan2((-v[0].square_less_one()).sqrt()),
+        Glsl::Acos => |v| (-v[0].square_less_one()).sqrt().atan2(v[0]),
+        Glsl::Sinh => |v| {
+            let [up, down] = v[0].exponentials();
+            up.mean(-down)
+        },
+        Glsl::Cosh => |v| {
+            let [up, down] = v[0].exponentials();
+            up.mean(down)
+        },
+        Glsl::Tanh => |v| v[0].tanh(),
         Glsl::Asinh => |v| (v[0] + (v[0] * v[0] + one(v)).sqrt()).logarithm(libm::log),
-        Glsl::Acosh => |v| (v[0] + (v[0] * v[0] - one(v)).sqrt()).logarithm(libm::log),
-        Glsl::Atanh => |v| ((one(v) + v[0]) / (one(v) - v[0])).logarithm(libm::log) * v[0].constant(0.5),
+        Glsl::Acosh => |v| (v[0] + v[0].square_less_one().sqrt()).logarithm(libm::log),
+        Glsl::Atanh => |v| one(v).sum_over(v[0], one(v) - v[0]).logarithm(libm::log) * v[0].constant(0.5),
         Glsl::Pow => |v| (v[1] * v[0].logarithm(libm::log2)).exponential(libm::exp2),
         Glsl::Sqrt => |v| v[0].sqrt(),
-        Glsl::Fma => |v| v[0].multiply_add(v[1], v[2]),
-        Glsl::FMix => |v| v[0] * (one(v) - v[2]) + v[1] * v[2],
-        Glsl::SmoothStep => |v| {
-            let t = ((v[2] - v[0]) / (v[1] - v[0])).saturate();
-            if v[0].exact < v[1].exact { t * t * (t.constant(3.0) - t.constant(2.0) * t) } else { t.unbounded() }
-        },
+        Glsl::Fma => |v| Formula::dot(&[v[0], v[2]], &[v[1], one(v)]),
+        Glsl::FMix => |v| v[0].mix(v[1], v[2]),
+        Glsl::SmoothStep => |v| v[2].smooth_step(v[0], v[1]),
         _ => return None,
     })
 }
@@ -143,17 +143,24 @@ fn geometric(op: Glsl) -> Option<Geometric> {
     Some(match op {
         Glsl::Length => |v, _, _| Formula::dot(v, v).sqrt(),
         Glsl::Distance => |v, n, _| {
-            let difference: Vec<Formula> = (0..n).map(|i| v[i] - v[n + i]).collect();
-            Formula::dot(&difference, &difference).sqrt()
+            let difference: Vec<Polynomial> = (0..n).map(|i| Polynomial::from(v[i]) - v[n + i].into()).collect();
+            Formula::from(Polynomial::dot(&difference, &difference)).sqrt()
         },
-        Glsl::Cross => |v, _, i| v[(i + 1) % 3] * v[3 + (i + 2) % 3] - v[3 + (i + 1) % 3] * v[(i + 2) % 3],
+        Glsl::Cross => |v, _, i| {
+            let (j, k) = ((i + 1) % 3, (i + 2) % 3);
+            Formula::dot(&[v[j], -v[3 + j]], &[v[3 + k], v[k]])
+        },
         Glsl::Normalize => |v, _, i| v[i] * Formula::dot(v, v).inverse_sqrt(),
         Glsl::FaceForward => |v, n, i| Formula::dot(&v[2 * n..], &v[n..2 * n]).choose(v[i], -v[i]),
-        Glsl::Reflect => |v, n, i| v[i] - v[0].constant(2.0) * Formula::dot(&v[n..], &v[..n]) * v[n + i],
+        Glsl::Reflect => |v, n, i| {
+            let [incident, normal] = [v[i], v[n + i]].map(Polynomial::from);
+            (incident - Polynomial::dot(&v[n..], &v[..n]).doubled() * normal).into()
+        },
         Glsl::Refract => |v, n, i| {
-            let (cosine, eta, one) = (Formula::dot(&v[n..2 * n], &v[..n]), v[2 * n], v[0].constant(1.0));
-            let k = one - eta * eta * (one - cosine * cosine);
-            k.choose(one.constant(0.0), eta * v[i] - (eta * cosine + k.sqrt()) * v[n + i])
+            let [incident, normal, eta, one] = [v[i], v[n + i], v[2 * n], v[0].constant(1.0)].map(Polynomial::from);
+            let cosine = Polynomial::dot(&v[n..2 * n], &v[..n]);
+            let k = Formula::from(one - eta * eta * (one - cosine * cosine));
+            k.choose(k.constant(0.0), (eta * incident - (eta * cosine + k.sqrt().into()) * normal).into())
         },
         _ => return None,
     })
@@ -162,11 +169,13 @@ fn geometric(op: Glsl) -> Option<Geometric> {
 impl Operation<'_> {
     pub(super) fn glsl_inherited(&mut self, op: Glsl) -> Option<Value> {
         if let Some(formula) = componentwise(op) {
-            return Some(self.each_formula(&formula));
+            let value = self.each_formula(&formula);
+            return Some(self.with_special_values(op, value));
         }
         let (formula, components) = (geometric(op)?, self.operands[0].len());
-        Some(self.by_formula(self.env(), &|operation, _| operation.operands.concat(), &|v, index| {
-            formula(v, components, index)
-        }))
+        // The CTS bounds these in ways of its own.
+        let env = self.env().by_the_specification();
+        let all_components = |operation: &Self, _| operation.operands.concat();
+        Some(self.by_formula(env, &all_components, &|v, index| formula(v, components, index).allowed()))
     }
 }

@@ -2,6 +2,8 @@
 
 mod composite;
 mod contraction;
+mod cts;
+mod division;
 mod environment;
 mod exact;
 mod float;
@@ -9,7 +11,11 @@ mod formula;
 mod glsl;
 mod inherited;
 mod integer;
+mod interval;
 mod packing;
+mod polynomial;
+mod precision;
+mod special;
 
 pub(crate) use contraction::{Expression, Term};
 pub(crate) use exact::add as float_add;

@@ -3,7 +3,7 @@
 use super::Operation;
 use super::environment::Class;
 use super::exact::convert;
-use super::formula::within_ulps;
+use super::precision::{DIVISION_ULPS, Precision};
 use crate::lift::Argument;
 use crate::value::Value;
 use cts_gen_model::Allowed;
@@ -35,6 +35,18 @@ fn to_normalized(part: Scalar, scale: f64, bits: u64) -> Allowed {
         .map(|rounding| format.to_f64(format.round_f64(product, rounding)));
     let wholes = ends.into_iter().flat_map(|end| [(end - 0.5).ceil(), (end + 0.5).floor()]);
     Allowed::from_ranges(wholes.map(|whole| whole as i64 as u64 & part.mask()).map(|bits| (bits, bits)))
+}
+
+/// `whole / scale`, which may be a product with the constant `1 / scale`, correctly rounded.
+fn from_normalized(precision: Precision, whole: f64, scale: f64) -> Allowed {
+    let format = precision.format;
+    let [inner, outer] = [Rounding::TowardZero, Rounding::AwayFromZero].map(|rounding| {
+        let reciprocal = format.to_f64(format.round_f64(1.0 / scale, rounding));
+        format.round_f64(whole * reciprocal, rounding)
+    });
+    let divided = precision.within_ulps(whole / scale, DIVISION_ULPS);
+    let both = divided.union(&Allowed::between(inner, outer));
+    divided.ideal().into_iter().fold(both, Allowed::with_ideal)
 }
 
 impl Operation<'_> {
@@ -69,7 +81,8 @@ impl Operation<'_> {
             _ => match (normalized(op)?, self.result.len()) {
                 ((part, scale), 1) => self.pack(part, &|bits| to_normalized(part, scale, bits)),
                 ((part, scale), _) => {
-                    self.unpack(part, &|bits| within_ulps(single, (part.to_f64(bits) / scale).max(-1.0), 2.5))
+                    let precision = Precision::of(&env.by_the_specification(), single);
+                    self.unpack(part, &|bits| from_normalized(precision, part.to_f64(bits).max(-scale), scale))
                 }
             },
         })

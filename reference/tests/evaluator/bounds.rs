@@ -8,7 +8,7 @@ use cts_gen_model::Allowed;
 use cts_gen_model::float::FloatFormat;
 use cts_gen_model::scalar::Scalar;
 use cts_gen_spirv::opcode::Opcode;
-use spirv::{GlslStd450Op as Glsl, Op};
+use spirv::{FPFastMathMode as Flags, GlslStd450Op as Glsl, Op};
 use std::f64::consts::PI;
 
 const ROWS: usize = 150;
@@ -69,7 +69,9 @@ fn check(
         };
         let columns: Vec<Vec<u64>> = (1..).zip(domains).map(column).collect();
         let operands: Vec<(Scalar, &[u64])> = columns.iter().map(|values| (scalar, &values[..])).collect();
-        let (results, mut constrained) = (Program::single(code, scalar, &operands).run(), 0);
+        // The usual assumptions, but no reciprocal in place of a division.
+        let program = Program::single(code, scalar, &operands).with_flags(Flags::NOT_NAN | Flags::NOT_INF | Flags::NSZ);
+        let (results, mut constrained) = (program.run(), 0);
         for row in 0..2 * ROWS {
             let [x, y] = [0, columns.len() - 1].map(|operand| format.to_f64(columns[operand][row]));
             let (what, allowed) = (format!("{code:?} of {scalar} {x:e}, {y:e}"), results.at(row));

@@ -1,7 +1,7 @@
 //! Float controls, fast-math flags and contraction.
 
 use crate::program::{F16, F32, Program, U32};
-use crate::values::{members, one_of, singles};
+use crate::values::{bits_of, members, one_of, singles, spread};
 use cts_gen_model::Allowed;
 use cts_gen_model::float::FloatFormat;
 use cts_gen_spirv::opcode::Opcode;
@@ -30,15 +30,6 @@ fn under<const N: usize>(modes: &[ExecutionMode], code: impl Into<Opcode>, value
     let (mut program, ids) = with_inputs(values);
     let id = program.compute(code, F32, &ids);
     result(program.with_modes(modes), id)
-}
-
-fn default_flags(program: &mut Program, flags: Flags) {
-    let operands = [program.scalar(F32), program.constant(U32, flags.bits().into())];
-    program.builder.execution_mode_id(program.main, ExecutionMode::FPFastMathDefault, operands);
-}
-
-fn own_flags(program: &mut Program, id: Word, flags: Flags) {
-    program.builder.decorate(id, Decoration::FPFastMathMode, [Operand::FPFastMathMode(flags)]);
 }
 
 /// a * b - 1, and the ids of its two instructions.
@@ -98,9 +89,9 @@ fn a_rounding_decoration_overrides_the_mode() {
 fn fast_math_defaults_reach_extended_instructions_and_yield_to_decorations() {
     for (own, expected) in [(None, one_of(&[1.0])), (Some(Flags::NOT_NAN), Allowed::Any)] {
         let (mut program, ids) = with_inputs([f32::NAN, 1.0]);
-        default_flags(&mut program, Flags::NSZ);
+        program.default_flags(Flags::NSZ);
         let id = program.compute(Glsl::NMin, F32, &ids);
-        own.into_iter().for_each(|flags| own_flags(&mut program, id, flags));
+        own.into_iter().for_each(|flags| program.own_flags(id, flags));
         assert_eq!(result(program, id), expected);
     }
 }
@@ -111,7 +102,7 @@ fn an_undecorated_move_between_decorated_instructions_still_assumes() {
         let (mut program, [nan]) = with_inputs([f32::NAN]);
         let operand = if moves { program.compute(Op::CopyObject, F32, &[nan]) } else { nan };
         let is_nan = program.compute(Op::IsNan, cts_gen_model::scalar::Scalar::Bool, &[operand]);
-        [nan, is_nan].into_iter().for_each(|id| own_flags(&mut program, id, Flags::NONE));
+        [nan, is_nan].into_iter().for_each(|id| program.own_flags(id, Flags::NONE));
         assert_eq!(result(program, is_nan), expected);
     }
 }
@@ -121,8 +112,43 @@ fn no_contraction_on_either_instruction_forbids_fusing() {
     for decorated in [0..0, 0..1, 1..2, 0..2] {
         let (mut program, ids) = multiply_subtract();
         ids[decorated.clone()].iter().for_each(|id| program.builder.decorate(*id, Decoration::NoContraction, []));
-        let expected = if decorated.is_empty() { one_of(&UNFUSED).union(&one_of(&[FUSED])) } else { one_of(&UNFUSED) };
+        let all_between = Allowed::interval(F32, UNFUSED[2].to_bits().into(), 0);
+        let expected = if decorated.is_empty() { all_between } else { one_of(&UNFUSED) };
         assert_eq!(result(program, ids[1]), expected, "{decorated:?}");
+    }
+}
+
+/// A product that keeps some of its further bits, then a sum that does.
+#[test]
+fn a_multiply_add_may_keep_any_number_of_bits() {
+    let keep = |value: f64, bits: i32| {
+        let unit = 2f64.powi(value.abs().log2().floor() as i32 + 1 - bits);
+        (value / unit).round_ties_even() * unit
+    };
+    let format = FloatFormat::F16;
+    let columns =
+        [(1, (0.5, 2.0)), (2, (0.5, 2.0)), (3, (-2.0, -0.5))].map(|(seed, ends)| spread(format, ends, 400, seed));
+    let mut program = Program::new(400).with_modes(&[RoundingModeRTE]);
+    let [a, b, c] = [0, 1, 2].map(|operand| program.input(F16, &columns[operand]));
+    let product = program.compute(Op::FMul, F16, &[a, b]);
+    let (one, pair) = (program.constant(F16, 0x3c00), program.vector(F16, 2));
+    let [left, right] = [[a, c], [b, one]].map(|parts| program.op(Op::CompositeConstruct, pair, &parts));
+    let forms = [
+        program.compute(Op::FAdd, F16, &[product, c]),
+        program.compute(Glsl::Fma, F16, &[a, b, c]),
+        program.compute(Op::Dot, F16, &[left, right]),
+    ];
+    forms.into_iter().for_each(|id| program.output(id, 1));
+    for (form, results) in program.run().outputs.iter().enumerate() {
+        for row in 0..400 {
+            let ([a, b, c], allowed) = ([0, 1, 2].map(|at| format.to_f64(columns[at][row])), results.get(row));
+            for bits in 11..=22 {
+                let sum = keep(a * b, bits) + c;
+                let result = bits_of(format, if sum == 0.0 { sum } else { keep(sum, bits) });
+                assert!(allowed.contains(result), "form {form} of {a} * {b} + {c} in {bits} bits: {allowed:x?}");
+            }
+            assert!(!allowed.contains(bits_of(format, a * b + c + 0.02)), "form {form} of {a} * {b} + {c}");
+        }
     }
 }
 
@@ -130,8 +156,8 @@ fn no_contraction_on_either_instruction_forbids_fusing() {
 fn under_float_controls2_the_consumer_permits_fusing() {
     for (decorated, may_fuse) in [(0, false), (1, true)] {
         let (mut program, ids) = multiply_subtract();
-        default_flags(&mut program, Flags::NONE);
-        own_flags(&mut program, ids[decorated], Flags::ALLOW_CONTRACT);
+        program.default_flags(Flags::NONE);
+        program.own_flags(ids[decorated], Flags::ALLOW_CONTRACT);
         assert_eq!(result(program, ids[1]).contains(FUSED.to_bits().into()), may_fuse);
     }
 }

@@ -3,8 +3,8 @@
 //! allowed, and the allowed set must not be much wider than they need.
 
 use crate::precise::{Precise, Ranks, precise};
-use crate::program::{F32, Program};
-use crate::values::{members, one_of, singles, spread};
+use crate::program::{F16, F32, Program};
+use crate::values::{bits_of, members, one_of, singles, spread};
 use cts_gen_model::float::{FloatFormat, Rounding};
 use cts_gen_model::scalar::Scalar;
 use cts_gen_model::{Allowed, Random};
@@ -14,7 +14,7 @@ use std::cell::RefCell;
 use std::f64::consts::PI;
 
 const ROWS: usize = 40;
-const DEVICES: u64 = 200;
+const DEVICES: u64 = 400;
 
 /// Takes either end of every bound, at random.
 struct Device(FloatFormat, RefCell<Random>);
@@ -59,7 +59,7 @@ impl Device {
     }
 
     fn div(&self, a: f64, b: f64) -> f64 {
-        self.ulps(a / b, 2.5)
+        if self.coin() { self.ulps(a / b, 2.5) } else { self.mul(a, self.ulps(1.0 / b, 2.5)) }
     }
 
     fn inverse_sqrt(&self, x: f64) -> f64 {
@@ -67,7 +67,7 @@ impl Device {
     }
 
     fn sqrt(&self, x: f64) -> f64 {
-        self.div(1.0, self.inverse_sqrt(x))
+        self.ulps(1.0 / self.inverse_sqrt(x), 2.5)
     }
 
     fn exp(&self, x: f64, function: fn(f64) -> f64) -> f64 {
@@ -93,6 +93,14 @@ impl Device {
         self.mul(self.add(self.exp(x, f64::exp), sign * self.exp(-x, f64::exp)), 0.5)
     }
 
+    /// `(a + b) / divisor`, or each term on its own.
+    fn sum_over(&self, a: f64, b: f64, divisor: f64) -> f64 {
+        match self.coin() {
+            true => self.div(self.add(a, b), divisor),
+            false => self.add(self.div(a, divisor), self.div(b, divisor)),
+        }
+    }
+
     /// Adds the products in any order.
     fn dot(&self, a: &[f64], b: &[f64]) -> f64 {
         let mut order: Vec<usize> = (0..a.len()).collect();
@@ -108,7 +116,7 @@ type Exact = fn(&dyn Fn(usize) -> Precise) -> Precise;
 type Simulation = fn(&Device, &[f64]) -> f64;
 
 fn check(code: impl Into<Opcode>, operands: &[Operand], components: usize, exact: Exact, simulate: Simulation) {
-    check_with_slack(12.0, code, operands, components, exact, simulate);
+    check_with_slack(3.0, code, operands, components, exact, simulate);
 }
 
 /// Checks the first component of the result. The functions take all components of all operands.
@@ -150,12 +158,20 @@ fn check_with_slack(
             let beyond = [ranks.below(&(exact.clone() - far.clone())) - 1, ranks.above(&(exact + far)) + 1];
             tight += usize::from(beyond.iter().all(|rank| !allowed.contains(ranks.bits(*rank))));
         }
-        assert!(tight >= ROWS * 3 / 4, "{code:?} of {scalar} is tight in only {tight} rows");
+        assert!(tight >= ROWS * 9 / 10, "{code:?} of {scalar} is tight in only {tight} rows");
     }
 }
 
 fn dot(v: &dyn Fn(usize) -> Precise, left: usize, right: usize) -> Precise {
     (0..3).fold(precise(0.0), |sum, index| sum + v(left + index) * v(right + index))
+}
+
+fn mix(d: &Device, v: &[f64]) -> f64 {
+    match (d.coin(), d.coin()) {
+        (true, true) => d.mad(v[0], d.add(1.0, -v[2]), d.mul(v[1], v[2])),
+        (true, false) => d.mad(d.add(v[1], -v[0]), v[2], v[0]),
+        (false, _) => d.dot(&[v[0], -v[0], v[1]], &[1.0, v[2], v[2]]),
+    }
 }
 
 const SMALL: Operand = (1, -3.0, 3.0);
@@ -194,7 +210,16 @@ fn trigonometry() {
 fn hyperbolic_functions() {
     check(Glsl::Sinh, &[SMALL], 1, |v| v(0).sinh(), |d, v| d.hyperbolic(v[0], -1.0));
     check(Glsl::Cosh, &[SMALL], 1, |v| v(0).cosh(), |d, v| d.hyperbolic(v[0], 1.0));
-    check(Glsl::Tanh, &[SMALL], 1, |v| v(0).tanh(), |d, v| d.div(d.hyperbolic(v[0], -1.0), d.hyperbolic(v[0], 1.0)));
+    check(
+        Glsl::Tanh,
+        &[SMALL],
+        1,
+        |v| v(0).tanh(),
+        |d, v| {
+            let cosh = d.hyperbolic(v[0], 1.0);
+            d.sum_over(d.mul(d.exp(v[0], f64::exp), 0.5), d.mul(d.exp(-v[0], f64::exp), -0.5), cosh)
+        },
+    );
     check(
         Glsl::Asinh,
         &[SMALL],
@@ -214,24 +239,21 @@ fn hyperbolic_functions() {
         &[UNIT],
         1,
         |v| v(0).atanh(),
-        |d, v| d.mul(d.log(d.div(d.add(1.0, v[0]), d.add(1.0, -v[0])), f64::ln), 0.5),
+        |d, v| d.mul(d.log(d.sum_over(1.0, v[0], d.add(1.0, -v[0])), f64::ln), 0.5),
     );
 }
 
 #[test]
 fn remainders() {
-    // The bound counts a rounding for each step, though with small quotients both are often exact.
     let operands = &[(1, -300.0, 300.0), SMALL];
-    check_with_slack(
-        40.0,
+    check(
         Op::FRem,
         operands,
         1,
         |v| v(0) - v(1) * (v(0) / v(1)).trunc(),
         |d, v| d.mad(-v[1], d.div(v[0], v[1]).trunc(), v[0]),
     );
-    check_with_slack(
-        40.0,
+    check(
         Op::FMod,
         operands,
         1,
@@ -243,23 +265,14 @@ fn remainders() {
 #[test]
 fn blends() {
     check(Glsl::Fma, &[SMALL; 3], 1, |v| v(0) * v(1) + v(2), |d, v| d.mad(v[0], v[1], v[2]));
-    check(
-        Glsl::FMix,
-        &[SMALL, SMALL, UNIT],
-        1,
-        |v| v(0) + (v(1) - v(0)) * v(2),
-        |d, v| match d.coin() {
-            true => d.mad(v[0], d.add(1.0, -v[2]), d.mul(v[1], v[2])),
-            false => d.mad(d.add(v[1], -v[0]), v[2], v[0]),
-        },
-    );
+    check(Glsl::FMix, &[SMALL, SMALL, UNIT], 1, |v| v(0) + (v(1) - v(0)) * v(2), mix);
     let smooth = |v: &dyn Fn(usize) -> Precise| {
         let t = (v(2) - v(0)) / (v(1) - v(0));
         t.clone() * t.clone() * (precise(3.0) - precise(2.0) * t)
     };
     // The bound lets each of the three uses of t err on its own.
-    check_with_slack(24.0, Glsl::SmoothStep, &[(1, -3.0, -1.0), (1, 1.0, 3.0), UNIT], 1, smooth, |d, v| {
-        let t = d.div(d.add(v[2], -v[0]), d.add(v[1], -v[0])).clamp(0.0, 1.0);
+    check_with_slack(6.0, Glsl::SmoothStep, &[(1, -3.0, -1.0), (1, 1.0, 3.0), UNIT], 1, smooth, |d, v| {
+        let t = d.sum_over(v[2], -v[0], d.add(v[1], -v[0])).clamp(0.0, 1.0);
         if d.coin() {
             d.mul(d.mul(t, t), d.mad(-2.0, t, 3.0))
         } else {
@@ -272,7 +285,9 @@ fn blends() {
 fn geometry() {
     check(Op::Dot, &[VECTOR; 2], 1, |v| dot(v, 0, 3), |d, v| d.dot(&v[..3], &v[3..]));
     check(Glsl::Length, &[VECTOR], 1, |v| dot(v, 0, 0).sqrt(), |d, v| d.sqrt(d.dot(v, v)));
-    check(
+    // These two have many more rewritings than the devices try.
+    check_with_slack(
+        8.0,
         Glsl::Distance,
         &[VECTOR; 2],
         1,
@@ -296,13 +311,74 @@ fn geometry() {
     );
     let facing = |v: &dyn Fn(usize) -> Precise| if dot(v, 3, 6) < precise(0.0) { v(0) } else { -v(0) };
     check(Glsl::FaceForward, &[VECTOR; 3], 3, facing, |d, v| if d.dot(&v[3..6], &v[6..]) < 0.0 { v[0] } else { -v[0] });
-    check(
+    check_with_slack(
+        8.0,
         Glsl::Reflect,
         &[VECTOR; 2],
         3,
         |v| v(0) - precise(2.0) * dot(v, 0, 3) * v(3),
         |d, v| d.mad(-2.0 * d.dot(&v[..3], &v[3..]), v[3], v[0]),
     );
+}
+
+/// No step here can give a denormal, though all are near the smallest normal f16.
+#[test]
+fn small_operands_have_small_errors() {
+    const LITTLE: Operand = (1, 0.01, 0.05);
+    const LITTLE_VECTOR: Operand = (3, 0.01, 0.05);
+    let radians = |d: &Device, v: &[f64]| d.mul(v[0], d.round(PI / 180.0));
+    check(Glsl::Radians, &[LITTLE], 1, |v| v(0) * Precise::pi() / precise(180.0), radians);
+    check(Glsl::Fma, &[LITTLE; 3], 1, |v| v(0) * v(1) + v(2), |d, v| d.mad(v[0], v[1], v[2]));
+    check(Op::Dot, &[LITTLE_VECTOR; 2], 1, |v| dot(v, 0, 3), |d, v| d.dot(&v[..3], &v[3..]));
+    check(Glsl::Length, &[LITTLE_VECTOR], 1, |v| dot(v, 0, 0).sqrt(), |d, v| d.sqrt(d.dot(v, v)));
+    let cross = |d: &Device, v: &[f64]| d.dot(&[v[1], -v[4]], &[v[5], v[2]]);
+    check(Glsl::Cross, &[LITTLE_VECTOR; 2], 3, |v| v(1) * v(5) - v(4) * v(2), cross);
+    check(Glsl::FMix, &[LITTLE, LITTLE, (1, 0.1, 0.9)], 1, |v| v(0) + (v(1) - v(0)) * v(2), mix);
+}
+
+#[test]
+fn a_formula_in_which_no_step_rounds_is_exact() {
+    let table: [(Opcode, &[&[f64]], f64); _] = [
+        (Op::Dot.into(), &[&[1.0, 2.0, 3.0], &[4.0, -5.0, 6.0]], 12.0),
+        (Op::Dot.into(), &[&[3.0, 3.0], &[0.5, 2.0]], 7.5),
+        (Op::FRem.into(), &[&[107.0], &[4.0]], 3.0),
+        (Glsl::FMix.into(), &[&[2.0], &[10.0], &[0.25]], 4.0),
+        (Glsl::SmoothStep.into(), &[&[0.0], &[1.0], &[3.0]], 1.0),
+        (Glsl::Reflect.into(), &[&[3.0], &[1.0]], -3.0),
+    ];
+    for format in FloatFormat::IEEE {
+        for (code, operands, expected) in table {
+            let (scalar, mut program) = (Scalar::Float(format), Program::new(1));
+            let bits = |values: &[f64]| values.iter().map(|value| bits_of(format, *value)).collect::<Vec<_>>();
+            let ids: Vec<_> = operands.iter().map(|values| program.input(scalar, &bits(values))).collect();
+            let result = program.compute(code, scalar, &ids);
+            program.output(result, 1);
+            let (allowed, expected) = (program.run().at(0), bits_of(format, expected));
+            // In f64 the host's own error shows.
+            let near = if format == FloatFormat::F64 { 16 } else { 0 };
+            let is_near = allowed.is_subset_of(&Allowed::between(expected - near, expected + near));
+            assert!(allowed.contains(expected) && is_near, "{code:?} of {scalar}: {allowed:x?}");
+        }
+    }
+}
+
+#[test]
+fn a_factor_that_two_products_share_may_be_taken_out() {
+    let format = FloatFormat::F16;
+    let [a, b, c] = [1, 2, 3].map(|seed| spread(format, (-3.0, 3.0), 2000, seed));
+    let results = Program::single(Glsl::Fma, F16, &[(F16, &a), (F16, &b), (F16, &a)]).run();
+    let mut program = Program::new(2000);
+    let interleaved = |x: &[u64], y: &[u64]| x.iter().zip(y).flat_map(|(x, y)| [*x, *y]).collect::<Vec<_>>();
+    let ids = [interleaved(&a, &a), interleaved(&b, &c)].map(|values| program.input(F16, &values));
+    let dot = program.compute(Op::Dot, F16, &ids);
+    program.output(dot, 1);
+    let dots = program.run();
+    for row in 0..2000 {
+        let ([a, b, c], device) =
+            ([&a, &b, &c].map(|all| format.to_f64(all[row])), Device(format, Random::new(row as u64).into()));
+        assert!(results.at(row).contains(bits_of(format, device.mul(a, device.add(b, 1.0)))), "{a} {b}");
+        assert!(dots.at(row).contains(bits_of(format, device.mul(a, device.add(b, c)))), "{a} {b} {c}");
+    }
 }
 
 #[test]

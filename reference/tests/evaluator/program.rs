@@ -10,7 +10,7 @@ use cts_gen_spirv::Module;
 use cts_gen_spirv::opcode::Opcode;
 use rspirv::binary::Assemble;
 use rspirv::dr::{Builder, InsertPoint, Instruction, Operand};
-use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass, Word};
+use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, FPFastMathMode, Op, StorageClass, Word};
 use std::collections::{BTreeMap, HashMap};
 
 pub const U32: Scalar = Scalar::U32;
@@ -237,6 +237,23 @@ impl Program {
         for (mode, format) in modes.iter().flat_map(|mode| FloatFormat::IEEE.map(|format| (mode, format))) {
             self.builder.execution_mode(self.main, *mode, [format.width()]);
         }
+    }
+
+    /// Sets `FPFastMathDefault` for every width.
+    pub fn default_flags(&mut self, flags: FPFastMathMode) {
+        for scalar in [F16, F32, F64] {
+            let operands = [self.scalar(scalar), self.constant(U32, flags.bits().into())];
+            self.builder.execution_mode_id(self.main, ExecutionMode::FPFastMathDefault, operands);
+        }
+    }
+
+    pub fn own_flags(&mut self, id: Word, flags: FPFastMathMode) {
+        self.builder.decorate(id, Decoration::FPFastMathMode, [Operand::FPFastMathMode(flags)]);
+    }
+
+    pub fn with_flags(mut self, flags: FPFastMathMode) -> Self {
+        self.default_flags(flags);
+        self
     }
 
     /// One instruction on operands from buffers, with a scalar result.

@@ -60,6 +60,7 @@ pub(super) fn describe(instance: &Instance, index: usize, physical: vk::Physical
     device.properties.extend(subgroup_sizes(&sizes));
     device.properties.extend(offset_alignments(&core.limits));
     device.limits = limits(&core.limits, subgroup.subgroup_size);
+    device.set_patch_version(vk::api_version_patch(core.api_version));
     device.features = features::supported(&instance.raw, physical, &device);
     device
 }
