@@ -15,5 +15,6 @@ cases:
       - from != to and (from | width) * (from | components) == (to | width) * (to | components)
     spread: {stage: stages}
     vars: {op: Bitcast, signature: "{{ from }} -> {{ to }}", count: 16}
-    buffers: {a: values}
+    # A small negative integer is a NaN as a float, and so unconstrained.
+    buffers: {a: "values {{ 'uniform(32768, min, max)' if from | width > 16 and 'f' in to and 'f' not in from else '' }}"}
     constants: {a: constants}

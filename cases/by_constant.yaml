@@ -12,6 +12,9 @@ values:
     first(64, without(fitting(7 14 19 21 27 28 31 35 37 100 101 107 112 125 127 255 641 1000 3329 10000 12289 65521
     86400 102807 1000000 6700417 1000000007 2147483647 4294967291 10000000000 67280421310721 1000000000000000000)
     random(64), 0 umax))
+  dividends: edges signs(near(1, powers)) near(40, smin smax umax) random(4096)
+  # Without maintenance8 a signed remainder is defined only for these.
+  natural_dividends: within(0, smax, dividends)
 
 cases:
   - template: instruction.spvasm
@@ -24,5 +27,5 @@ cases:
     # A negative divisor gives a defined remainder only with maintenance8.
     requires: "{{ 'maintenance8' if op in ['SRem', 'SMod'] and constants == 'negative' else '' }}"
     constants: {b: "{{ constants }}"}
-    buffers: {a: "edges signs(near(1, powers)) near(40, smin smax umax) random(4096)"}
+    buffers: {a: "{{ 'natural_dividends' if op in ['SRem', 'SMod'] and constants != 'negative' else 'dividends' }}"}
     max_rows: 2048

@@ -53,3 +53,8 @@ values:
 
   # Floats of a size at which sums and products neither overflow nor vanish.
   moderate: signs(1 0.5 3) 0 signs(uniform(2048, 0.25, 8))
+
+  # Mostly denormals, with the normal numbers just above them.
+  denormals: >-
+    signs(bits(3) min_normal-1 min_normal) 0
+    signs(bits(1) near(2, min_normal) sweep(1024, bits(1), min_normal))

@@ -4,6 +4,8 @@ suite: spirv.fconvert
 
 values:
   narrowing: values ties(f16, 2048) ties(f32, 2048) from(f16, random(2048)) from(f32, random(2048))
+  # Without SignedZeroInfNanPreserve, an overflow is unconstrained.
+  finite_halves: edges within(-65504, 65504, narrowing)
   narrowing_constants: from(f16, bits(3)) from(f32, bits(3)) edges ties(f16, 16) ties(f32, 16)
 
 defaults:
@@ -21,6 +23,7 @@ cases:
       mode: float_modes
       source: [buffer, constant, spec_constant_op]
     when: from != to
+    buffers: {a: "{{ 'finite_halves' if to == 'f16' and mode == 'default' else 'narrowing' }}"}
 
   # The decoration overrides the execution mode, and is allowed only on a conversion that is stored as f16.
   - name: "{{ from }}_to_f16.decorated_{{ rounding | lower }}.{{ mode }}"
@@ -29,3 +32,4 @@ cases:
       from: [f32, f64]
       rounding: [RTE, RTZ]
       mode: {default: {modes: ""}, rte: {modes: RoundingModeRTE}, rtz: {modes: RoundingModeRTZ}}
+    buffers: {a: finite_halves}

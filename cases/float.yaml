@@ -9,6 +9,14 @@ values:
   # Sums and products of these fall on and beside ties, and in the denormal range.
   operands: edges signs(near(2, powers(-1 0 1 -11 -12 -24 -25 -53 -54))) random(8192)
   tiny: min_normal 0.5 -min_normal+1 0 min_normal+3 bits(1) 1 signs(near(2, min_normal)) constants
+  # With no mode, an infinity or a NaN leaves its row unconstrained, so these come last.
+  finite_operands: within(-max, max, operands) moderate inf -inf nan
+  # Division has a bound only for a divisor from the one to the other, or of 0.
+  least_divisor: {f16: min_normal, float: 0x1p-126}
+  largest_divisor: {f16: 16384, float: 0x1p126}
+  divisors: >-
+    signs(within(least_divisor, largest_divisor, operands near(2, least_divisor largest_divisor)))
+    signs(sweep(1024, least_divisor, largest_divisor)) bits(1) max
 
 defaults:
   template: instruction.spvasm
@@ -18,13 +26,31 @@ defaults:
   constants: {a: constants}
 
 cases:
-  - matrix: {op: [FAdd, FSub, FMul, FDiv], type: floats, mode: float_modes, source: binary_sources}
-    vars:
+  - matrix: {op: [FAdd, FSub, FMul], type: floats, mode: float_modes, source: binary_sources}
+    vars: &arithmetic
       # Without the decoration a compiler may fold x + 0 or x * 0, whatever the mode.
       decoration: "{{ 'NoContraction' if source != 'buffer' and mode not in ['default', 'controls2'] else '' }}"
       baked: "{{ 'tiny' if 'denorm' in mode else 'constants' }}"
-    buffers: {b: operands}
+      loaded: "{{ 'finite_operands' if mode == 'default' else 'operands' }}"
+    buffers: {a: "{{ loaded }}", b: "{{ loaded }}"}
     constants: {a: "{{ baked }}", b: "{{ baked }}"}
+
+  # Only float_controls2 says what an infinite divisor gives.
+  - matrix: {op: [FDiv], type: floats, mode: float_modes, source: binary_sources}
+    vars: *arithmetic
+    buffers:
+      a: "{{ loaded }}"
+      b: &divisors >-
+        {% if mode != "default" %} 0 1 -1 nan 2.5 -0 {% endif %}
+        {% if mode == "controls2" %} -inf inf {% endif %}
+        divisors
+    constants: {a: "{{ baked }}", b: *divisors}
+
+  # Undecorated, a division may go through the reciprocal, which about doubles its bound.
+  - name: fdiv_no_contraction
+    matrix: {type: floats}
+    vars: {op: FDiv, decoration: NoContraction}
+    buffers: {a: finite_operands, b: divisors}
 
   # A remainder is only as good as a - b * trunc(a / b), which says little unless the quotient is modest.
   - matrix: {op: [FRem, FMod], type: floats, source: binary_sources}
@@ -75,5 +101,7 @@ cases:
     vars:
       signature: "{{ from }} -> {{ to }}"
       meant: "{{ from | signed if op == 'ConvertSToF' else from | unsigned }}"
-    buffers: {a: "values bits_of({{ meant }}, ties({{ to }}, 2048) from({{ to }}, random(2048)))"}
+      # Few wide integers are finite as an f16.
+      usual: "{{ 'edges bits_of(' ~ meant ~ ', from(f16, all))' if to == 'f16' and from | width > 16 else 'values' }}"
+    buffers: {a: "{{ usual }} bits_of({{ meant }}, ties({{ to }}, 2048) from({{ to }}, random(2048)))"}
     constants: {a: "first(16, edges) bits_of({{ meant }}, ties({{ to }}, 8)) edges"}

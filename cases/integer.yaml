@@ -32,6 +32,7 @@ cases:
     constants: {b: "{{ 'divisors' if source == 'constant_b' else 'constants' }}"}
 
   - matrix: {op: [SRem, SMod], type: integers, source: binary_sources}
+    buffers: {a: &natural_values "within(0, smax, values)", b: *natural_values}
     constants: {a: naturals, b: naturals}
 
   - name: maintenance8

@@ -40,3 +40,19 @@ cases:
     matrix: {type: floats, c: [2, 3, 4], r: [2, 3, 4], source: [buffer, constant]}
     when: source == "buffer" or (c == 3 and r == 2)
     vars: {op: Transpose, signature: "m{{ c }}v{{ r }}{{ type }} -> m{{ r }}v{{ c }}{{ type }}"}
+
+  # Denormal operands, and products and sums that are denormal too.
+  - name: "{{ op | lower }}.{{ type }}.denorm_preserve.{{ source }}"
+    matrix:
+      op:
+        Dot: {signature: "v3{{ type }} v3{{ type }} -> {{ type }}"}
+        VectorTimesScalar: {signature: "v3{{ type }} {{ type }} -> v3{{ type }}"}
+        MatrixTimesScalar: {signature: "m3v2{{ type }} {{ type }} -> m3v2{{ type }}"}
+        MatrixTimesVector: {signature: "m3v2{{ type }} v3{{ type }} -> v2{{ type }}"}
+        VectorTimesMatrix: {signature: "v2{{ type }} m3v2{{ type }} -> v3{{ type }}"}
+        MatrixTimesMatrix: {signature: "m3v2{{ type }} m2v3{{ type }} -> m2v2{{ type }}"}
+        OuterProduct: {signature: "v2{{ type }} v3{{ type }} -> m3v2{{ type }}"}
+      type: floats
+      source: [buffer, constant, constant_a]
+    vars: {modes: DenormPreserve}
+    buffers: {a: denormals, b: "signs(1 0.5 3 uniform(1024, 0.25, 2))"}

@@ -42,7 +42,8 @@ impl Precision {
 
     /// f64 is only promised the precision of f32.
     pub fn ulps(self, count: f64, at: f64) -> f64 {
-        count * self.format.ulp(at) * if self.format == FloatFormat::F64 { f64::from(1 << 29) } else { 1.0 }
+        let unit = self.format.ulp(at) * if self.format == FloatFormat::F64 { f64::from(1 << 29) } else { 1.0 };
+        count * unit
     }
 
     fn by_format(self, half: f64, single: f64) -> f64 {

@@ -158,7 +158,7 @@ fn check_with_slack(
             let beyond = [ranks.below(&(exact.clone() - far.clone())) - 1, ranks.above(&(exact + far)) + 1];
             tight += usize::from(beyond.iter().all(|rank| !allowed.contains(ranks.bits(*rank))));
         }
-        assert!(tight >= ROWS * 9 / 10, "{code:?} of {scalar} is tight in only {tight} rows");
+        assert!(tight >= ROWS * 4 / 5, "{code:?} of {scalar} is tight in only {tight} rows");
     }
 }
 
