@@ -16,5 +16,8 @@ cases:
     spread: {stage: stages}
     vars: {op: Bitcast, signature: "{{ from }} -> {{ to }}", count: 16}
     # A small negative integer is a NaN as a float, and so unconstrained.
-    buffers: {a: "values {{ 'uniform(32768, min, max)' if from | width > 16 and 'f' in to and 'f' not in from else '' }}"}
+    buffers:
+      a: >-
+        {% if from | width > 16 and "f" in to and "f" not in from %} edges shuffled(values uniform(32768, min, max))
+        {% else %} values {% endif %}
     constants: {a: constants}

@@ -10,7 +10,7 @@ use std::collections::HashSet;
 
 const ACCEPTED: &str = "; the Khronos CTS accepts the actual value, though the specification does not";
 const ALL_ACCEPTED: &str = ", all of which the Khronos CTS accepts";
-const UNSEEN: &str = "; a driver passes the Khronos CTS with this, as its precision tests have no constant operands";
+const UNSEEN: &str = "; the Khronos CTS lets this pass, as its precision tests have no constant operands";
 
 pub fn add(catalog: &Catalog, source: &Source, finished: &mut Finished) {
     let Finished { outcome, actual: readbacks } = finished;

@@ -39,7 +39,7 @@ fn a_failure_says_that_the_cts_has_no_denormal_constants() {
     let vars = "signature: f32 f32 -> f32, source: constant_a, count: 1";
     let sandbox = spoilable("f32", body, vars, "buffers: {a: bits(1), b: 0}");
     let printed = sandbox.expect(1, &format!("run one.yaml {SPOIL}"));
-    assert_has(&printed, &["a driver passes the Khronos CTS with this"]);
+    assert_has(&printed, &["the Khronos CTS lets this pass"]);
     assert!(!printed.contains("CTS accepts"), "{printed}");
 }
 

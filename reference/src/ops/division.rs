@@ -5,7 +5,7 @@ use super::precision::{DIVISION_ULPS, Precision};
 use super::special;
 use crate::controls::Env;
 use cts_gen_model::Allowed;
-use cts_gen_model::float::FloatFormat;
+use cts_gen_model::float::{FloatFormat, Rounding};
 
 pub(super) fn divide(env: &Env, format: FloatFormat, a: u64, b: u64) -> Allowed {
     let precision = Precision::of(env, format);
@@ -40,6 +40,15 @@ fn quotient(precision: Precision, x: f64, y: f64) -> Allowed {
 /// The `reciprocals` are one range of one sign.
 fn times_any_of(env: &Env, format: FloatFormat, a: u64, reciprocals: &Allowed) -> Allowed {
     let Some((inner, outer)) = reciprocals.ranges().next() else { return Allowed::Any };
+    // Most products are normal numbers, and need no more than their two ends.
+    if [a, inner, outer].iter().all(|bits| format.is_finite(*bits)) && !format.is_denormal(inner) {
+        let end =
+            |factor, usual| format.round(format.real(a).times(format.real(factor)), env.rounding.unwrap_or(usual));
+        let (first, last) = (end(inner, Rounding::TowardZero), end(outer, Rounding::AwayFromZero));
+        if format.abs(first) > format.min_normal() && format.abs(last) < format.max_finite() {
+            return Allowed::between(first, last);
+        }
+    }
     let times = |factor: u64| multiply(env, format, a, factor);
     let ends = times(inner).union(&times(outer));
     // 1 / 0 is infinite or the largest finite value, with nothing between.

@@ -9,7 +9,7 @@ use cts_gen_model::float::{FloatFormat, Rounding};
 use cts_gen_model::scalar::Scalar;
 use cts_gen_model::{Allowed, Random};
 use cts_gen_spirv::opcode::Opcode;
-use spirv::{GlslStd450Op as Glsl, Op};
+use spirv::{GlslStd450Op as Glsl, Op, Word};
 use std::cell::RefCell;
 use std::f64::consts::PI;
 
@@ -99,6 +99,15 @@ impl Device {
             true => self.div(self.add(a, b), divisor),
             false => self.add(self.div(a, divisor), self.div(b, divisor)),
         }
+    }
+
+    /// Multiplies the factors of each term, and adds the terms, both in any order.
+    fn polynomial(&self, terms: Vec<Vec<f64>>) -> f64 {
+        let reduce = |mut values: Vec<f64>, step: fn(&Self, f64, f64) -> f64| {
+            self.1.borrow_mut().shuffle(&mut values);
+            values.into_iter().reduce(|a, b| step(self, a, b)).unwrap()
+        };
+        reduce(terms.into_iter().map(|factors| reduce(factors, Self::mul)).collect(), Self::add)
     }
 
     /// Adds the products in any order.
@@ -379,6 +388,73 @@ fn a_factor_that_two_products_share_may_be_taken_out() {
         assert!(results.at(row).contains(bits_of(format, device.mul(a, device.add(b, 1.0)))), "{a} {b}");
         assert!(dots.at(row).contains(bits_of(format, device.mul(a, device.add(b, c)))), "{a} {b} {c}");
     }
+}
+
+/// Sums and products of a program's inputs, by their indices.
+enum Tree {
+    Input(usize),
+    Node(Op, Box<[Tree; 2]>),
+}
+
+impl Tree {
+    fn random(random: &mut Random, nodes: usize) -> Self {
+        let Some(below) = nodes.checked_sub(1) else { return Self::Input(random.below(5)) };
+        let (left, op) = (random.below(nodes), [Op::FAdd, Op::FSub, Op::FMul][random.below(3)]);
+        Self::Node(op, Box::new([Self::random(random, left), Self::random(random, below - left)]))
+    }
+
+    fn build(&self, program: &mut Program, inputs: &[Word]) -> Word {
+        match self {
+            Self::Input(index) => inputs[*index],
+            Self::Node(op, sides) => {
+                let operands = sides.each_ref().map(|side| side.build(program, inputs));
+                program.compute(*op, F16, &operands)
+            }
+        }
+    }
+
+    /// The factors of each term. At random, a part is computed first, and is then a single factor.
+    fn terms(&self, device: &Device, inputs: &[f64]) -> Vec<Vec<f64>> {
+        let (op, [left, mut right]) = match self {
+            Self::Input(index) => return vec![vec![inputs[*index]]],
+            Self::Node(op, sides) => (*op, sides.each_ref().map(|side| side.terms(device, inputs))),
+        };
+        right.iter_mut().filter(|_| op == Op::FSub).for_each(|term| term[0] = -term[0]);
+        let terms = match op {
+            Op::FMul => left.iter().flat_map(|a| right.iter().map(move |b| [&a[..], b].concat())).collect(),
+            _ => [left, right].concat(),
+        };
+        if device.coin() { vec![vec![device.polynomial(terms)]] } else { terms }
+    }
+}
+
+#[test]
+fn sums_and_products_may_be_multiplied_out_and_taken_in_any_order() {
+    const ROWS: usize = 60;
+    let (format, mut random, mut constrained) = (FloatFormat::F16, Random::new(0), 0);
+    for seed in 0..300 {
+        let (tree, mut program) = (Tree::random(&mut random, 2 + seed % 7), Program::new(ROWS));
+        // Some are small enough to underflow, and some have so few digits that no step rounds.
+        let mut value = || {
+            let size = [4, 2048][random.below(2)];
+            let whole = random.below(2 * size) as f64 - size as f64;
+            bits_of(format, whole / size as f64 * 2f64.powi(2 - random.below(1 + seed % 11) as i32))
+        };
+        let columns = [(); 5].map(|()| (0..ROWS).map(|_| value()).collect::<Vec<_>>());
+        let inputs = columns.each_ref().map(|values| program.input(F16, values));
+        let result = tree.build(&mut program, &inputs);
+        program.output(result, 1);
+        let (results, device) = (program.run(), Device(format, Random::new(seed as u64).into()));
+        for row in (0..ROWS).filter(|row| !results.at(*row).is_any()) {
+            let (inputs, allowed) = (columns.each_ref().map(|values| format.to_f64(values[row])), results.at(row));
+            for _ in 0..30 {
+                let outcome = device.polynomial(tree.terms(&device, &inputs));
+                assert!(allowed.contains(bits_of(format, outcome)), "tree {seed} of {inputs:?}: {outcome}");
+            }
+            constrained += 1;
+        }
+    }
+    assert!(constrained > 300 * ROWS * 9 / 10, "only {constrained} rows are constrained");
 }
 
 #[test]
