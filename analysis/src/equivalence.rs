@@ -9,7 +9,7 @@ use cts_gen_model::scalar::Scalar;
 use cts_gen_spirv::Module;
 use cts_gen_spirv::opcode::{Comparison, Confusion, Family, Opcode};
 use rspirv::dr::Operand;
-use spirv::{ExecutionMode, GlslStd450Op as Glsl, Op};
+use spirv::{ExecutionMode, Op};
 
 pub fn reason(module: &Module, bits: &Bits, mutant: &Mutant, environment: &Environment) -> Option<&'static str> {
     match mutant.fault {
@@ -147,10 +147,8 @@ fn meets_both_denormal_modes(module: &Module, subject: &Subject) -> bool {
     match subject.opcode {
         // A widened denormal is normal, and flushing an operand is only allowed.
         Opcode::Core(Op::FConvert) => width(subject.operand(module, 0)) > width(subject.result(module)),
-        Opcode::Core(opcode) => matches!(opcode, Op::FAdd | Op::FSub | Op::FMul | Op::FNegate),
-        Opcode::Glsl(opcode) => matches!(
-            opcode,
-            Glsl::FAbs | Glsl::FMin | Glsl::FMax | Glsl::NMin | Glsl::NMax | Glsl::FClamp | Glsl::NClamp
-        ),
+        opcode => {
+            opcode.row().is_some_and(|row| row.float_modes.denorm_preserve && row.float_modes.denorm_flush_to_zero)
+        }
     }
 }

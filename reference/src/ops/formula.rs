@@ -184,6 +184,6 @@ impl Div for Formula {
 
     /// A formula does not say how it divides, so it may always multiply by the reciprocal.
     fn div(self, divisor: Self) -> Self {
-        self.divided(divisor).or(self * divisor.reciprocal())
+        self.divided(divisor).or(self.mul(divisor.reciprocal()))
     }
 }

@@ -103,6 +103,22 @@ fn sum(a: f64, b: f64) -> Interval {
     around(sum, (a - (sum - b_kept)) + (b - b_kept))
 }
 
+fn product(a: f64, b: f64) -> Interval {
+    match a * b {
+        _ if a == 0.0 || b == 0.0 => Interval::ZERO,
+        product if product.abs() < TINY => beside(product),
+        product => around(product, a.mul_add(b, -product)),
+    }
+}
+
+fn quotient(a: f64, b: f64) -> Interval {
+    match a / b {
+        _ if a == 0.0 => Interval::ZERO,
+        quotient if a.abs() < TINY || quotient.abs() < TINY => beside(quotient),
+        quotient => around(quotient, (-quotient).mul_add(b, a) * b.signum()),
+    }
+}
+
 impl Add for Interval {
     type Output = Self;
 
@@ -131,11 +147,7 @@ impl Mul for Interval {
     type Output = Self;
 
     fn mul(self, other: Self) -> Self {
-        self.corners(other, |a, b| match a * b {
-            _ if a == 0.0 || b == 0.0 => Self::ZERO,
-            product if product.abs() < TINY => beside(product),
-            product => around(product, a.mul_add(b, -product)),
-        })
+        self.corners(other, product)
     }
 }
 
@@ -146,11 +158,7 @@ impl Div for Interval {
         if divisor.least() == 0.0 {
             return Self::UNBOUNDED;
         }
-        self.corners(divisor, |a, b| match a / b {
-            _ if a == 0.0 => Self::ZERO,
-            quotient if a.abs() < TINY || quotient.abs() < TINY => beside(quotient),
-            quotient => around(quotient, (-quotient).mul_add(b, a) * b.signum()),
-        })
+        self.corners(divisor, quotient)
     }
 }
 
