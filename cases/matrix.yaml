@@ -54,5 +54,6 @@ cases:
         OuterProduct: {signature: "v2{{ type }} v3{{ type }} -> m3v2{{ type }}"}
       type: floats
       source: [buffer, constant, constant_a]
-    vars: {modes: DenormPreserve}
+    # Without the decoration a compiler may fold a product with a constant.
+    vars: {modes: DenormPreserve, decoration: "{{ '' if source == 'buffer' else 'NoContraction' }}"}
     buffers: {a: denormals, b: "signs(1 0.5 3 uniform(1024, 0.25, 2))"}

@@ -140,8 +140,8 @@ fn a_multiply_add_may_keep_any_number_of_bits() {
     ];
     forms.into_iter().for_each(|id| program.output(id, 1));
     for (form, results) in program.run().outputs.iter().enumerate() {
-        for row in 0..400 {
-            let ([a, b, c], allowed) = ([0, 1, 2].map(|at| format.to_f64(columns[at][row])), results.get(row));
+        for (row, allowed) in results.iter().enumerate() {
+            let [a, b, c] = columns.each_ref().map(|values| format.to_f64(values[row]));
             for bits in 11..=22 {
                 let sum = keep(a * b, bits) + c;
                 let result = bits_of(format, if sum == 0.0 { sum } else { keep(sum, bits) });
