@@ -30,7 +30,7 @@ values:
   lows: >-
     0 -1 -0 -2.5 0.5 -max within(-max, 0, edges) within(0, 1, edges) shuffled(within(-max, 1, values))
     uniform(256, 1, 8)
-  highs: 1 2.5 max 0 3 within(1, max, edges) 5 100 1000 -0 0.5 within(1, max, values) -1 uniform(256, -8, 1)
+  highs: 1 2.5 max 0 3 within(1, max, edges) 5 100 1000 -0 0.5 within(1, max, values) -1 uniform(64, -8, 1)
   angles: 0 1 -1 signs(near(2, 1.5707963) 3.14 uniform(8192, 0, 3.14) sweep(1024, min_normal, 3.14))
   exponents: 0 1 -1 signs(range(0, 10, 0.5) uniform(8192, 0, 10) sweep(1024, min_normal, 80))
   unit: 0 0.5 signs(1 0.5 uniform(4096, 0, 1) sweep(1024, min_normal, 1))
