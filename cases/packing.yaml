@@ -36,7 +36,9 @@ cases:
     matrix:
       op:
         PackHalf2x16: {signature: v2f32 -> u32, domain: "from(f16, denormals)"}
-        UnpackHalf2x16: {signature: u32 -> v2f32, domain: "bits_of(f16, denormals) range(0x00010003, 0x03ff0bfd, 0x10003) 0x80018001"}
+        UnpackHalf2x16:
+          signature: u32 -> v2f32
+          domain: bits_of(f16, denormals) range(0x00010003, 0x03ff0bfd, 0x10003) 0x80018001
         PackDouble2x32: {signature: v2u32 -> f64, domain: "0 1 0x80000000 0xfffff uniform(1024, 0, 0xfffff)"}
         UnpackDouble2x32: {signature: f64 -> v2u32, domain: denormals}
       mode: {denorm_preserve: {modes: DenormPreserve}}
