@@ -15,5 +15,9 @@ cases:
       - from != to and (from | width) * (from | components) == (to | width) * (to | components)
     spread: {stage: stages}
     vars: {op: Bitcast, signature: "{{ from }} -> {{ to }}", count: 16}
-    buffers: {a: values}
+    # A small negative integer is a NaN as a float, and so unconstrained.
+    buffers:
+      a: >-
+        {% if from | width > 16 and "f" in to and "f" not in from %} edges shuffled(values uniform(32768, min, max))
+        {% else %} values {% endif %}
     constants: {a: constants}

@@ -6,7 +6,7 @@ use crate::inputs::values::ExpectedList;
 use cts_gen_input::{Error, Result};
 use cts_gen_model::FILL_BYTE;
 use cts_gen_model::case::{Data, Expected};
-use cts_gen_reference::{Evaluation, Evaluator, Written};
+use cts_gen_reference::{Evaluation, Evaluator};
 use cts_gen_spirv::Compiled;
 use std::cell::LazyCell;
 
@@ -54,9 +54,8 @@ impl DataMaker<'_> {
                     let missing =
                         || Error::new(format!("the reference evaluator gave no result for `{}`", buffer.name));
                     let written = evaluation.buffers.remove(&buffer.resource.id).ok_or_else(missing)?;
-                    let untouched = untouched(&written, table.real_values(index));
                     let mut expected = Expected::new(layout, written.values);
-                    expected.untouched = untouched;
+                    expected.count_only(&written.stored, table.real_values(index));
                     expected
                 }
             };
@@ -167,10 +166,4 @@ impl DataMaker<'_> {
         let shown: Vec<String> = inputs.filter_map(element).collect();
         if shown.is_empty() { String::new() } else { format!(" ({})", shown.join(", ")) }
     }
-}
-
-/// The constrained values that test no result: those that nothing stores, and those of rows past the `real` values.
-fn untouched(written: &Written, real: usize) -> u64 {
-    let idle = written.stored.iter().enumerate().filter(|&(index, stored)| !stored || index >= real);
-    idle.filter(|(index, _)| !written.values.get(*index).is_any()).count() as u64
 }
