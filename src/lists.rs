@@ -30,9 +30,7 @@ pub fn lines(file: &str, text: &str) -> Vec<Line> {
 pub fn read_statuses(path: &Path) -> Result<Vec<(String, Status)>> {
     let (mut rows, mut places) = (Vec::new(), HashMap::new());
     for Line { place, text } in read(path)? {
-        let mut reader = csv::ReaderBuilder::new();
-        reader.has_headers(false).trim(csv::Trim::All).buffer_capacity(text.len());
-        let fields = reader.from_reader(text.as_bytes()).into_records().next().and_then(Result::ok).unwrap_or_default();
+        let fields = fields(&text);
         let (name, status) = match (fields.get(0), fields.get(1)) {
             // A spreadsheet's empty row.
             _ if fields.iter().all(str::is_empty) => continue,
@@ -53,6 +51,16 @@ pub fn read_statuses(path: &Path) -> Result<Vec<(String, Status)>> {
         rows.push((name.to_owned(), status));
     }
     Ok(rows)
+}
+
+fn fields(line: &str) -> csv::StringRecord {
+    // Setting a reader up takes far longer than reading a line, and only quotes need one.
+    if !line.contains('"') {
+        return line.split(',').map(str::trim).collect();
+    }
+    let mut reader = csv::ReaderBuilder::new();
+    reader.has_headers(false).trim(csv::Trim::All).buffer_capacity(line.len());
+    reader.from_reader(line.as_bytes()).into_records().next().and_then(Result::ok).unwrap_or_default()
 }
 
 pub fn status_named(name: &str) -> Option<Status> {

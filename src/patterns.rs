@@ -3,10 +3,8 @@
 use crate::exit::Failure;
 use crate::lists::{self, Line};
 use crate::{Result, warnings};
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use cts_gen_generator::Error;
 use regex::{RegexBuilder, RegexSet, RegexSetBuilder};
-use std::collections::HashSet;
 use std::path::PathBuf;
 
 const SPECIAL: &str = "*+?()[]{}|^$\\";
@@ -19,19 +17,20 @@ const STRANGER: &str = "\u{1}";
 
 pub struct Patterns {
     /// Most lines are names, which need no regular expression.
-    plain: AhoCorasick,
+    /// In lower case and sorted, and none begins with another.
+    plain: Vec<String>,
     others: Vec<RegexSet>,
 }
 
 impl Patterns {
     /// Adds to `warnings`.
     pub fn read(paths: &[PathBuf], warnings: &mut Vec<Error>) -> Result<Self> {
-        let (mut plain, mut expressions) = (HashSet::new(), Vec::new());
+        let (mut plain, mut expressions) = (Vec::new(), Vec::new());
         for path in paths {
             for line in lists::read(path)? {
                 refuse_status(&line)?;
                 match plain_text(&line.text) {
-                    Some(text) => drop(plain.insert(text)),
+                    Some(text) => plain.push(text.to_ascii_lowercase()),
                     None => expressions.push(line),
                 }
             }
@@ -42,13 +41,19 @@ impl Patterns {
             let everything = set.matches("").into_iter().filter(|&index| matches_stranger.matched(index));
             warnings.extend(everything.map(|index| matches_everything(&lines[index])));
         }
-        let mut builder = AhoCorasick::builder();
-        builder.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::NoncontiguousNFA));
-        Ok(Self { plain: builder.build(plain).map_err(Failure::new)?, others })
+        plain.sort_unstable();
+        plain.dedup_by(|longer, shorter| longer.starts_with(&**shorter));
+        Ok(Self { plain, others })
     }
 
     pub fn is_match(&self, name: &str) -> bool {
-        self.plain.is_match(&[END, name, END].concat()) || self.others.iter().any(|set| set.is_match(name))
+        let whole = [END, &name.to_ascii_lowercase(), END].concat();
+        // Only the last text that does not sort after `rest` can begin it.
+        let begins = |rest: &str| {
+            let not_after = &self.plain[..self.plain.partition_point(|text| **text <= *rest)];
+            not_after.last().is_some_and(|text| rest.starts_with(&**text))
+        };
+        whole.char_indices().any(|(at, _)| begins(&whole[at..])) || self.others.iter().any(|set| set.is_match(name))
     }
 }
 

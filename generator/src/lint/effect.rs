@@ -11,7 +11,7 @@ use crate::inputs::values::Expression;
 use crate::plan::Planned;
 use crate::read::yaml::{Entry, Node};
 use crate::render::templates::Template;
-use crate::render::{render, slots};
+use crate::render::{refuse_slips, slots};
 use cts_gen_input::{Error, Place, Result};
 use indexmap::IndexMap;
 use regex::Regex;
@@ -121,8 +121,7 @@ impl Ledger {
         let (name, point) = &expansion.cases[0];
         let Some(template) = stages.template_at(family, name, point) else { return self.clear_all(family) };
         // Some unused variables are errors, which need no warning beside them.
-        let rendered = || render(family, &template, &family.scope(stages.tera(), point)?);
-        if stages.guarded(family, name, Work::Rendering, rendered).is_err() {
+        if refuse_slips(family, &template).is_err() {
             return self.clear_all(family);
         }
         let in_text = |key, name| family.keys.items(key).iter().flat_map(Node::text).any(|text| has_word(text, name));

@@ -21,8 +21,7 @@ pub struct Rendered {
 }
 
 pub fn render(family: &Family, template: &Template, scope: &Scope) -> Result<Rendered> {
-    refuse_misplaced_checks(family, template)?;
-    refuse_misspelt_vars(family, template)?;
+    refuse_slips(family, template)?;
     let text = template.render(scope, family.place())?;
     let checks = family.keys.get("checks");
     let check_text = checks.map_or(Ok(""), |node| node.text())?;
@@ -34,6 +33,12 @@ pub fn render(family: &Family, template: &Template, scope: &Scope) -> Result<Ren
     }
     let checks = checks.map_or(Ok(None), |node| Checks::read(node, &fillings))?;
     Ok(Rendered { text: slots::fill(&text, &fillings).into_owned(), checks })
+}
+
+/// The unused variables that are errors. The others get warnings.
+pub fn refuse_slips(family: &Family, template: &Template) -> Result<()> {
+    refuse_misplaced_checks(family, template)?;
+    refuse_misspelt_vars(family, template)
 }
 
 /// An `expect` or `checks` that stands among the variables, where nothing reads it, would check nothing.

@@ -1,6 +1,7 @@
 //! What one directive looks for: text, `{{regex}}`, `[[NAME:regex]]` and `[[NAME]]`.
 
 use regex::Regex;
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -24,7 +25,7 @@ pub struct Search<'p> {
     parts: &'p [Part],
     /// The longest text that every match holds. With no `regex`, that is all of a match.
     needle: String,
-    regex: Option<Regex>,
+    regex: Option<Cow<'p, Regex>>,
 }
 
 /// Any run of spaces and tabs matches any other.
@@ -83,8 +84,8 @@ impl Pattern {
             }
         }
         let regex = match &self.compiled {
-            Some(_) if self.uses().next().is_some() => Some(compile(&self.parts, known).ok()?),
-            compiled => compiled.clone(),
+            Some(_) if self.uses().next().is_some() => Some(Cow::Owned(compile(&self.parts, known).ok()?)),
+            compiled => compiled.as_ref().map(Cow::Borrowed),
         };
         Some(Search { parts: &self.parts, needle: stretches.into_iter().max_by_key(String::len)?, regex })
     }
@@ -93,7 +94,7 @@ impl Pattern {
 impl Search<'_> {
     /// Equal for searches that find the same matches, whatever they call their variables.
     pub fn key(&self) -> (bool, String) {
-        (self.regex.is_some(), self.regex.as_ref().map_or(&*self.needle, Regex::as_str).to_owned())
+        (self.regex.is_some(), self.regex.as_deref().map_or(&*self.needle, Regex::as_str).to_owned())
     }
 
     /// The first match within that range of `text`, and the variables that it defines. No match spans lines.
