@@ -8,11 +8,7 @@ use std::collections::{HashMap, HashSet};
 
 /// `start` is the script's first line.
 pub fn warnings(script: &Script, start: &Place) -> Vec<Error> {
-    let dispatched = script.commands.iter().filter_map(|command| match command.step {
-        Step::Dispatch { pipeline, .. } => Some(pipeline),
-        _ => None,
-    });
-    let dispatched: HashSet<usize> = dispatched.collect();
+    let dispatched = script.dispatched();
     let mut warnings = Vec::new();
     let mut running = Vec::new();
     for (index, pipeline) in script.pipelines.iter().enumerate() {

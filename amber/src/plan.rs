@@ -92,11 +92,7 @@ fn fill(script: Script, mut plan: Plan) -> Parsed<(Plan, ScriptData)> {
 
 /// Compiles the shaders of all pipelines, and adds the pipelines that run. Gives the places of those in the plan.
 fn add_pipelines(script: &Script, plan: &mut Plan) -> Parsed<HashMap<usize, usize>> {
-    let dispatched = script.commands.iter().filter_map(|command| match command.step {
-        Step::Dispatch { pipeline, .. } => Some(pipeline),
-        _ => None,
-    });
-    let dispatched: HashSet<usize> = dispatched.collect();
+    let dispatched = script.dispatched();
     let (mut shaders, mut places, mut assembly_bytes) = (HashMap::new(), HashMap::new(), 0);
     for (index, one) in script.pipelines.iter().enumerate() {
         let attached = one.shader.ok_or_else(|| one.place.error("there is no compute shader to run"))?;

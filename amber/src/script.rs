@@ -9,6 +9,7 @@ use cts_gen_model::layout::Layout;
 use cts_gen_model::pipeline::{Binding, Specialization};
 use cts_gen_model::{Subgroups, Version};
 use cts_gen_spirv::requirements::Needs;
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 /// Why a script gives no case that can run.
@@ -128,6 +129,15 @@ pub fn check_offset(offset: usize, layout: &Layout, place: &Place) -> Result<(),
 }
 
 impl Script {
+    /// The pipelines that run.
+    pub fn dispatched(&self) -> HashSet<usize> {
+        let pipeline = |command: &Command| match command.step {
+            Step::Dispatch { pipeline, .. } => Some(pipeline),
+            _ => None,
+        };
+        self.commands.iter().filter_map(pipeline).collect()
+    }
+
     /// Counts a buffer's bytes against the limits, before anything makes them.
     pub fn reserve(&mut self, bytes: usize, place: &Place) -> Result<(), Error> {
         self.declared_bytes = self.declared_bytes.saturating_add(bytes);

@@ -80,6 +80,11 @@ impl Family {
         &self.axes
     }
 
+    /// The variables that any value of any axis brings.
+    pub fn axis_variables(&self) -> impl Iterator<Item = &Entry> {
+        self.axes.iter().flat_map(|axis| &axis.values).flat_map(|value| &value.vars)
+    }
+
     pub fn values<'a>(&'a self, point: &'a [u32]) -> impl Iterator<Item = (&'a Axis, &'a AxisValue)> {
         self.axes.iter().zip(point).map(|(axis, &index)| (axis, &axis.values[index as usize]))
     }
@@ -122,8 +127,7 @@ impl Family {
 
     /// Whether the case's own text may use the variable.
     pub fn uses(&self, name: &str) -> bool {
-        let of_axes = self.axes.iter().flat_map(|axis| &axis.values).flat_map(|value| &value.vars);
-        let mut texts = self.keys.values().chain(of_axes.map(|var| &var.value));
+        let mut texts = self.keys.values().chain(self.axis_variables().map(|var| &var.value));
         let mut conditions = self.keys.items("when").iter().flat_map(Node::text);
         texts.any(|node| mentions(node, name)) || conditions.any(|condition| has_word(condition, name))
     }

@@ -84,9 +84,8 @@ fn entries(family: &Family) -> impl Iterator<Item = (&'static str, &str, &Place)
     let mapped = mappings.into_iter().flat_map(move |key| {
         keys.entries(key).unwrap_or_default().iter().map(move |entry| (key, &*entry.key, &entry.place))
     });
-    let of_axes = family.axes().iter().flat_map(|axis| &axis.values).flat_map(|value| &value.vars);
     // A built-in axis has variables that not every template needs.
-    let of_axes = of_axes.filter(|var| var.place.is_in_same_text(&keys.place));
+    let of_axes = family.axis_variables().filter(|var| var.place.is_in_same_text(&keys.place));
     mapped
         .chain(of_axes.map(|var| ("vars", &*var.key, &var.place)))
         .chain(keys.items("when").iter().map(|node| ("when", "", &node.place)))

@@ -16,7 +16,7 @@ const ARITIES: [(&str, usize); 5] = [("all", 0), ("between", 2), ("sweep", 3), (
 pub fn in_family(family: &Family, (name, point): (&str, &Point), stages: &impl Stages) -> Vec<Error> {
     let keys = &family.keys;
     let mut warnings: Vec<Error> = values_of(family).flat_map(extra_arguments).collect();
-    let of_axes = family.axes().iter().flat_map(|axis| &axis.values).flat_map(|value| &value.vars);
+    let of_axes = family.axis_variables();
     let code = ["vars", "inline"].iter().filter_map(|key| keys.get(key)).chain(of_axes.map(|var| &var.value));
     for (text, place) in code.flat_map(Node::texts) {
         warnings.extend(folded_comment(text, place));

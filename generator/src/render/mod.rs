@@ -43,7 +43,7 @@ pub fn refuse_slips(family: &Family, template: &Template) -> Result<()> {
 
 /// An `expect` or `checks` that stands among the variables, where nothing reads it, would check nothing.
 fn refuse_misplaced_checks(family: &Family, template: &Template) -> Result<()> {
-    let of_axes = family.axes().iter().flat_map(|axis| &axis.values).flat_map(|value| &value.vars);
+    let of_axes = family.axis_variables();
     let vars = family.keys.entries("vars")?.iter().chain(of_axes).map(|var| (&var.key, &var.place));
     for (name, place) in vars.chain(family.axes().iter().map(|axis| (&axis.name, &axis.place))) {
         let Some(key) = ["expect", "checks"].into_iter().find(|key| key.eq_ignore_ascii_case(name)) else { continue };

@@ -5,9 +5,12 @@ use regex::Regex;
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-/// A directive at the start of a line or after a space.
-pub static DIRECTIVE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?:^|[\s;])(CHECK(?:-[A-Z0-9-]+)?:)").expect("the pattern is valid"));
+/// The first directive at the start of a text or after a space. The text need not be one of checks.
+pub fn first_directive(text: &str) -> Option<&str> {
+    static DIRECTIVE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?:^|[\s;])(CHECK(?:-[A-Z0-9-]+)?:)").expect("the pattern is valid"));
+    Some(DIRECTIVE.captures(text)?.get(1)?.as_str())
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -72,8 +75,8 @@ fn read(text: &str, defined: &HashSet<String>) -> Result<(Kind, Pattern), String
         "does not begin with CHECK:, CHECK-NOT:, CHECK-NEXT:, CHECK-SAME:, CHECK-DAG:, CHECK-LABEL:, \
          CHECK-COUNT-n: or COM:",
     )?;
-    if let Some(second) = DIRECTIVE.captures(pattern) {
-        return Err(format!("has two directives on one line, so `{}` would only be text to match", &second[1]));
+    if let Some(second) = first_directive(pattern) {
+        return Err(format!("has two directives on one line, so `{second}` would only be text to match"));
     }
     let pattern = Pattern::parse(pattern.trim())?;
     if kind == Kind::Label && pattern.definitions().chain(pattern.uses()).next().is_some() {

@@ -12,7 +12,8 @@ use crate::read::yaml::Node;
 use cts_gen_input::{Error, Place, Result};
 use cts_gen_model::pipeline::Module;
 use cts_gen_spirv::tools;
-use directive::{DIRECTIVE, Directive};
+use directive::Directive;
+pub use directive::first_directive;
 
 pub struct Checks {
     directives: Vec<Directive>,
@@ -49,11 +50,6 @@ impl Checks {
         let repeats = self.lines[..number].iter().filter(|(earlier, source)| earlier == line && source == written);
         self.place.narrowed_to_nth(written, repeats.count()).error(format!("`{line}` {complaint}"))
     }
-}
-
-/// The first directive in a text, which need not be one of checks.
-pub fn first_directive(text: &str) -> Option<&str> {
-    Some(DIRECTIVE.captures(text)?.get(1)?.as_str())
 }
 
 /// YAML joins the lines of any text but a `|` block. A directive that is joined to a comment is lost.
