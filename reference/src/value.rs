@@ -15,6 +15,16 @@ pub(crate) enum Origin {
     Rearrangeable,
 }
 
+/// What memory keeps of a value beside its bits.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct History(Origin);
+
+impl History {
+    pub fn is_given(&self) -> bool {
+        self.0 == Origin::Given
+    }
+}
+
 /// A set of the liberties that a float environment may take with a value, a bit for each.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Assumed(pub u32);
@@ -61,6 +71,36 @@ impl Leaf {
 
     pub fn with_origin(self, origin: Origin) -> Self {
         Self { origin, ..self }
+    }
+
+    pub fn is_given(&self) -> bool {
+        self.origin == Origin::Given
+    }
+
+    pub fn history_at(&self, _lane: usize) -> History {
+        History(self.origin)
+    }
+
+    /// There is one for each lane.
+    pub fn with_histories(self, histories: impl Iterator<Item = History>) -> Self {
+        self.with_origin(histories.map(|history| history.0).max().unwrap_or_default())
+    }
+
+    /// Its values in some of its lanes.
+    pub fn gather(&self, lanes: &[u32]) -> Self {
+        Self::from(self.column.gather(lanes.iter().map(|lane| *lane as usize))).with_origin(self.origin)
+    }
+
+    /// Sets `lanes`, of `count` in all, to the values of `new`.
+    pub fn scatter(&mut self, lanes: &[u32], count: usize, new: &Self) {
+        if self.column.len() != count {
+            self.column = Rc::new(Column::repeat(self.at(0).into_owned(), count));
+        }
+        let column = Rc::make_mut(&mut self.column);
+        for (index, lane) in lanes.iter().enumerate() {
+            column.set(*lane as usize, new.at(index).into_owned());
+        }
+        (self.origin, self.assumed) = (self.origin.max(new.origin), Assumed::default());
     }
 }
 

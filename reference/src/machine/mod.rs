@@ -14,11 +14,10 @@ use crate::context::Context;
 use crate::error::is_unsure;
 use crate::lift::Faults;
 use crate::ops;
-use crate::value::{Assumed, Leaf, Value};
+use crate::value::{Leaf, Value};
 use crate::{Error, Undefined};
 use atomic::Addends;
 use control::Functions;
-use cts_gen_model::Column;
 use cts_gen_model::pipeline::Stage;
 use cts_gen_spirv::opcode::Family;
 use cts_gen_spirv::types::Type;
@@ -188,7 +187,7 @@ impl Machine<'_> {
         if leaf.is_uniform() || self.active.len() == self.lanes {
             return leaf.clone();
         }
-        Leaf::from(leaf.column.gather(self.active.iter().map(|lane| *lane as usize))).with_origin(leaf.origin)
+        leaf.gather(&self.active)
     }
 
     /// Sets `id` in the active lanes, and leaves it as it is in the others.
@@ -199,15 +198,7 @@ impl Machine<'_> {
             return;
         }
         for (old, new) in register.get_or_insert_with(|| vec![Leaf::exact(0); value.len()]).iter_mut().zip(value) {
-            if old.column.len() != self.lanes {
-                old.column = Rc::new(Column::repeat(old.at(0).into_owned(), self.lanes));
-            }
-            let column = Rc::make_mut(&mut old.column);
-            self.active
-                .iter()
-                .enumerate()
-                .for_each(|(index, lane)| column.set(*lane as usize, new.at(index).into_owned()));
-            (old.origin, old.assumed) = (old.origin.max(new.origin), Assumed::default());
+            old.scatter(&self.active, self.lanes, &new);
         }
     }
 

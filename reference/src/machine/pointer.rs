@@ -5,7 +5,7 @@ use super::variable::{Sharing, Variable};
 use crate::Error;
 use crate::context;
 use crate::error::{UNSURE_INDEX, cause_of};
-use crate::value::{Leaf, Origin, Value, all_within, lane_count, latest_origin};
+use crate::value::{History, Leaf, Value, all_within, lane_count};
 use cts_gen_model::scalar::Scalar;
 use cts_gen_model::{Allowed, Column};
 use cts_gen_spirv::opcode::Hazard;
@@ -205,9 +205,11 @@ impl Machine<'_> {
                 (all, _) if all_valid => all.gather(cells.iter().map(|cell| cell + place)),
                 _ => cells.iter().map(value).collect(),
             };
-            let origins = cells.iter().filter_map(|cell| variable.origins.get(cell.saturating_add(place)).copied());
-            let origin = if variable.origins.is_empty() { None } else { origins.max() };
-            Leaf::from(column).with_origin(origin.unwrap_or_default())
+            let history = |cell: &usize| variable.origins.get(cell.saturating_add(place)).cloned().unwrap_or_default();
+            match variable.origins.is_empty() {
+                true => Leaf::from(column),
+                false => Leaf::from(column).with_histories(cells.iter().map(history)),
+            }
         };
         Ok(self.context.controls.moved(self.context.module, result, (0..scalars.len()).map(leaf).collect(), &scalars))
     }
@@ -219,16 +221,14 @@ impl Machine<'_> {
         let value = self.context.controls.moved(self.context.module, None, value, &scalars);
         let (may_repeat, first) = (!self.is_compute(), self.first + 1);
         let variable = &mut self.variables[slot];
-        if latest_origin(&value) != Origin::Given {
-            variable.origins.resize(variable.cells.len(), Origin::Given);
+        if !value.iter().all(Leaf::is_given) {
+            variable.origins.resize(variable.cells.len(), History::default());
         }
         for (place, leaf) in value.into_iter().enumerate() {
             let valid = || cells.iter().enumerate().filter(|(_, cell)| **cell != NO_CELL);
             let targets = || valid().map(|(index, cell)| (index, cell + place));
-            match run.clone() {
-                _ if variable.origins.is_empty() => {}
-                Some(run) => variable.origins[run].fill(leaf.origin),
-                None => targets().for_each(|(_, cell)| variable.origins[cell] = leaf.origin),
+            if !variable.origins.is_empty() {
+                targets().for_each(|(index, cell)| variable.origins[cell] = leaf.history_at(index));
             }
             if run.as_ref().is_some_and(|run| variable.is_next(run.start) && run.len() == leaf.column.len()) {
                 let writers = self.active.iter().map(move |lane| first.wrapping_add(*lane));

@@ -1,7 +1,7 @@
 //! Variables as flat runs of scalar cells, and who has touched each cell.
 
 use crate::Error;
-use crate::value::{Origin, Value};
+use crate::value::{History, Value};
 use cts_gen_model::Column;
 use spirv::{BuiltIn, Op, Word};
 
@@ -75,7 +75,7 @@ pub(super) struct Variable {
     appended: Column,
     pub accesses: Vec<Access>,
     /// Of each cell. Empty while all are given.
-    pub origins: Vec<Origin>,
+    pub origins: Vec<History>,
 }
 
 impl Variable {
