@@ -12,6 +12,7 @@ unsafe extern "C" {
     safe fn spvSoftwareVersionString() -> *const c_char;
     fn spvValidatorOptionsSetAllowLocalSizeId(options: *mut ValidatorOptions, allow: bool);
     fn spvValidatorOptionsSetAllowVulkan32BitBitwise(options: *mut ValidatorOptions, allow: bool);
+    fn spvValidatorOptionsSetWorkgroupScalarBlockLayout(options: *mut ValidatorOptions, allow: bool);
     fn spvValidatorOptionsSetFriendlyNames(options: *mut ValidatorOptions, friendly: bool);
     fn spvOptimizerCreate(environment: TargetEnv) -> *mut c_void;
     fn spvOptimizerDestroy(optimizer: *mut c_void);
@@ -38,7 +39,7 @@ pub struct Relaxation {
 }
 
 /// Where either of two would do, the earlier is the one to do without.
-pub const RELAXATIONS: [Relaxation; 4] = [
+pub const RELAXATIONS: [Relaxation; 5] = [
     Relaxation {
         flag: "--scalar-block-layout",
         feature: "scalarBlockLayout",
@@ -48,6 +49,11 @@ pub const RELAXATIONS: [Relaxation; 4] = [
         flag: "--uniform-buffer-standard-layout",
         feature: "uniformBufferStandardLayout",
         set: val::validator_options_set_uniform_buffer_standard_layout,
+    },
+    Relaxation {
+        flag: "--workgroup-scalar-block-layout",
+        feature: "workgroupMemoryExplicitLayoutScalarBlockLayout",
+        set: spvValidatorOptionsSetWorkgroupScalarBlockLayout,
     },
     Relaxation { flag: "--allow-localsizeid", feature: "maintenance4", set: spvValidatorOptionsSetAllowLocalSizeId },
     Relaxation {

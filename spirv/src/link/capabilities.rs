@@ -1,4 +1,4 @@
-//! The capabilities and extensions that a fragment's types, stages, memory model and float modes need.
+//! The capabilities and extensions that a fragment's types, decorations, stages, memory model and float modes need.
 
 use super::sections::Sections;
 use crate::text::Instruction;
@@ -9,6 +9,8 @@ use std::collections::{BTreeSet, HashMap};
 const NARROW: [(u8, u32, &str); 3] = [(1, 8, "Int8"), (2, 16, "Int16"), (4, 16, "Float16")];
 /// Marks a struct or an array.
 const AGGREGATE: u8 = 8;
+/// The version from which an extension is core, if there is none.
+const NEVER: Version = Version(u8::MAX, 0);
 
 /// `OpCapability` and `OpExtension` instructions. The sections must be in order.
 pub fn needed(sections: &Sections, version: Version) -> String {
@@ -33,7 +35,7 @@ pub fn needed(sections: &Sections, version: Version) -> String {
             ("OpEntryPoint", "Geometry", _) => "Geometry",
             ("OpEntryPoint", "TessellationControl" | "TessellationEvaluation", _) => "Tessellation",
             ("OpExecutionModeId", _, "FPFastMathDefault") | ("OpDecorate", _, "FPFastMathMode") => {
-                extensions.insert(("SPV_KHR_float_controls2", Version(u8::MAX, 0)));
+                extensions.insert(("SPV_KHR_float_controls2", NEVER));
                 "FloatControls2"
             }
             ("OpExecutionMode", _, mode)
@@ -41,6 +43,10 @@ pub fn needed(sections: &Sections, version: Version) -> String {
             {
                 extensions.insert(("SPV_KHR_float_controls", Version(1, 4)));
                 mode
+            }
+            ("OpDecorate", _, "NonUniform" | "NonUniformEXT") => {
+                extensions.insert(("SPV_EXT_descriptor_indexing", Version(1, 5)));
+                "ShaderNonUniform"
             }
             ("OpTypePointer", "StorageBuffer", _) => {
                 extensions.insert(("SPV_KHR_storage_buffer_storage_class", Version(1, 3)));
@@ -50,7 +56,12 @@ pub fn needed(sections: &Sections, version: Version) -> String {
         };
         capabilities.insert(capability.to_owned());
     }
-    let usage = NarrowUsage::of(sections);
+    let has_workgroup_block = has_workgroup_block(sections);
+    if has_workgroup_block {
+        capabilities.insert("WorkgroupMemoryExplicitLayoutKHR".into());
+        extensions.insert(("SPV_KHR_workgroup_memory_explicit_layout", NEVER));
+    }
+    let usage = NarrowUsage::of(sections, has_workgroup_block);
     for (bit, width, arithmetic) in NARROW {
         let stored: Vec<&str> =
             usage.stored.iter().filter(|(_, types)| types & bit != 0).map(|(class, _)| *class).collect();
@@ -58,12 +69,18 @@ pub fn needed(sections: &Sections, version: Version) -> String {
             capabilities.insert(arithmetic.to_owned());
         }
         for class in stored {
+            if class == "Workgroup" {
+                capabilities.insert(format!("WorkgroupMemoryExplicitLayout{width}BitAccessKHR"));
+                continue;
+            }
             extensions.insert(match width {
                 8 => ("SPV_KHR_8bit_storage", Version(1, 5)),
                 _ => ("SPV_KHR_16bit_storage", Version(1, 3)),
             });
             capabilities.insert(match class {
-                "StorageBuffer" => format!("StorageBuffer{width}BitAccess"),
+                "StorageBuffer" | "PhysicalStorageBuffer" | "PhysicalStorageBufferEXT" => {
+                    format!("StorageBuffer{width}BitAccess")
+                }
                 "Uniform" => format!("UniformAndStorageBuffer{width}BitAccess"),
                 "PushConstant" => format!("StoragePushConstant{width}"),
                 _ => format!("StorageInputOutput{width}"),
@@ -75,9 +92,16 @@ pub fn needed(sections: &Sections, version: Version) -> String {
     capabilities.into_iter().map(|name| format!("OpCapability {name}\n")).chain(extensions).collect()
 }
 
+fn has_workgroup_block(sections: &Sections) -> bool {
+    let mut pointers = sections.globals.iter().filter(|any| any.opcode == "OpTypePointer");
+    let blocks = sections.decorated("Block");
+    pointers.any(|pointer| pointer.operand(0) == "Workgroup" && blocks.contains_key(pointer.operand(1)))
+}
+
 /// Storage capabilities allow only loads, stores, copies and changes of width (specification, 2.16.1).
 #[derive(Default)]
 struct NarrowUsage<'s> {
+    has_workgroup_block: bool,
     declared: u8,
     computed: u8,
     stored: BTreeSet<(&'s str, u8)>,
@@ -86,10 +110,18 @@ struct NarrowUsage<'s> {
 }
 
 impl<'s> NarrowUsage<'s> {
-    fn of(sections: &'s Sections) -> Self {
-        let mut usage = Self::default();
+    fn of(sections: &'s Sections, has_workgroup_block: bool) -> Self {
+        let mut usage = Self { has_workgroup_block, ..Self::default() };
         sections.globals.iter().chain(&sections.functions).for_each(|instruction| usage.see(instruction));
         usage
+    }
+
+    fn has_storage_capability(&self, class: &str) -> bool {
+        match class {
+            "StorageBuffer" | "Uniform" | "PushConstant" | "Input" | "Output" => true,
+            "Workgroup" => self.has_workgroup_block,
+            _ => class.starts_with("PhysicalStorageBuffer"),
+        }
     }
 
     fn see(&mut self, instruction: &'s Instruction) {
@@ -102,7 +134,7 @@ impl<'s> NarrowUsage<'s> {
             "OpTypeFloat" if first == "16" => 4,
             "OpTypeArray" | "OpTypeRuntimeArray" => within(first) | AGGREGATE,
             "OpTypeStruct" => touched | AGGREGATE,
-            "OpTypePointer" if matches!(first, "StorageBuffer" | "Uniform" | "PushConstant" | "Input" | "Output") => {
+            "OpTypePointer" if self.has_storage_capability(first) => {
                 self.stored.insert((first, touched));
                 0
             }

@@ -4,12 +4,13 @@
 //! bindings, interfaces and capabilities are filled in. So the module declares just what it uses.
 
 mod capabilities;
+mod globals;
 mod implicit;
 mod sections;
 
 pub use implicit::{Baked, BakedUse, literal};
 
-use crate::text::{self, Instruction, Section};
+use crate::text::{self, Instruction};
 use cts_gen_input::{Error, Result};
 use cts_gen_model::Version;
 use sections::Sections;
@@ -41,9 +42,9 @@ pub fn blame_memory_model(error: Error, assembly: &str) -> Error {
 pub fn link(fragment: &str, version: Version, baked: &Baked) -> Result<String> {
     let mut sections = Sections::default();
     sections.add_all(text::parse(fragment).into_iter().map(with_real_opcode));
-    settle_memory_model(&mut sections)?;
     declare_implicit(&mut sections, baked)?;
-    order_globals(&mut sections);
+    settle_memory_model(&mut sections)?;
+    globals::order(&mut sections);
     bind_buffers(&mut sections);
     list_interface(&mut sections, version);
     let needed = capabilities::needed(&sections, version);
@@ -62,6 +63,9 @@ fn with_real_opcode(mut instruction: Instruction) -> Instruction {
 
 fn settle_memory_model(sections: &mut Sections) -> Result<()> {
     match sections.memory_models() {
+        [] if sections.globals.iter().any(is_physical_pointer) => {
+            sections.add_text("OpMemoryModel PhysicalStorageBuffer64 GLSL450");
+        }
         [] => sections.add_text("OpMemoryModel Logical GLSL450"),
         [_] => {}
         [one, other, ..] => {
@@ -70,6 +74,11 @@ fn settle_memory_model(sections: &mut Sections) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn is_physical_pointer(instruction: &Instruction) -> bool {
+    // The class also has a name that ends in EXT.
+    instruction.opcode == "OpTypePointer" && instruction.operand(0).starts_with("PhysicalStorageBuffer")
 }
 
 fn declare_implicit(sections: &mut Sections, baked: &Baked) -> Result<()> {
@@ -92,84 +101,26 @@ fn declare_implicit(sections: &mut Sections, baked: &Baked) -> Result<()> {
     Ok(())
 }
 
-/// Puts each declaration after those that it uses, and merges types that SPIR-V allows only once.
-fn order_globals(sections: &mut Sections) {
-    let globals = &sections.globals;
-    let index_of: HashMap<&str, usize> =
-        globals.iter().enumerate().filter_map(|(index, global)| Some((global.result.as_deref()?, index))).collect();
-    let (mut order, mut visited) = (Vec::new(), vec![false; globals.len()]);
-    let mut stack: Vec<(usize, bool)> = (0..globals.len()).rev().map(|index| (index, false)).collect();
-    stack.sort_by_key(|(index, _)| std::cmp::Reverse(precedence(&globals[*index].opcode)));
-    while let Some((index, is_ready)) = stack.pop() {
-        if is_ready {
-            order.push(index);
-        } else if !std::mem::replace(&mut visited[index], true) {
-            stack.push((index, true));
-            let used = globals[index].operands.iter().rev().filter_map(|operand| index_of.get(&**operand));
-            stack.extend(used.map(|&used| (used, false)));
-        }
-    }
-    let mut unordered = std::mem::take(&mut sections.globals);
-    let (mut aliases, mut types) = (HashMap::<String, String>::new(), HashMap::<String, String>::new());
-    let rename = |instruction: &mut Instruction, aliases: &HashMap<String, String>| {
-        for operand in instruction.operands.iter_mut().filter(|_| !aliases.is_empty()) {
-            if let Some(first) = aliases.get(&**operand) {
-                *operand = first.clone().into();
-            }
-        }
-    };
-    for index in order {
-        let mut global = std::mem::take(&mut unordered[index]);
-        rename(&mut global, &aliases);
-        let unique = ["Void", "Bool", "Int", "Float", "Vector", "Matrix", "Function", "Pointer"];
-        if let Some(id) = &global.result
-            && global.opcode.strip_prefix("OpType").is_some_and(|kind| unique.contains(&kind))
-        {
-            let first =
-                types.entry(format!("{} {}", global.opcode, global.operands.join(" "))).or_insert(id.to_string());
-            if first != id {
-                aliases.insert(id.to_string(), first.clone());
-                continue;
-            }
-        }
-        sections.globals.push(global);
-    }
-    sections.iter_mut().for_each(|instruction| rename(instruction, &aliases));
-}
-
-/// Any order of uses after declarations is valid. But the validation layer folds an `OpSpecConstantOp` into an equal
-/// constant even if that comes later, and then blames the module (VUID-06849). So operations come last.
-fn precedence(opcode: &str) -> u8 {
-    match Section::of(opcode) {
-        Section::Types => 0,
-        _ if opcode == "OpSpecConstantOp" => 3,
-        Section::Constants | Section::SpecConstants if opcode.ends_with("Composite") => 2,
-        Section::Constants | Section::SpecConstants => 1,
-        _ => 3,
-    }
-}
-
-fn variables<'s>(sections: &'s Sections) -> impl Iterator<Item = (&'s str, &'s str)> {
-    let variables = sections.globals.iter().filter(|global| global.opcode == "OpVariable");
-    variables.filter_map(|variable| Some((variable.result.as_deref()?, variable.operand(1))))
-}
-
-/// Buffers without a binding take the free ones of set 0, in order.
+/// A buffer is in set 0 unless it says otherwise. Those without a binding take the free ones of their set, in order.
 fn bind_buffers(sections: &mut Sections) {
-    let decorated = |wanted| sections.annotations.iter().filter(move |annotation| annotation.operand(1) == wanted);
-    let groups = || sections.annotations.iter().filter(|annotation| annotation.opcode == "OpGroupDecorate");
-    let reaches = |target: &str, id: &str| {
-        target == id || groups().any(|group| group.operand(0) == target && group.ids().any(|member| member == id))
-    };
-    let has = |id, wanted| decorated(wanted).any(|annotation| reaches(annotation.operand(0), id));
-    let mut free = (0u32..).filter(|number| decorated("Binding").all(|taken| taken.operand(2) != number.to_string()));
+    let (sets, bindings) = (sections.decorated("DescriptorSet"), sections.decorated("Binding"));
+    let set_of = |id: &str| sets.get(id).copied().unwrap_or("0");
+    let mut taken: HashSet<(&str, String)> = HashSet::new();
+    for (id, _) in sections.variables() {
+        taken.extend(bindings.get(id).map(|binding| (set_of(id), binding.to_string())));
+    }
+    let mut next: HashMap<&str, u32> = HashMap::new();
     let mut added = String::new();
-    for (id, _) in variables(sections).filter(|(_, class)| matches!(*class, "StorageBuffer" | "Uniform")) {
-        if !has(id, "DescriptorSet") {
+    for (id, _) in sections.variables().filter(|(_, class)| matches!(*class, "StorageBuffer" | "Uniform")) {
+        if !sets.contains_key(id) {
             added += &format!("OpDecorate {id} DescriptorSet 0\n");
         }
-        if !has(id, "Binding") {
-            added += &format!("OpDecorate {id} Binding {}\n", free.next().unwrap_or(0));
+        if !bindings.contains_key(id) {
+            let free = next.entry(set_of(id)).or_default();
+            while !taken.insert((set_of(id), free.to_string())) {
+                *free += 1;
+            }
+            added += &format!("OpDecorate {id} Binding {free}\n");
         }
     }
     sections.add_text(&added);
@@ -178,7 +129,7 @@ fn bind_buffers(sections: &mut Sections) {
 /// From SPIR-V 1.4 an entry point lists every global variable, and before that its inputs and outputs.
 fn list_interface(sections: &mut Sections, version: Version) {
     let listed =
-        variables(sections).filter(|(_, class)| version >= Version(1, 4) || matches!(*class, "Input" | "Output"));
+        sections.variables().filter(|(_, class)| version >= Version(1, 4) || matches!(*class, "Input" | "Output"));
     let interface: Vec<String> = listed.map(|(id, _)| id.to_owned()).collect();
     for entry in sections.entry_points.iter_mut().filter(|entry| entry.operands.len() == 3) {
         entry.operands.extend(interface.iter().map(|id| id.clone().into()));

@@ -1,7 +1,7 @@
 //! Sorts instructions into the sections of SPIR-V's logical layout (specification, 2.4).
 
 use crate::text::{self, Instruction, Section};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 type Instructions<'a> = Vec<Instruction<'a>>;
 
@@ -47,6 +47,25 @@ impl<'a> Sections<'a> {
 
     pub fn memory_models(&self) -> &[Instruction<'a>] {
         &self.preamble[3]
+    }
+
+    /// The id and the storage class of each global variable.
+    pub fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
+        let variables = self.globals.iter().filter(|global| global.opcode == "OpVariable");
+        variables.filter_map(|variable| Some((variable.result.as_deref()?, variable.operand(1))))
+    }
+
+    /// Each id that has the decoration, directly or through a group, with the decoration's first operand.
+    pub fn decorated(&self, decoration: &str) -> HashMap<&str, &str> {
+        let direct = self.annotations.iter().filter(|annotation| annotation.operand(1) == decoration);
+        let mut found: HashMap<_, _> =
+            direct.map(|annotation| (annotation.operand(0), annotation.operand(2))).collect();
+        for group in self.annotations.iter().filter(|annotation| annotation.opcode == "OpGroupDecorate") {
+            if let Some(&operand) = found.get(group.operand(0)) {
+                found.extend(group.ids().map(|member| (member, operand)));
+            }
+        }
+        found
     }
 
     /// Takes the instruction, unless it belongs in the open function.
