@@ -18,6 +18,8 @@ pub struct Compiled {
     pub target_env: String,
     /// The fewest that make the module valid.
     pub relaxations: Vec<Relaxation>,
+    /// Whether it is a case's `shader`, whose ids were named by a compiler and not by a template.
+    pub is_foreign: bool,
 }
 
 impl Compiled {
@@ -27,7 +29,7 @@ impl Compiled {
         let relaxations =
             fewest_relaxations(&words, &target_env).map_err(|refusal| invalid(&text, &names, &refusal))?;
         let module = Module::load(&words).map_err(Error::new)?;
-        Ok(Self { text, words, names, module, target_env, relaxations })
+        Ok(Self { text, words, names, module, target_env, relaxations, is_foreign: false })
     }
 
     /// A module that was not assembled here. The driver gets `words` as they are.

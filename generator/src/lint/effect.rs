@@ -28,6 +28,8 @@ const MOST_LITERALS: usize = 32;
 const STAND_IN: &str = "0451_7357";
 /// The keys that are not rendered with a point's variables, or are only rendered to make those.
 const UNRENDERED: [&str; 7] = ["name", "inline", "vars", "matrix", "spread", "when", "checks"];
+/// The mappings from the module's buffers and constants to values.
+const BY_NAME: [&str; 7] = ["buffers", "constants", "specialize", "lengths", "descriptors", "ranges", "expect"];
 
 struct Suspect {
     warning: Error,
@@ -80,8 +82,7 @@ fn overrides_default(axis: &Axis, defaults: Option<&Node>) -> bool {
 /// Each entry that could be idle: the key that it stands under, its own name, and its place.
 fn entries(family: &Family) -> impl Iterator<Item = (&'static str, &str, &Place)> {
     let keys = &family.keys;
-    let mappings = ["vars", "matrix", "spread", "slots", "buffers", "constants", "specialize", "lengths", "expect"];
-    let mapped = mappings.into_iter().flat_map(move |key| {
+    let mapped = ["vars", "matrix", "spread", "slots"].into_iter().chain(BY_NAME).flat_map(move |key| {
         keys.entries(key).unwrap_or_default().iter().map(move |entry| (key, &*entry.key, &entry.place))
     });
     // A built-in axis has variables that not every template needs.
@@ -215,7 +216,7 @@ impl Ledger {
             };
             Some(is_given(entry)? && planned.as_ref().ok()?.plan.constants.iter().any(|one| one.name == operand))
         };
-        for key in ["buffers", "constants", "specialize", "expect", "lengths"] {
+        for key in BY_NAME {
             for entry in keys.entries(key).unwrap_or_default() {
                 let has_effect = match key {
                     _ if !self.wants_try(&entry.place) => continue,

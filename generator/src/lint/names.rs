@@ -11,8 +11,18 @@ use std::collections::HashSet;
 /// An input or a constant that a case gives no values takes these.
 const DEFAULT_SETS: [&str; 2] = ["values", "constants"];
 /// The keys of a case that hold values.
-pub const VALUE_KEYS: [&str; 8] =
-    ["buffers", "constants", "expect", "specialize", "lengths", "dispatch", "rows", "max_rows"];
+pub const VALUE_KEYS: [&str; 10] = [
+    "buffers",
+    "constants",
+    "expect",
+    "specialize",
+    "lengths",
+    "descriptors",
+    "ranges",
+    "dispatch",
+    "rows",
+    "max_rows",
+];
 
 pub fn unused_axes(file: &Keys, families: &[&Family]) -> Vec<Error> {
     let axes = families.iter().flat_map(|family| ["matrix", "spread"].map(|key| family.keys.entries(key)));

@@ -5,7 +5,7 @@ use cts_gen_input::{Error, Place, Result};
 
 pub const FORMAT: &str = "1";
 pub const FILE_KEYS: [&str; 6] = ["format", "suite", "axes", "values", "defaults", "cases"];
-pub const CASE_KEYS: [&str; 20] = [
+pub const CASE_KEYS: [&str; 22] = [
     "name",
     "template",
     "inline",
@@ -26,6 +26,8 @@ pub const CASE_KEYS: [&str; 20] = [
     "rows",
     "max_rows",
     "lengths",
+    "descriptors",
+    "ranges",
 ];
 
 /// A mapping whose keys are known.
