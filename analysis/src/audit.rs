@@ -4,9 +4,11 @@ use crate::bits::Bits;
 use crate::equivalence;
 use crate::mutants::{Fault, Mutant, mutants};
 use cts_gen_model::case::{Case, Step};
+use cts_gen_model::observation::Observed;
 use cts_gen_model::{Environment, Extent};
+use cts_gen_reference::execution::{Execution, Results};
 use cts_gen_reference::{Error, Evaluator, Invocations, MAX_STEPS};
-use cts_gen_spirv::{Module, ResourceKind};
+use cts_gen_spirv::{Module, Resource};
 
 /// The rows that are tried first. They hold the edges, and catch most mutants.
 const FIRST_ROWS: u32 = 512;
@@ -49,7 +51,7 @@ pub fn audit(case: &Case) -> Result<Vec<Trial>, Error> {
     }
     let module = Module::load(&tested.words)?;
     let mut judge = Judge { case, environment: Environment::of(&case.plan.requirements), steps_a_row: None };
-    let (fate, steps) = judge.run(&module, true, FIRST_ROWS)?;
+    let (fate, steps) = judge.run(&module, true, false, FIRST_ROWS)?;
     judge.steps_a_row = Some(steps.div_ceil(case.data.rows.clamp(1, FIRST_ROWS).into()));
     if fate == Fate::Caught {
         return Err(Error::Invalid("the case expects what the reference evaluator does not allow".into()));
@@ -57,7 +59,7 @@ pub fn audit(case: &Case) -> Result<Vec<Trial>, Error> {
     let bits = Bits::of(&module);
     let trial = |mutant: Mutant| {
         let (mutated, is_specialized) = (mutant.apply(&module), mutant.fault != Fault::SpecializationIgnored);
-        let fate_on = |rows| match judge.run(&mutated, is_specialized, rows) {
+        let fate_on = |rows| match judge.run(&mutated, is_specialized, false, rows) {
             Ok((fate, _)) => fate,
             Err(Error::Limit(_)) => Fate::Endless,
             Err(Error::OrderDependent(_)) => Fate::Undefined,
@@ -96,64 +98,65 @@ struct Judge<'c> {
 
 impl Judge<'_> {
     /// Runs `module` in place of the case's own, on at most about `most` rows. Also gives its steps.
-    fn run(&self, module: &Module, is_specialized: bool, most: u32) -> Result<(Fate, u64), Error> {
+    fn run(&self, module: &Module, is_specialized: bool, is_structural: bool, most: u32) -> Result<(Fate, u64), Error> {
         let (plan, data) = (&self.case.plan, &self.case.data);
         let tested = &plan.modules[0];
         let entry = module.entry_points().into_iter().find(|entry| entry.name == tested.entry_point);
         let entry = entry.ok_or_else(|| Error::Invalid("the entry point is missing".into()))?;
         let specialization = if is_specialized { &tested.specialization[..] } else { &[] };
         let evaluator = Evaluator::new(module, entry, specialization, &self.environment)?;
-        let (invocations, rows) = match plan.steps[0] {
-            Step::Dispatch { groups: groups @ Extent::Rows { per_group }, .. } => {
-                let rows = data.rows.min(most.saturating_add(per_group) / per_group * per_group);
-                (Invocations::Workgroups(groups.groups(rows)), rows)
-            }
-            Step::Dispatch { groups, .. } => (Invocations::Workgroups(groups.groups(data.rows)), data.rows),
-            _ => (Invocations::Rows(data.rows.min(most)), data.rows.min(most)),
-        };
-        let (mut buffers, mut variables) = (Vec::new(), vec![None; plan.buffers.len()]);
-        for resource in evaluator.shader().resources() {
-            let pipeline = &plan.pipelines[0];
-            let bound = pipeline.bindings.iter().find(|bound| bound.slot() == (resource.set, resource.binding));
-            let index = if resource.kind == ResourceKind::PushConstants {
-                pipeline.push_constants
-            } else {
-                bound.map(|bound| bound.descriptor.range().buffer)
-            };
-            let index = index.ok_or_else(|| Error::Unknown("a buffer that is not bound".into()))?;
-            if let Some(what) = resource.beyond_numbers() {
-                return Err(Error::Unknown(what));
-            }
-            let (layout, bytes) = (resource.layout()?, &data.contents[index]);
-            let mut length = layout.length_in(bytes.len());
-            if length == data.rows as usize {
-                length = rows as usize;
-            }
-            if layout.size(length) > bytes.len() {
-                return Err(Error::Unknown("a buffer that is smaller than its block".into()));
-            }
-            variables[index] = Some(resource.id);
-            buffers.push((resource.id, layout.read(bytes, layout.value_count(length))));
+        if let Some(what) = evaluator.shader().resources().iter().find_map(Resource::beyond_buffers) {
+            return Err(Error::Unknown(what));
         }
-        let step_limit = self.steps_a_row.map_or(MAX_STEPS, |steps| PATIENCE * steps * u64::from(rows));
-        let evaluation = evaluator.evaluate_within(step_limit, invocations, buffers)?;
-        let mut is_undefined = !evaluation.undefined.is_empty() || evaluator.undefined_constant().is_some();
+        // A record is read whole.
+        let mut execution = Execution::of_case(self.case, if plan.record.is_some() { u32::MAX } else { most })?;
+        let rows = match (execution.invocations, &plan.steps[0]) {
+            (Invocations::Workgroups([x, ..]), Step::Dispatch { groups: Extent::Rows { per_group }, .. }) => {
+                x * per_group
+            }
+            (Invocations::Rows(rows), _) => rows,
+            _ => data.rows,
+        };
+        execution.is_lenient = is_structural;
+        execution.step_limit = self.steps_a_row.map_or(MAX_STEPS, |steps| PATIENCE * steps * u64::from(rows));
+        let results = evaluator.execute(&execution)?;
+        let mut is_undefined = !results.undefined.is_empty() || evaluator.undefined_constant().is_some();
+        let observed = match self.observed(&results) {
+            Some(Observed::Expected(expected)) => Some(expected),
+            Some(Observed::Unexplained(_)) => return Ok((Fate::Caught, results.steps)),
+            Some(Observed::Unjudged(_)) => return Ok((Fate::Undefined, results.steps)),
+            None => None,
+        };
+        // The runner would find it in a guard, or in a buffer that must not change.
+        if results.has_strayed && is_structural && rows == data.rows {
+            return Ok((Fate::Caught, results.steps));
+        }
         for step in &plan.steps {
             let Step::Check { buffer, expected } = *step else { continue };
-            let (expected, written) =
-                (&data.expected[expected], variables[buffer].and_then(|id| evaluation.buffers.get(&id)));
-            let Some(written) = written.filter(|_| !expected.any_order) else { continue };
+            let expected = &observed.as_ref().unwrap_or(&data.expected)[expected];
+            let Some(written) = results.buffers[buffer].as_ref().filter(|_| !expected.any_order) else { continue };
+            if expected.layout != plan.buffers[buffer].layout {
+                return Err(Error::Unknown("checks that take a buffer as another type".into()));
+            }
             // Rows that did not run prove nothing.
             let count = if rows == data.rows { usize::MAX } else { expected.layout.value_count(rows as usize) };
             for ((allowed, given), stored) in
                 expected.values.iter().zip(written.values.iter()).zip(&written.stored).take(count)
             {
                 if !allowed.overlaps(&given) && (*stored || rows == data.rows) {
-                    return Ok((Fate::Caught, evaluation.steps));
+                    return Ok((Fate::Caught, results.steps));
                 }
                 is_undefined |= given.is_any() && !allowed.is_any();
             }
         }
-        Ok((if is_undefined { Fate::Undefined } else { Fate::Survived }, evaluation.steps))
+        Ok((if is_undefined { Fate::Undefined } else { Fate::Survived }, results.steps))
+    }
+
+    /// What the case expects, given the record that a run has written. `None` for a case with no record.
+    fn observed(&self, results: &Results) -> Option<Observed> {
+        let written = results.buffers[self.case.plan.record?.buffer].as_ref()?;
+        let words = written.values.iter().map(|word| word.exact().unwrap_or(0) as u32);
+        let bytes: Vec<u8> = words.flat_map(u32::to_le_bytes).collect();
+        Some(self.case.data.observer.as_ref()?.observe(self.case, &bytes))
     }
 }

@@ -5,12 +5,14 @@
 pub use crate::step::Step;
 
 use crate::layout::Layout;
+use crate::observation::{Observer, Record, Relocation};
 use crate::pipeline::{Descriptor, Module, Pipeline};
 use crate::scalar::Scalar;
 use crate::{Column, Requirement};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// What outputs, padding and guard bytes hold before a run.
 pub const FILL_BYTE: u8 = 0xcd;
@@ -38,6 +40,11 @@ pub struct Plan {
     pub constants: Vec<Constants>,
     /// The line that each step comes from, if the case is a script.
     pub lines: Vec<usize>,
+    /// The buffers whose device addresses the shader is given.
+    #[doc(hidden)]
+    pub addressed: Vec<usize>,
+    #[doc(hidden)]
+    pub record: Option<Record>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -50,6 +57,15 @@ pub struct Data {
     /// The first contents of each buffer.
     pub contents: Vec<Vec<u8>>,
     pub expected: Vec<Expected>,
+    #[doc(hidden)]
+    pub relocations: Vec<Relocation>,
+    /// Of each buffer, once a device has placed them.
+    #[doc(hidden)]
+    pub addresses: Vec<u64>,
+    /// A case with addresses or a record has one, if the evaluator gives its results.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub observer: Option<Arc<dyn Observer>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -73,8 +73,14 @@ impl DeviceInfo {
         if available {
             enabled.features.insert(name.to_owned());
         }
-        // VUID-VkPhysicalDeviceVariablePointersFeatures-variablePointers-01431
-        available && (name != "variablePointers" || self.enable_feature("variablePointersStorageBuffer", enabled))
+        let implied = match name {
+            // VUID-VkPhysicalDeviceVariablePointersFeatures-variablePointers-01431
+            "variablePointers" => Some("variablePointersStorageBuffer"),
+            // VUID-VkPhysicalDeviceRobustness2FeaturesKHR-robustBufferAccess2-04000
+            "robustBufferAccess2" => Some("robustBufferAccess"),
+            _ => None,
+        };
+        available && implied.is_none_or(|implied| self.enable_feature(implied, enabled))
     }
 
     fn enable_extension(&self, name: &str, enabled: &mut Enabled) -> bool {

@@ -10,12 +10,26 @@ use std::collections::BTreeSet;
 pub struct Environment {
     /// With it, the signed remainder of a negative operand is defined.
     pub maintenance8: bool,
+    pub robustness: Robustness,
     /// Before that version of the specification, `SignedZeroInfNanPreserve` did not apply to `OpFDiv`.
     pub predates_1_3_296: bool,
     /// Gives what the precision tests of the Khronos CTS accept, where that is known. It explains failures, and must
     /// not judge.
     #[doc(hidden)]
     pub as_cts: bool,
+}
+
+/// What becomes of an access past the range of a buffer's descriptor.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Robustness {
+    /// It is undefined behaviour.
+    #[default]
+    None,
+    /// `robustBufferAccess`: it stays within the buffer's memory.
+    BufferAccess,
+    /// `robustBufferAccess2`: a read gives zero, and a write is dropped.
+    BufferAccess2,
 }
 
 impl Environment {
@@ -32,6 +46,12 @@ impl Environment {
 
     #[doc(hidden)]
     pub fn with_features(self, requirements: &BTreeSet<Requirement>) -> Self {
-        Self { maintenance8: requirements.contains(&Requirement::feature("maintenance8")), ..self }
+        let has = |name| requirements.contains(&Requirement::feature(name));
+        let robustness = match (has("robustBufferAccess"), has("robustBufferAccess2")) {
+            (_, true) => Robustness::BufferAccess2,
+            (true, false) => Robustness::BufferAccess,
+            (false, false) => Robustness::None,
+        };
+        Self { maintenance8: has("maintenance8"), robustness, ..self }
     }
 }

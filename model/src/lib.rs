@@ -10,6 +10,8 @@ mod device;
 mod environment;
 mod format;
 pub mod layout;
+#[doc(hidden)]
+pub mod observation;
 pub mod outcome;
 pub mod pipeline;
 mod random;
@@ -33,7 +35,7 @@ pub use allowed::Allowed;
 pub use case::FILL_BYTE;
 pub use column::Column;
 pub use device::{DeviceInfo, Enabled};
-pub use environment::Environment;
+pub use environment::{Environment, Robustness};
 pub use outcome::{Phase, Status};
 pub use pipeline::{SubgroupSize, Subgroups};
 pub use random::Random;

@@ -54,7 +54,16 @@ pub(crate) fn cause_of(hazard: Hazard) -> &'static str {
     hazard.undefined_behaviour().unwrap_or("has an operand for which it is not defined")
 }
 
+/// How the two common kinds of [`Error::OrderDependent`] begin.
+pub(crate) const DATA_RACE: &str = "there is a data race on";
+pub(crate) const ORDER_SHOWS: &str = "several use atomics on";
+
 impl Error {
+    #[doc(hidden)]
+    pub fn is_race(&self) -> bool {
+        matches!(self, Self::OrderDependent(cause) if cause.starts_with(DATA_RACE))
+    }
+
     pub(crate) fn unknown(instruction: &Instruction) -> Self {
         Self::Unknown(format!("Op{}", instruction.class.opname))
     }

@@ -1,11 +1,13 @@
 //! One entry point of a module, ready to be run on any inputs.
 
 use crate::context::Context;
-use crate::machine::{self, Evaluation, Invocations, MAX_STEPS};
+use crate::execution::{Bound, Buffer, Execution, Results};
+use crate::machine::{self, Evaluation, Invocations};
 use crate::value::{Leaf, Origin, Value};
 use crate::{Error, Undefined, ops};
 use cts_gen_model::pipeline::Specialization;
 use cts_gen_model::{Allowed, Environment};
+use cts_gen_spirv::types::Type;
 use cts_gen_spirv::{EntryPoint, Module, Shader, id_operands};
 use rspirv::dr::Instruction;
 use spirv::{Op, Word};
@@ -52,20 +54,36 @@ impl<'m> Evaluator<'m> {
 
     /// Runs the entry point. `buffers` holds the values of each resource, by variable.
     pub fn evaluate(&self, invocations: Invocations, buffers: Vec<(Word, Vec<u64>)>) -> Result<Evaluation, Error> {
-        self.evaluate_within(MAX_STEPS, invocations, buffers)
+        let (execution, variables) = self.by_variable(invocations, buffers)?;
+        Ok(self.execute(&execution)?.by_variable(variables))
     }
 
-    /// The same with another limit on the work.
-    pub fn evaluate_within(
+    /// Runs the entry point on buffers that are bound as a pipeline binds them.
+    pub fn execute(&self, execution: &Execution) -> Result<Results, Error> {
+        match machine::run(&self.context, execution)? {
+            (_, Some(built_in)) => Err(Error::Unknown(format!("the built-in {built_in:?}"))),
+            (results, None) => Ok(results),
+        }
+    }
+
+    /// Gives each variable a buffer of its own. Also gives the variables.
+    pub(crate) fn by_variable(
         &self,
-        steps: u64,
         invocations: Invocations,
         buffers: Vec<(Word, Vec<u64>)>,
-    ) -> Result<Evaluation, Error> {
-        match machine::run(&self.context, steps, invocations, buffers)? {
-            (_, Some(built_in)) => Err(Error::Unknown(format!("the built-in {built_in:?}"))),
-            (evaluation, None) => Ok(evaluation),
-        }
+    ) -> Result<(Execution, Vec<Word>), Error> {
+        let (resources, variables) = (self.shader().resources(), buffers.iter().map(|(id, _)| *id).collect());
+        let buffer = |(id, values): (Word, Vec<u64>)| {
+            let block = self.context.pointee(id).ok().filter(|block| values.len() >= block.leaves());
+            let short = || Error::Invalid(format!("{} values do not fill the buffer %{id}", values.len()));
+            let layout = block.and_then(Type::layout).ok_or_else(short)?;
+            let size = layout.size(layout.length_for(values.len()));
+            let is_written = resources.iter().any(|resource| resource.id == id && resource.written);
+            let (name, bound) = (format!("%{id}"), Bound::Variable(id));
+            Ok(Buffer { name, layout, values, size, range: size, bound, address: None, is_written })
+        };
+        let buffers = buffers.into_iter().map(buffer).collect::<Result<_, Error>>()?;
+        Ok((Execution::new(invocations, buffers), variables))
     }
 
     fn constant(&mut self, id: Word, global: &Instruction) -> Result<Value, Error> {
@@ -77,7 +95,6 @@ impl<'m> Evaluator<'m> {
             id_operands(global).map(known).collect()
         };
         Ok(match global.class.opcode {
-            _ if of.has_pointer() => return Err(Error::unknown(global)),
             Op::ConstantTrue
             | Op::ConstantFalse
             | Op::Constant

@@ -7,6 +7,8 @@ mod context;
 mod controls;
 mod error;
 mod evaluator;
+#[doc(hidden)]
+pub mod execution;
 mod lift;
 mod machine;
 mod ops;

@@ -177,7 +177,9 @@ impl<'m> Shader<'m> {
     /// Runs the entry point. `buffers` holds the values of each resource, by variable.
     /// A built-in that is not modelled is unconstrained.
     pub fn evaluate(&self, invocations: Invocations, buffers: Vec<(Word, Vec<u64>)>) -> Result<Evaluation, Error> {
-        let (evaluation, _) = crate::machine::run(&self.evaluator.context, self.step_limit, invocations, buffers)?;
-        Ok(evaluation)
+        let (mut execution, variables) = self.evaluator.by_variable(invocations, buffers)?;
+        execution.step_limit = self.step_limit;
+        let (results, _) = crate::machine::run(&self.evaluator.context, &execution)?;
+        Ok(results.by_variable(variables))
     }
 }

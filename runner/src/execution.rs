@@ -1,16 +1,21 @@
 //! Where a case's buffers lie in memory, and the judging of that memory afterwards. No Vulkan here.
 
 use cts_gen_model::case::{Case, Step};
+use cts_gen_model::observation::Observed;
 use cts_gen_model::outcome::Outcome;
 use cts_gen_model::scalar::Scalar;
 use cts_gen_model::verdict::{Mismatch, Verdict, WrongValue};
-use cts_gen_model::{FILL_BYTE, Status};
+use cts_gen_model::{Environment, FILL_BYTE, Robustness, Status};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
 /// Also the largest offset alignment that a device may ask of a descriptor.
 const GUARD_BYTES: usize = 256;
+/// A buffer with a `VkBuffer` of its own begins at a multiple of this, which no alignment exceeds.
+const PEN_BYTES: usize = 1 << 16;
+/// What a `VkBuffer` may take of its memory past its size.
+const SLACK_BYTES: usize = 1 << 12;
 /// How many wrongly changed bytes of a region are kept for reports.
 const BYTES_SHOWN: usize = 4;
 /// A script may check a buffer after each of thousands of dispatches.
@@ -45,19 +50,25 @@ pub(crate) struct Placement {
     pub(crate) snapshots: BTreeMap<(usize, usize), Range<usize>>,
     /// For each step, the first of its run of checks.
     run_starts: Vec<usize>,
+    /// Under `robustBufferAccess` alone, a stray access may go anywhere in the memory of its `VkBuffer`. Each buffer then
+    /// has its own, and this is how much memory each takes. Otherwise it is empty.
+    pub(crate) pens: Vec<usize>,
     pub(crate) storage_bytes: usize,
     pub(crate) staging_bytes: usize,
 }
 
 impl Placement {
     pub(crate) fn of(case: &Case) -> Self {
+        let has_pens = Environment::of(&case.plan.requirements).robustness == Robustness::BufferAccess;
+        let (alignment, slack) = if has_pens { (PEN_BYTES, SLACK_BYTES + GUARD_BYTES) } else { (GUARD_BYTES, 0) };
         let mut end = GUARD_BYTES;
         let mut place = |bytes: usize| {
-            let start = end;
-            end = (start + bytes).next_multiple_of(GUARD_BYTES) + GUARD_BYTES;
+            let start = end.next_multiple_of(alignment);
+            end = (start + bytes + slack).next_multiple_of(GUARD_BYTES) + GUARD_BYTES;
             start..start + bytes
         };
         let buffers: Vec<_> = case.data.contents.iter().map(|bytes| place(bytes.len())).collect();
+        let pens = buffers.iter().filter(|_| has_pens).map(Range::len).collect();
         let storage_bytes = place(0).start;
         let steps = &case.plan.steps;
         let last_write = steps.iter().rposition(|step| step.judged().is_empty()).unwrap_or(0);
@@ -71,7 +82,7 @@ impl Placement {
                 snapshots.entry((start, buffer)).or_insert_with(|| place(buffers[buffer].len()));
             }
         }
-        Self { snapshots, run_starts, buffers, storage_bytes, staging_bytes: end }
+        Self { snapshots, run_starts, buffers, pens, storage_bytes, staging_bytes: end }
     }
 
     /// Where staging holds a buffer as it was at a check.
@@ -90,11 +101,12 @@ impl Placement {
     }
 
     /// The guards before and after a buffer. Neighbours halve the one between them.
-    fn guards(&self, buffer: usize) -> [(&'static str, Range<usize>); 2] {
+    fn guards(&self, buffer: usize, may_be_written: bool) -> [(&'static str, Range<usize>); 2] {
         let own = &self.buffers[buffer];
         let start = if buffer == 0 { 0 } else { own.start - GUARD_BYTES / 2 };
         let end = self.buffers.get(buffer + 1).map_or(self.storage_bytes, |next| next.start - GUARD_BYTES / 2);
-        [("before", start..own.start), ("after", own.end..end)]
+        let pen = self.pens.get(buffer).filter(|_| may_be_written).map_or(own.end, |bytes| own.start + bytes);
+        [("before", start..own.start), ("after", pen.min(end)..end)]
     }
 }
 
@@ -116,8 +128,27 @@ impl Execution {
 
     pub(crate) fn judge(self) -> Finished {
         let mut outcome = self.outcome;
-        let Some((case, placement, staging)) = self.completed else { return outcome.into() };
-        outcome.verdict = Verdict::of(&case, |step, buffer| &staging[placement.at_step(step, buffer)]);
+        let Some((mut case, placement, staging)) = self.completed else { return outcome.into() };
+        let record = case.plan.record.map_or(&[][..], |record| &staging[placement.buffers[record.buffer].clone()]);
+        let mut unexplained = None;
+        match case.data.observer.as_ref().map(|observer| observer.observe(&case, record)) {
+            Some(Observed::Expected(expected)) => case.data.expected = expected,
+            Some(Observed::Unexplained(cause)) => unexplained = Some(cause),
+            Some(Observed::Unjudged(_)) if outcome.status != Status::Pass => return outcome.into(),
+            Some(Observed::Unjudged(cause)) => {
+                outcome.status = Status::Skip;
+                outcome.reason = format!("not judged, since with what the device chose {cause}");
+                return outcome.into();
+            }
+            None => {}
+        }
+        match unexplained {
+            Some(cause) if outcome.status == Status::Pass => {
+                (outcome.status, outcome.reason) = (Status::Fail, format!("no order explains the atomics: {cause}"));
+            }
+            Some(_) => {}
+            None => outcome.verdict = Verdict::of(&case, |step, buffer| &staging[placement.at_step(step, buffer)]),
+        }
         outcome.verdict.mismatches.extend(stray_writes(&case, &placement, &staging));
         outcome.rows_left_out = case.data.rows_left_out;
         if let (Status::Pass, Some(first)) = (outcome.status, outcome.verdict.mismatches.first()) {
@@ -162,8 +193,8 @@ fn stray_writes(case: &Case, placement: &Placement, staging: &[u8]) -> Vec<Misma
         if buffer.read_only {
             compare("the read-only bytes of", own.clone(), &case.data.contents[index]);
         }
-        for (side, guard) in placement.guards(index) {
-            compare(&format!("the guard bytes {side}"), guard.clone(), &[FILL_BYTE; 2 * GUARD_BYTES][..guard.len()]);
+        for (side, guard) in placement.guards(index, !buffer.read_only) {
+            compare(&format!("the guard bytes {side}"), guard.clone(), &vec![FILL_BYTE; guard.len()]);
         }
     }
     mismatches

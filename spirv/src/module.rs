@@ -181,6 +181,33 @@ impl Module {
         self.annotations(id).find_map(|operands| operands.strip_prefix(&prefix))
     }
 
+    pub fn is_block(&self, type_id: Word) -> bool {
+        [Decoration::Block, Decoration::BufferBlock].iter().any(|wanted| self.decoration(type_id, *wanted).is_some())
+    }
+
+    /// Whether each member of a struct has the decoration.
+    pub fn has_on_each_member(&self, type_id: Word, wanted: Decoration) -> bool {
+        let members = self.global(type_id).filter(|of| of.class.opcode == Op::TypeStruct).map(|of| of.operands.len());
+        members.is_some_and(|count| (0..count).all(|member| self.member_decoration(type_id, member, wanted).is_some()))
+    }
+
+    /// The type that a variable or a pointer leads to, or the element of that if it is an array.
+    pub fn block_of(&self, pointer: Word) -> Option<Word> {
+        let (_, pointee) = self.pointer(self.type_of(pointer)?)?;
+        Some(self.without_array(pointee)?.0)
+    }
+
+    /// Whether a variable has the decoration, or each member of its block has.
+    pub fn is_decorated_throughout(&self, variable: Word, wanted: Decoration) -> bool {
+        self.decoration(variable, wanted).is_some()
+            || self.block_of(variable).is_some_and(|block| self.has_on_each_member(block, wanted))
+    }
+
+    pub fn has_offsets(&self) -> bool {
+        let offset = Operand::Decoration(Decoration::Offset);
+        self.ir.annotations.iter().any(|annotation| annotation.operands.contains(&offset))
+    }
+
     /// The name of an extended instruction's set, and its number there.
     pub fn extended(&self, instruction: &Instruction) -> Option<(&str, u32)> {
         let [Operand::IdRef(set), Operand::LiteralExtInstInteger(number), ..] = instruction.operands[..] else {

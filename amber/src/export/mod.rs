@@ -22,6 +22,15 @@ pub fn export(case: &Case) -> Result<String, String> {
     if plan.steps.iter().any(|step| matches!(step, Step::Draw { .. })) {
         return Err("only compute cases are exported".into());
     }
+    if plan.record.is_some() || !plan.addressed.is_empty() {
+        return Err(
+            "its results depend on device addresses or on the order of atomics, which Amber cannot follow".into()
+        );
+    }
+    let has_array = |one: &Pipeline| one.bindings.windows(2).any(|pair| pair[0].slot() == pair[1].slot());
+    if plan.pipelines.iter().any(has_array) {
+        return Err("arrays of descriptors are not exported".into());
+    }
     let needs = Needs::of(&case.requirements())?;
     if case.data.contents.iter().map(Vec::len).sum::<usize>() > SCRIPT_BYTES {
         return Err(too_long());

@@ -1,7 +1,7 @@
 //! `NAME.json`, format 1. These structs are the format, so that no change in the model can change a file.
 
 use cts_gen_model::pipeline::Descriptor;
-use cts_gen_model::{self as model, case, layout, pipeline};
+use cts_gen_model::{self as model, case, layout, observation, pipeline};
 use serde::Serialize;
 
 const FORMAT: u32 = 1;
@@ -15,6 +15,10 @@ pub struct Case<'a> {
     buffers: Vec<Buffer<'a>>,
     pipelines: Vec<Pipeline<'a>>,
     steps: Vec<Step>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    addressed: &'a [usize],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    record: Option<Record>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub data: Option<Data>,
 }
@@ -30,6 +34,8 @@ impl<'a> Case<'a> {
             buffers: plan.buffers.iter().map(Buffer::new).collect(),
             pipelines: plan.pipelines.iter().map(Pipeline::new).collect(),
             steps: plan.steps.iter().map(Step::new).collect(),
+            addressed: &plan.addressed,
+            record: plan.record.map(Record::new),
             data: None,
         }
     }
@@ -262,17 +268,57 @@ impl Step {
 }
 
 #[derive(Serialize)]
+struct Record {
+    buffer: usize,
+    capacity: u32,
+    words: u32,
+    height: u32,
+    depth: u32,
+    /// That for which the data's expectations hold.
+    order: &'static str,
+}
+
+impl Record {
+    fn new(observation::Record { buffer, capacity, words, height, depth }: observation::Record) -> Self {
+        Self { buffer, capacity, words, height, depth, order: "lockstep" }
+    }
+}
+
+#[derive(Serialize)]
+struct Relocation {
+    buffer: usize,
+    offset: usize,
+    target: usize,
+    /// The target's address, as the contents and the expectations have it.
+    base: u64,
+}
+
+impl Relocation {
+    fn new(&observation::Relocation { buffer, offset, target }: &observation::Relocation) -> Self {
+        Self { buffer, offset, target, base: observation::default_address(target) }
+    }
+}
+
+#[derive(Serialize)]
 pub struct Data {
     rows: u32,
     rows_left_out: u64,
     pub contents: Vec<String>,
     pub expected: Vec<Expected>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    relocations: Vec<Relocation>,
 }
 
 impl Data {
     /// Without the parts that name files.
     pub fn new(data: &case::Data) -> Self {
-        Self { rows: data.rows, rows_left_out: data.rows_left_out, contents: Vec::new(), expected: Vec::new() }
+        Self {
+            rows: data.rows,
+            rows_left_out: data.rows_left_out,
+            contents: Vec::new(),
+            expected: Vec::new(),
+            relocations: data.relocations.iter().map(Relocation::new).collect(),
+        }
     }
 }
 

@@ -1,14 +1,16 @@
 //! The last stage of a case: its inputs, free of undefined behaviour, and its allowed results.
 
+use crate::inputs::buffers::Part;
 use crate::inputs::recipe::{BufferRecipe, Expect, Recipe};
 use crate::inputs::rows::Table;
 use crate::inputs::values::ExpectedList;
 use cts_gen_input::{Error, Result};
-use cts_gen_model::FILL_BYTE;
 use cts_gen_model::case::{Data, Expected};
-use cts_gen_reference::{Evaluation, Evaluator};
+use cts_gen_model::observation::{Record, Relocation, default_target};
+use cts_gen_model::{Allowed, Column, FILL_BYTE};
+use cts_gen_reference::Evaluator;
+use cts_gen_reference::execution::{Execution, Order, Results};
 use cts_gen_spirv::Compiled;
-use std::cell::LazyCell;
 
 /// Leaving rows out moves the others, which may bring new faults where invocations share data.
 const ATTEMPTS: usize = 8;
@@ -17,34 +19,38 @@ pub struct DataMaker<'a> {
     pub recipe: &'a Recipe,
     pub compiled: &'a Compiled,
     pub evaluator: &'a Evaluator<'a>,
+    pub record: Option<Record>,
 }
 
 impl DataMaker<'_> {
     /// With `all_by_reference`, the evaluator's results stand in for literal expectations.
-    pub fn data(&self, all_by_reference: bool) -> Result<Data> {
+    /// Also gives, for each expectation that is the evaluator's, how many values are not those of repeated rows.
+    pub fn data(&self, all_by_reference: bool) -> Result<(Data, Vec<Option<usize>>)> {
         let (recipe, literals) = (self.recipe, self.literals()?);
         let mut table = Table::new(recipe, &literals, usize::MAX)?;
         let needs_reference =
             all_by_reference || recipe.buffers.iter().any(|buffer| matches!(buffer.expect, Expect::Reference));
         let may_leave_out = table.has_sets() && literals.iter().all(Option::is_none);
         let mut evaluation = self.defined_evaluation(&mut table, needs_reference, may_leave_out)?;
-        let mut data = Data::default();
+        let (mut data, mut distinct) = (Data::default(), Vec::new());
         data.rows = table.padded_rows() as u32;
         data.rows_left_out = table.left_out;
-        for ((index, buffer), ((_, values), literal)) in
+        for ((index, buffer), (values, literal)) in
             recipe.buffers.iter().enumerate().zip(table.values().into_iter().zip(literals))
         {
             let (layout, length) = (buffer.layout.clone(), table.length(index));
-            // Push constants and buffer ranges come in whole words.
-            let mut bytes = vec![FILL_BYTE; layout.size(length).next_multiple_of(4).max(4)];
-            if buffer.fill.is_some() {
+            let mut bytes = vec![FILL_BYTE; buffer.size(length)];
+            if buffer.fill.is_some() || !buffer.head.is_empty() {
                 layout.write(&mut bytes, &values);
+                data.relocations.extend(self.relocations(index, &bytes, values.len()));
             }
             data.contents.push(bytes);
             if matches!(buffer.expect, Expect::Nothing) {
                 continue;
             }
-            let expected = match literal.filter(|_| !all_by_reference) {
+            let literal = literal.filter(|_| !all_by_reference);
+            distinct.push(literal.is_none().then(|| table.real_values(index)));
+            let expected = match literal {
                 Some(list) => {
                     let mut expected = Expected::new(layout, list.values);
                     expected.any_order = list.any_order;
@@ -53,7 +59,7 @@ impl DataMaker<'_> {
                 None => {
                     let missing =
                         || Error::new(format!("the reference evaluator gave no result for `{}`", buffer.name));
-                    let written = evaluation.buffers.remove(&buffer.resource.id).ok_or_else(missing)?;
+                    let written = evaluation.buffers.get_mut(index).and_then(Option::take).ok_or_else(missing)?;
                     let mut expected = Expected::new(layout, written.values);
                     expected.count_only(&written.stored, table.real_values(index));
                     expected
@@ -65,25 +71,69 @@ impl DataMaker<'_> {
             let error = Error::new("the case checks nothing: no value that the shader writes is constrained");
             return Err(error.help("a case that cannot fail proves nothing; choose inputs with defined results"));
         }
-        Ok(data)
+        if let (Some(record), Some(extent)) = (self.record, recipe.extent) {
+            let width = extent.groups(data.rows)[0] * recipe.local_size[0];
+            data.contents.push(vec![0; 4 * record.stride() * (width * record.height * record.depth) as usize]);
+        }
+        Ok((data, distinct))
+    }
+
+    /// The places among a buffer's `count` fields where `address` has left the default address of some buffer.
+    fn relocations(&self, buffer: usize, bytes: &[u8], count: usize) -> Vec<Relocation> {
+        let buffers = &self.recipe.buffers;
+        let count = if buffers.iter().any(|one| one.is_addressed) { count } else { 0 };
+        let relocation = |offset: usize| {
+            let target = default_target(u64::from_le_bytes(*bytes[offset..].first_chunk()?))?;
+            buffers.get(target)?.is_addressed.then_some(Relocation { buffer, offset, target })
+        };
+        buffers[buffer].layout.fields().take(count).filter_map(|field| relocation(field.offset)).collect()
+    }
+
+    /// The rows and the most values that one invocation's atomics return, if their order shows and a record can tell it.
+    pub fn longest_record(&self) -> Option<(usize, usize)> {
+        let table = Table::new(self.recipe, &self.literals().ok()?, usize::MAX).ok()?;
+        let Err(cts_gen_reference::Error::OrderDependent(_)) = self.evaluate(&table) else { return None };
+        Some((table.padded_rows(), self.in_lockstep(&table).ok()?.longest_record))
     }
 
     fn literals(&self) -> Result<Vec<Option<ExpectedList>>> {
         let literal = |buffer: &BufferRecipe| match &buffer.expect {
-            Expect::Literal(values) => self.recipe.sets.expectation(values, &buffer.layout).map(Some),
+            Expect::Literal(values) => {
+                let sets = self.recipe.sets.with_addresses(Vec::new());
+                let list = sets.expectation(values, &buffer.layout_of(&buffer.expected_part))?;
+                let before = match &buffer.expected_part {
+                    Part::Whole => return Ok(Some(list)),
+                    Part::Fixed(fields) => fields.start,
+                    Part::Array => buffer.layout.fixed.len(),
+                };
+                if list.any_order {
+                    return Err(values.place.error("`any_order` is for a whole buffer, and not for one member"));
+                }
+                let mut all = Column::repeat(Allowed::Any, before);
+                all.append(list.values);
+                Ok(Some(ExpectedList { values: all, ..list }))
+            }
             _ => Ok(None),
         };
         self.recipe.buffers.iter().map(literal).collect()
     }
 
-    /// A warning for each literal expectation that is not as long as the shader's results.
+    /// A warning for each literal expectation that is not as long as the shader's results, and for a race.
     pub fn uneven_expectations(&self) -> Result<Vec<Error>> {
         let literals = self.literals()?;
         let table = Table::new(self.recipe, &literals, usize::MAX)?;
-        let (mut warnings, evaluation) = (Vec::new(), LazyCell::new(|| self.evaluate(&table).ok()));
+        let (mut warnings, evaluation) = (Vec::new(), self.evaluate(&table));
+        let is_stated = self.recipe.buffers.iter().all(|buffer| !matches!(buffer.expect, Expect::Reference));
+        if let Some(race) = evaluation.as_ref().err().filter(|_| is_stated).and_then(|error| self.race(error, &table)) {
+            let warning = self.recipe.place.warning(self.compiled.names.explain(&race.to_string()));
+            warnings.push(warning.help("a correct driver may then give any values, whatever `expect` says"));
+        }
         for (index, (buffer, list)) in self.recipe.buffers.iter().zip(&literals).enumerate() {
             let (Expect::Literal(expression), Some(list)) = (&buffer.expect, list) else { continue };
             let (listed, mut results) = (list.values.len(), table.real_values(index));
+            if let Part::Fixed(fields) = &buffer.expected_part {
+                results = fields.end;
+            }
             if listed > results {
                 let message = format!("`expect` lists {listed} values of `{}`, which has only {results}", buffer.name);
                 let help = "the others fall on rows that are repeated to fill the workgroup";
@@ -93,7 +143,7 @@ impl DataMaker<'_> {
             if listed >= results || expression.is_empty() {
                 continue;
             }
-            if let Some(written) = evaluation.as_ref().and_then(|all| all.buffers.get(&buffer.resource.id)) {
+            if let Some(written) = evaluation.as_ref().ok().and_then(|all| all.buffers[index].as_ref()) {
                 results = written.stored.iter().take(results).rposition(|stored| *stored).map_or(0, |last| last + 1);
             }
             if listed < results {
@@ -105,12 +155,26 @@ impl DataMaker<'_> {
         Ok(warnings)
     }
 
-    pub fn evaluate(&self, table: &Table) -> Result<Evaluation, cts_gen_reference::Error> {
-        self.evaluator.evaluate(self.recipe.invocations(table.padded_rows()), table.values())
+    fn evaluate(&self, table: &Table) -> Result<Results, cts_gen_reference::Error> {
+        if self.record.is_some() { self.in_lockstep(table) } else { self.evaluator.execute(&table.execution()) }
+    }
+
+    fn in_lockstep(&self, table: &Table) -> Result<Results, cts_gen_reference::Error> {
+        self.evaluator.execute(&Execution { order: Order::Lockstep, ..table.execution() })
+    }
+
+    /// The race behind an error, if one is left when releases and acquires are followed too.
+    fn race(&self, error: &cts_gen_reference::Error, table: &Table) -> Option<cts_gen_reference::Error> {
+        let cts_gen_reference::Error::OrderDependent(_) = error else { return None };
+        match self.in_lockstep(table) {
+            Err(race) if race.is_race() => Some(race),
+            Err(_) if error.is_race() => Some(error.clone()),
+            _ => None,
+        }
     }
 
     /// Evaluates the table, leaving rows out until none has undefined behaviour.
-    fn defined_evaluation(&self, table: &mut Table, needs_reference: bool, may_leave_out: bool) -> Result<Evaluation> {
+    fn defined_evaluation(&self, table: &mut Table, needs_reference: bool, may_leave_out: bool) -> Result<Results> {
         use cts_gen_reference::Error::{OrderDependent, Unknown};
         if let Some(undefined) = self.evaluator.undefined_constant() {
             return Err(self
@@ -122,7 +186,8 @@ impl DataMaker<'_> {
         loop {
             let evaluation = match self.evaluate(table) {
                 Ok(evaluation) => evaluation,
-                Err(Unknown(_) | OrderDependent(_)) if !needs_reference => return Ok(Evaluation::default()),
+                Err(Unknown(_) | OrderDependent(_)) if !needs_reference => return Ok(Results::default()),
+                Err(error) if let Some(race) = self.race(&error, table) => return Err(self.compiled.explain(race)),
                 Err(error @ (Unknown(_) | OrderDependent(_))) => {
                     return Err(self.compiled.explain(error).help("state the expected values under `expect`"));
                 }
@@ -141,7 +206,7 @@ impl DataMaker<'_> {
             if is_splat {
                 continue;
             }
-            let row = self.recipe.row_of(invocation);
+            let (row, undefined) = (self.recipe.row_of(invocation), format!("{undefined}{}", evaluation.detail));
             if !may_leave_out || attempt > ATTEMPTS {
                 return Err(self
                     .compiled
@@ -155,7 +220,7 @@ impl DataMaker<'_> {
 
     fn show(&self, table: &Table, row: usize) -> String {
         let inputs = self.recipe.buffers.iter().zip(table.values()).filter(|(buffer, _)| buffer.is_row_input());
-        let element = |(buffer, (_, values)): (&BufferRecipe, (u32, Vec<u64>))| {
+        let element = |(buffer, values): (&BufferRecipe, Vec<u64>)| {
             let fields = buffer.layout.element.iter().zip(values.get(buffer.layout.value_count(row)..)?);
             Some(format!(
                 "{} = {}",

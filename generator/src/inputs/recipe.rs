@@ -1,6 +1,9 @@
 //! What a case says about its buffers, read against the module's own. It holds no values yet.
 
+pub use crate::inputs::buffers::{BufferRecipe, Expect};
+
 use crate::expand::scope::Scope;
+use crate::inputs::buffers::{DEFAULT_SET, Part, assign, matching};
 use crate::inputs::values::{Expression, Sets};
 use crate::read::keys::Keys;
 use crate::read::yaml::{Entry, Kind, Node};
@@ -8,13 +11,16 @@ use cts_gen_input::limits;
 use cts_gen_input::{Error, Place, Result};
 use cts_gen_model::Extent;
 use cts_gen_model::layout::Layout;
+use cts_gen_model::observation::default_address;
 use cts_gen_model::pipeline::Stage;
 use cts_gen_model::scalar::Scalar;
 use cts_gen_reference::Invocations;
+use cts_gen_reference::execution::{Bound, Buffer, Execution};
+use cts_gen_spirv::types::Type;
 use cts_gen_spirv::{Compiled, Resource, Shader};
 
-/// The set that an input gets if the case gives it none.
-const DEFAULT_SET: &str = "values";
+/// The most buffers of one array of descriptors, or of one block that addresses lead to.
+const MAX_DESCRIPTORS: usize = 64;
 
 /// One point of a family of cases: its keys, and what their text and their values may refer to.
 #[derive(Clone, Copy)]
@@ -36,73 +42,47 @@ pub struct Recipe {
     pub place: Place,
 }
 
-pub struct BufferRecipe {
-    pub name: String,
-    pub resource: Resource,
-    pub layout: Layout,
-    /// `None` for an output, which is filled with the pattern.
-    pub fill: Option<Expression>,
-    /// The length of the runtime array, where it does not follow the rows.
-    pub length: Option<usize>,
-    pub expect: Expect,
-}
-
-pub enum Expect {
-    Nothing,
-    Reference,
-    Literal(Expression),
-}
-
-impl BufferRecipe {
-    /// The buffer `a` of the id `%a_buffer` is `a` or `a_buffer`, with or without the `%`.
-    pub fn is_named(&self, key: &str) -> bool {
-        let name = key.trim_start_matches('%');
-        self.name == name || name.strip_suffix("_buffer") == Some(&self.name)
+impl<'a> CaseKeys<'a> {
+    fn count(&self, node: &Node, limit: usize) -> Result<usize> {
+        match self.sets.number(&Expression::parse(node, Some(self.scope))?, Scalar::U64)? {
+            number if (1..=limit as u64).contains(&number) => Ok(number as usize),
+            number => Err(node.place.error(format!("{number} is not from 1 to the limit of {limit}"))),
+        }
     }
 
-    pub fn is_row_input(&self) -> bool {
-        self.fill.is_some() && self.layout.has_array() && self.length.is_none()
+    /// The entries of a mapping with their values, but for those that tera leaves out at this point.
+    fn given(&self, entries: impl IntoIterator<Item = &'a Entry>) -> Result<Vec<(&'a Entry, Expression)>> {
+        let parsed = entries.into_iter().map(|entry| Ok((entry, Expression::parse(&entry.value, Some(self.scope))?)));
+        let mut given: Vec<_> = parsed.collect::<Result<_>>()?;
+        given.retain(|(_, values)| !values.is_empty());
+        Ok(given)
     }
 }
 
 impl Recipe {
+    /// `bindings` has the variables on each binding.
     /// `constants` names the operands that stand in the module, which `buffers` may give values too.
     pub fn read(
         case: CaseKeys,
         compiled: &Compiled,
         shader: &Shader,
-        blocks: Vec<(Resource, Layout)>,
+        bindings: Vec<Vec<(Resource, Layout)>>,
         constants: &[&str],
     ) -> Result<Self> {
         let CaseKeys { keys, scope, sets } = case;
-        let mut buffers = Vec::new();
-        for (resource, layout) in blocks {
-            let name = buffer_name(compiled, &resource).to_owned();
-            let fill = (!resource.written).then(|| Expression::named(DEFAULT_SET, &keys.place));
-            let expect = if resource.written { Expect::Reference } else { Expect::Nothing };
-            buffers.push(BufferRecipe { name, resource, layout, fill, length: None, expect });
+        let fills = case.given(keys.entries("buffers")?.iter().filter(|entry| !constants.contains(&&*entry.key)))?;
+        let mut buffers = bound_buffers(case, compiled, &bindings)?;
+        let sets = &add_addressed(&mut buffers, BufferRecipe::unbound(compiled, shader), &fills, sets)?;
+        for buffer in &mut buffers {
+            buffer.fill = (!buffer.is_written).then(|| Expression::named(DEFAULT_SET, &keys.place));
+            buffer.expect = if buffer.is_written { Expect::Reference } else { Expect::Nothing };
         }
-        let count = |node: &Node, limit: usize| -> Result<usize> {
-            match sets.number(&Expression::parse(node, Some(scope))?, Scalar::Int { width: 64, signed: false })? {
-                number if (1..=limit as u64).contains(&number) => Ok(number as usize),
-                number => Err(node.place.error(format!("{number} is not from 1 to the limit of {limit}"))),
-            }
-        };
-        for key in ["buffers", "lengths"] {
-            refuse_twins(&buffers, keys.entries(key)?, scope)?;
-        }
-        for entry in keys.entries("buffers")?.iter().filter(|entry| !constants.contains(&&*entry.key)) {
-            let fill = Expression::parse(&entry.value, Some(scope))?;
-            if !fill.is_empty() {
-                named(&mut buffers, entry)?.fill = Some(fill);
-            }
-        }
-        for entry in keys.entries("lengths")? {
-            named(&mut buffers, entry)?.length = Some(count(&entry.value, limits::CASE_VALUES)?);
-        }
+        read_fills(&fills, &mut buffers)?;
+        read_sizes(case, &mut buffers)?;
         if let Some(expect) = keys.get("expect") {
-            read_expectations(expect, scope, &mut buffers)?;
+            read_expectations(expect, case, &mut buffers)?;
         }
+        let count = |node, limit| case.count(node, limit);
         let is_compute = shader.entry.stage() == Some(Stage::Compute);
         let local_size =
             if is_compute { shader.local_size().map_err(|error| compiled.explain(error))? } else { [1; 3] };
@@ -128,11 +108,29 @@ impl Recipe {
         Ok(Self { buffers, sets: sets.clone(), extent, local_size, rows, max_rows, place: keys.place.clone() })
     }
 
-    pub fn invocations(&self, rows: usize) -> Invocations {
+    fn invocations(&self, rows: usize) -> Invocations {
         match self.extent {
             Some(extent) => Invocations::Workgroups(extent.groups(rows as u32)),
             None => Invocations::Rows(rows as u32),
         }
+    }
+
+    /// `values` holds the first values of each buffer.
+    pub fn execution(&self, rows: usize, values: Vec<Vec<u64>>) -> Execution {
+        let buffer = |(index, (own, values)): (usize, (&BufferRecipe, Vec<u64>))| {
+            let size = own.size(own.layout.length_for(values.len()));
+            Buffer {
+                name: format!("`{}`", own.name),
+                layout: own.layout.clone(),
+                values,
+                size,
+                range: own.range.unwrap_or(size),
+                bound: own.bound,
+                address: own.is_addressed.then(|| default_address(index)),
+                is_written: own.is_written,
+            }
+        };
+        Execution::new(self.invocations(rows), self.buffers.iter().zip(values).enumerate().map(buffer).collect())
     }
 
     /// Rows are padded to whole workgroups, so that no invocation reads past its buffers.
@@ -153,42 +151,111 @@ impl Recipe {
     }
 }
 
-pub fn buffer_name<'c>(compiled: &'c Compiled, resource: &Resource) -> &'c str {
-    let id = compiled.names.name(resource.id);
-    id.strip_suffix("_buffer").unwrap_or(id)
-}
-
-fn named<'b>(buffers: &'b mut [BufferRecipe], entry: &Entry) -> Result<&'b mut BufferRecipe> {
-    let name = entry.key.trim_start_matches('%');
-    match buffers.iter().position(|buffer| buffer.is_named(name)) {
-        Some(index) => Ok(&mut buffers[index]),
-        None => {
-            let error = entry.place.error(format!("the entry point uses no buffer `{name}`"));
-            Err(error.suggest(name, buffers.iter().map(|buffer| &buffer.name)))
+/// One for each binding, or for each element of its array.
+fn bound_buffers(
+    case: CaseKeys,
+    compiled: &Compiled,
+    bindings: &[Vec<(Resource, Layout)>],
+) -> Result<Vec<BufferRecipe>> {
+    let singles: Vec<_> = bindings.iter().map(|variables| BufferRecipe::bound(compiled, variables)).collect();
+    let given = case.given(case.keys.entries("descriptors")?)?;
+    let (counts, mut buffers) = (assign(&singles, &given)?, Vec::new());
+    for (index, (single, variables)) in singles.iter().zip(bindings).enumerate() {
+        let declared: Vec<_> = variables.iter().map(|(resource, _)| resource.descriptors()).collect();
+        let least = declared.iter().flatten().copied().max().unwrap_or(1);
+        let count = match (counts.iter().find(|(own, ..)| *own == index), declared.contains(&None)) {
+            (Some((_, _, entry, _)), true) => case.count(&entry.value, MAX_DESCRIPTORS)?.max(least),
+            (Some((_, _, entry, _)), false) => {
+                return Err(entry.place.error(format!("`{}` is no runtime array of descriptors", single.name)));
+            }
+            (None, true) => {
+                let error =
+                    Error::new(format!("`{}` is a runtime array of descriptors, and needs a number", single.name));
+                return Err(error.help(format!("write `descriptors: {{{}: 4}}`", single.name)));
+            }
+            (None, false) => least,
+        };
+        match variables.iter().any(|(resource, _)| matches!(resource.of, Some(Type::Array(_)))) {
+            true => buffers.extend((0..count).map(|number| single.element(number))),
+            false => buffers.push(single.clone()),
         }
     }
+    Ok(buffers)
 }
 
-/// Of two keys for one buffer, only one could have an effect. tera may leave either out.
-fn refuse_twins(buffers: &[BufferRecipe], entries: &[Entry], scope: &Scope) -> Result<()> {
-    for buffer in buffers {
-        let own: Vec<&Entry> = entries.iter().filter(|entry| buffer.is_named(&entry.key)).collect();
-        if own.len() < 2 {
+/// Marks the buffers whose addresses the values take, and adds those among them that are `unbound`.
+/// Gives the sets, with the addresses.
+fn add_addressed(
+    buffers: &mut Vec<BufferRecipe>,
+    unbound: Vec<BufferRecipe>,
+    fills: &[(&Entry, Expression)],
+    sets: &Sets,
+) -> Result<Sets> {
+    let mut addresses = Vec::new();
+    for (name, place) in fills.iter().flat_map(|(_, fill)| sets.addressed_names(fill)) {
+        let numbered = name.rsplit_once('.').and_then(|(block, number)| Some((block, number.parse::<usize>().ok()?)));
+        let (block, number) = numbered.filter(|(_, number)| *number < MAX_DESCRIPTORS).unwrap_or((&name, 0));
+        let known: Vec<BufferRecipe> = buffers.iter().filter(|one| one.bound != Bound::Nowhere).cloned().collect();
+        let index = match (matching(&known, &name).as_deref(), matching(&unbound, block).as_deref()) {
+            (Ok([(index, _)]), _) if known[*index].bound != Bound::PushConstants => *index,
+            (_, Ok([(index, _)])) => {
+                let new = if number == 0 { unbound[*index].clone() } else { unbound[*index].further(number) };
+                buffers.iter().position(|old| old.name == new.name && old.bound == new.bound).unwrap_or_else(|| {
+                    buffers.push(new);
+                    buffers.len() - 1
+                })
+            }
+            _ => {
+                let error = place.error(format!("`{name}` is no one buffer, and no block that an address may lead to"));
+                return Err(error.suggest(&name, known.iter().chain(&unbound).map(|buffer| &buffer.name)));
+            }
+        };
+        buffers[index].is_addressed = true;
+        addresses.push((name.clone(), default_address(index)));
+    }
+    Ok(sets.with_addresses(addresses))
+}
+
+fn read_fills(fills: &[(&Entry, Expression)], buffers: &mut [BufferRecipe]) -> Result<()> {
+    let mut filled = Vec::new();
+    for (index, part, entry, fill) in assign(buffers, fills)? {
+        let buffer = &mut buffers[index];
+        if let Part::Fixed(fields) = part {
+            buffer.head.push((fields, fill.clone()));
             continue;
         }
-        let is_given = |entry: &&Entry| !Expression::parse(&entry.value, Some(scope)).is_ok_and(|it| it.is_empty());
-        if let [first, second, ..] = own.into_iter().filter(is_given).collect::<Vec<_>>()[..] {
-            let keys = format!("`{}` and `{}`", first.key, second.key);
-            return Err(second.place.error(format!("{keys} both name the buffer `{}`", buffer.name)));
+        if filled.contains(&index) {
+            return Err(entry.place.error(format!("the array of `{}` is given twice", buffer.name)));
         }
+        filled.push(index);
+        (buffer.fill, buffer.fills_array) = (Some(fill.clone()), part == Part::Array);
+    }
+    Ok(())
+}
+
+fn read_sizes(case: CaseKeys, buffers: &mut [BufferRecipe]) -> Result<()> {
+    let lengths: Vec<_> = case.keys.entries("lengths")?.iter().map(|entry| (entry, ())).collect();
+    for (index, _, entry, _) in assign(buffers, &lengths)? {
+        buffers[index].length = Some(case.count(&entry.value, limits::CASE_VALUES)?);
+    }
+    for (index, _, entry, _) in assign(buffers, &case.given(case.keys.entries("ranges")?)?)? {
+        let (buffer, range) = (&mut buffers[index], case.count(&entry.value, limits::BUFFER_BYTES)?);
+        if !matches!(buffer.bound, Bound::Descriptor { .. }) {
+            return Err(entry.place.error(format!("`{}` has no descriptor, and so no range", buffer.name)));
+        }
+        // robustness2 may round any other up.
+        if !range.is_multiple_of(4) {
+            return Err(entry.value.place.error(format!("a range is a multiple of 4 bytes, not {range}")));
+        }
+        buffer.range = Some(range);
     }
     Ok(())
 }
 
 /// A mapping says which buffers are checked, and against what.
-fn read_expectations(node: &Node, scope: &Scope, buffers: &mut [BufferRecipe]) -> Result<()> {
+fn read_expectations(node: &Node, case: CaseKeys, buffers: &mut [BufferRecipe]) -> Result<()> {
     let Kind::Map(entries) = &node.kind else {
-        if Expression::parse(node, Some(scope))?.is_word("reference") {
+        if Expression::parse(node, Some(case.scope))?.is_word("reference") {
             return Ok(());
         }
         return Err(node.place.error("`expect` is `reference`, or a mapping from buffers to their values"));
@@ -196,17 +263,29 @@ fn read_expectations(node: &Node, scope: &Scope, buffers: &mut [BufferRecipe]) -
     if entries.is_empty() {
         return Ok(());
     }
-    refuse_twins(buffers, entries, scope)?;
     buffers.iter_mut().for_each(|buffer| buffer.expect = Expect::Nothing);
+    let given = case.given(entries.iter())?;
+    for (index, part, entry, values) in assign(buffers, &given)? {
+        let buffer = &mut buffers[index];
+        if !matches!(buffer.expect, Expect::Nothing) {
+            let error = entry.place.error(format!("`{}` is expected twice", buffer.name));
+            return Err(error.help("list the values of all its members under the buffer's own name"));
+        }
+        buffer.expect = if values.is_word("reference") { Expect::Reference } else { Expect::Literal(values.clone()) };
+        buffer.expected_part = part;
+    }
     for entry in entries.iter() {
-        let (buffer, values) = (named(buffers, entry)?, Expression::parse(&entry.value, Some(scope))?);
-        if !buffer.resource.written {
-            return Err(entry.place.error(format!("the shader never writes `{}`, so it shows nothing", buffer.name)));
+        for (index, _) in matching(buffers, &entry.key).map_err(|error| error.at(&entry.place))? {
+            let buffer = &mut buffers[index];
+            if !buffer.is_written {
+                return Err(entry
+                    .place
+                    .error(format!("the shader never writes `{}`, so it shows nothing", buffer.name)));
+            }
+            if matches!(buffer.expect, Expect::Nothing) {
+                buffer.expect = Expect::Literal(Expression::parse(&entry.value, Some(case.scope))?);
+            }
         }
-        if values.is_empty() && !matches!(buffer.expect, Expect::Nothing) {
-            continue;
-        }
-        buffer.expect = if values.is_word("reference") { Expect::Reference } else { Expect::Literal(values) };
     }
     Ok(())
 }

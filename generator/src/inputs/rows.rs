@@ -1,5 +1,6 @@
 //! Lays a case's input values out in rows. Literal lists go side by side, and sets are crossed.
 
+use crate::inputs::buffers::{DEFAULT_SET, Part};
 use crate::inputs::cross::Tuples;
 use crate::inputs::recipe::{BufferRecipe, Recipe};
 use crate::inputs::values::{ExpectedList, Expression};
@@ -8,7 +9,9 @@ use cts_gen_input::limits;
 use cts_gen_model::layout::Field;
 use cts_gen_model::scalar::Scalar;
 use cts_gen_model::{Extent, FILL_BYTE, Random};
+use cts_gen_reference::execution::Execution;
 use std::collections::HashSet;
+use std::ops::Range;
 use std::rc::Rc;
 
 /// Room for every 16-bit value, or for the edges of two operands and 65,536 more.
@@ -39,6 +42,8 @@ enum Source {
 pub struct Table<'r> {
     recipe: &'r Recipe,
     sources: Vec<Source>,
+    /// For each buffer, the values of single members by their first place.
+    heads: Vec<Vec<(usize, Vec<u64>)>>,
     /// The least length of each buffer's array.
     least: Vec<usize>,
     tuples: Tuples,
@@ -65,7 +70,7 @@ impl<'r> Table<'r> {
             _ => None,
         });
         let lanes = widths.max().unwrap_or(1);
-        let outputs = recipe.buffers.iter().filter(|buffer| buffer.resource.written && buffer.length.is_none());
+        let outputs = recipe.buffers.iter().filter(|buffer| buffer.is_written && buffer.length.is_none());
         let results = outputs.map(|buffer| buffer.layout.element.len()).max().unwrap_or(1).max(lanes);
         let usual = recipe.max_rows.map_or(COMPUTE_TUPLES * lanes / results, |rows| rows * lanes);
         let usual = usual.clamp(1, if recipe.extent.is_some() { usize::MAX } else { GRAPHICS_TUPLES });
@@ -81,8 +86,9 @@ impl<'r> Table<'r> {
             free.map(|(_, least)| *least).max().filter(|rows| *rows > 0).unwrap_or(recipe.local_size[0] as usize);
         let exact = recipe.rows.or(sizes.is_empty().then_some(unfed));
         let tuples = Tuples::cross(&sizes, cap);
+        let heads = recipe.buffers.iter().map(|buffer| head(recipe, buffer)).collect::<Result<_>>()?;
         let mut table =
-            Self { recipe, sources, least, tuples, lanes, cap, step: 0, starts: Vec::new(), exact, left_out: 0 };
+            Self { recipe, sources, heads, least, tuples, lanes, cap, step: 0, starts: Vec::new(), exact, left_out: 0 };
         table.rotate();
         table.check_size()?;
         Ok(table)
@@ -114,6 +120,10 @@ impl<'r> Table<'r> {
         for (index, buffer) in recipe.buffers.iter().enumerate() {
             let bytes = buffer.layout.size(self.length(index));
             values += buffer.layout.value_count(self.length(index));
+            if let Some(range) = buffer.range.filter(|range| *range > buffer.size(self.length(index))) {
+                let message = format!("the range of `{}` is {range} bytes, but the buffer has {bytes}", buffer.name);
+                return Err(recipe.place.error(message));
+            }
             if bytes > limits::BUFFER_BYTES {
                 let limit = limits::BUFFER_BYTES >> 20;
                 return Err(recipe
@@ -162,14 +172,13 @@ impl<'r> Table<'r> {
         self.lanes > 1
     }
 
-    /// The first values of each buffer, by variable.
-    pub fn values(&self) -> Vec<(u32, Vec<u64>)> {
-        self.recipe
-            .buffers
-            .iter()
-            .enumerate()
-            .map(|(index, buffer)| (buffer.resource.id, self.values_of(index)))
-            .collect()
+    /// The first values of each buffer.
+    pub fn values(&self) -> Vec<Vec<u64>> {
+        (0..self.recipe.buffers.len()).map(|index| self.values_of(index)).collect()
+    }
+
+    pub fn execution(&self) -> Execution {
+        self.recipe.execution(self.padded_rows(), self.values())
     }
 
     fn values_of(&self, index: usize) -> Vec<u64> {
@@ -200,6 +209,9 @@ impl<'r> Table<'r> {
         let pattern = |field: Field| u64::from_le_bytes([FILL_BYTE; 8]) & field.scalar.mask();
         if values.len() < count {
             layout.fields().take(count).skip(values.len()).for_each(|field| values.push(pattern(field)));
+        }
+        for (start, member) in &self.heads[index] {
+            values[*start..][..member.len()].copy_from_slice(member);
         }
         values
     }
@@ -252,7 +264,14 @@ impl Source {
                 factor: sizes.len() - 1,
             });
         }
-        let mut fixed = recipe.sets.inputs(fill, layout, &buffer.name)?;
+        let mut fixed = Vec::new();
+        if buffer.fills_array {
+            let default = Expression::named(DEFAULT_SET, &fill.place);
+            let mut known = SetsByType { recipe, fill: &default, name: &buffer.name, sets: Vec::new() };
+            fixed = known.spread_over(layout.fixed.iter().copied())?;
+        }
+        let part = if buffer.fills_array { Part::Array } else { Part::Whole };
+        fixed.extend(recipe.sets.inputs(fill, &buffer.layout_of(&part), &buffer.name)?);
         let listed = layout.length_for(fixed.len()).max(1);
         let wanted = layout.value_count(buffer.length.unwrap_or(listed));
         if fixed.len() != wanted {
@@ -281,6 +300,26 @@ impl Source {
         sizes[factor] = sizes[factor].max(listed);
         Ok(Self::List { elements: fixed.split_off(layout.fixed.len()), fixed, factor })
     }
+}
+
+fn head(recipe: &Recipe, buffer: &BufferRecipe) -> Result<Vec<(usize, Vec<u64>)>> {
+    let member = |(fields, fill): &(Range<usize>, Expression)| {
+        let (layout, name) =
+            (buffer.layout_of(&Part::Fixed(fields.clone())), &format!("{}{}", buffer.name, fields.start));
+        let values = match recipe.sets.is_literal(fill) {
+            true => recipe.sets.inputs(fill, &layout, name)?,
+            false => SetsByType { recipe, fill, name, sets: Vec::new() }.spread_over(layout.fields())?,
+        };
+        if values.len() != fields.len() {
+            return Err(fill.place.error(format!(
+                "the member needs {} values, but has {}",
+                fields.len(),
+                values.len()
+            )));
+        }
+        Ok((fields.start, values))
+    };
+    buffer.head.iter().map(member).collect()
 }
 
 /// One expression, evaluated once for each type that a buffer holds.

@@ -2,14 +2,16 @@
 
 use super::assembled::Assembled;
 use super::settings;
-use crate::inputs::recipe::{CaseKeys, Recipe, buffer_name};
+use crate::inputs::recipe::{CaseKeys, Recipe};
 use cts_gen_input::{Error, Result};
 use cts_gen_model::Environment;
 use cts_gen_model::layout::Layout;
 use cts_gen_model::pipeline::Stage;
 use cts_gen_spirv::requirements::{self, Needs};
-use cts_gen_spirv::{Compiled, Resource, ResourceKind, Shader};
-use std::collections::HashMap;
+use cts_gen_spirv::{Resource, ResourceKind, Shader};
+
+/// A larger array of descriptors is not run.
+const MAX_DESCRIPTORS: usize = 1024;
 
 pub struct Interface {
     pub requirements: Needs,
@@ -55,31 +57,30 @@ impl Interface {
     }
 }
 
-/// Each resource with its layout, or why a case cannot run the module.
-fn blocks(module: &Assembled, resources: Vec<Resource>) -> Result<Vec<(Resource, Layout)>> {
+/// The variables on each binding, with their layouts, or why a case cannot run the module.
+fn blocks(module: &Assembled, resources: Vec<Resource>) -> Result<Vec<Vec<(Resource, Layout)>>> {
     let compiled = &module.compiled;
     if !Stage::RUNNABLE.contains(&module.stage()) {
         return Err(Error::new(format!("the {:?} stage cannot be run", module.entry.model)));
     }
-    refuse_shared_bindings(compiled, &resources)?;
-    let with_layout = |resource: Resource| {
-        if let Some(what) = resource.beyond_numbers() {
+    let mut bindings: Vec<Vec<(Resource, Layout)>> = Vec::new();
+    for resource in resources {
+        let is_too_long = resource.descriptors().is_some_and(|count| count > MAX_DESCRIPTORS);
+        let too_long = is_too_long.then(|| format!("an array of more than {MAX_DESCRIPTORS} descriptors"));
+        if let Some(what) = resource.beyond_buffers().or(too_long) {
             return Err(compiled.explain(format!("%{} is {what}, which a case cannot supply", resource.id)));
         }
         let layout = resource.layout().map_err(|error| compiled.explain(error))?;
-        Ok((resource, layout))
-    };
-    resources.into_iter().map(with_layout).collect()
-}
-
-fn refuse_shared_bindings(compiled: &Compiled, resources: &[Resource]) -> Result<()> {
-    let mut taken = HashMap::new();
-    for resource in resources.iter().filter(|resource| resource.kind != ResourceKind::PushConstants) {
-        let (set, binding) = (resource.set, resource.binding);
-        if let Some(other) = taken.insert((set, binding), resource) {
-            let names = format!("`{}` and `{}`", buffer_name(compiled, other), buffer_name(compiled, resource));
-            return Err(Error::new(format!("{names} share binding {binding} of set {set}, but each needs its own")));
+        let slot = |one: &Resource| (one.kind != ResourceKind::PushConstants).then_some((one.set, one.binding));
+        match bindings.iter_mut().find(|variables| slot(&variables[0].0) == slot(&resource)) {
+            Some(variables) if variables[0].0.kind != resource.kind => {
+                let (first, Resource { id, kind, set, binding, .. }) = (&variables[0].0, &resource);
+                let both = format!("%{} is {} and %{id} is {kind}", first.id, first.kind);
+                return Err(compiled.explain(format!("{both}, but they share binding {binding} of set {set}")));
+            }
+            Some(variables) => variables.push((resource, layout)),
+            None => bindings.push(vec![(resource, layout)]),
         }
     }
-    Ok(())
+    Ok(bindings)
 }

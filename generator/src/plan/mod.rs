@@ -7,6 +7,7 @@
 mod assembled;
 mod interface;
 mod planned;
+mod record;
 mod settings;
 mod stated;
 mod steps;

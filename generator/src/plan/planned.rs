@@ -1,8 +1,9 @@
 //! A case's plan, with what is needed to make its data later.
 
 use super::interface::{Inputs, Interface};
-use super::{Assembled, steps};
+use super::{Assembled, record, steps};
 use crate::inputs::data::DataMaker;
+use crate::inputs::observer::Reevaluation;
 use crate::inputs::recipe::Recipe;
 use crate::read::files::CaseFile;
 use crate::render::checks::Checks;
@@ -13,6 +14,7 @@ use cts_gen_model::case::{Case, Data, Plan};
 use cts_gen_model::pipeline::Module;
 use cts_gen_reference::Evaluator;
 use cts_gen_spirv::{Compiled, EntryPoint, requirements};
+use std::sync::Arc;
 
 /// A case that is far enough along to tell whether a device can run it.
 pub struct Planned {
@@ -64,13 +66,19 @@ impl Planned {
         plan.modules.extend(companions);
         plan.constants = module.constants.constants();
         if let Some(recipe) = interface.recipe() {
-            steps::add(&mut plan, recipe)?;
+            steps::add(&mut plan, recipe);
         }
         plan.requirements = interface.requirements;
-        requirements::simplify(&mut plan.requirements);
         let Assembled { compiled, entry, .. } = module;
         let (place, environment) = (place.clone(), Environment::default());
         let template = FromTemplate { compiled, entry, inputs: interface.inputs, checks, place, environment };
+        if let Some(record) =
+            template.original(&plan).and_then(|original| record::needed(&original, plan.buffers.len()))
+        {
+            record::add(&mut plan, record, &template.compiled, &template.entry)?;
+        }
+        steps::add_requirements(&mut plan);
+        requirements::simplify(&mut plan.requirements);
         Ok(Self { plan, origin: Origin::Template(Box::new(template)) })
     }
 
@@ -136,30 +144,53 @@ impl Origin {
     /// `None` for a script, and for a module that cannot be run.
     pub fn original<'a>(&'a self, plan: &'a Plan) -> Option<Original<'a>> {
         let Self::Template(template) = self else { return None };
-        let Inputs::Recipe(recipe) = &template.inputs else { return None };
-        Some(Original {
-            recipe,
-            compiled: &template.compiled,
-            entry: &template.entry,
-            environment: &template.environment,
-            plan,
-        })
+        template.original(plan)
+    }
+}
+
+impl FromTemplate {
+    fn original<'a>(&'a self, plan: &'a Plan) -> Option<Original<'a>> {
+        let Inputs::Recipe(recipe) = &self.inputs else { return None };
+        Some(Original { recipe, compiled: &self.compiled, entry: &self.entry, environment: &self.environment, plan })
     }
 }
 
 impl<'a> Original<'a> {
+    fn environment(&self) -> Environment {
+        self.environment.clone().with_features(&self.plan.requirements)
+    }
+
     pub fn evaluator(&self) -> Result<Evaluator<'a>> {
-        let (specialization, environment) =
-            (&self.plan.modules[0].specialization, self.environment.clone().with_features(&self.plan.requirements));
-        Evaluator::new(&self.compiled.module, self.entry.clone(), specialization, &environment)
+        let specialization = &self.plan.modules[0].specialization;
+        Evaluator::new(&self.compiled.module, self.entry.clone(), specialization, &self.environment())
             .map_err(|error| self.compiled.explain(error))
     }
 
+    fn maker<'e>(&'e self, evaluator: &'e Evaluator) -> DataMaker<'e> {
+        DataMaker { recipe: self.recipe, compiled: self.compiled, evaluator, record: self.plan.record }
+    }
+
     pub fn uneven_expectations(&self) -> Result<Vec<Error>> {
-        DataMaker { recipe: self.recipe, compiled: self.compiled, evaluator: &self.evaluator()? }.uneven_expectations()
+        self.maker(&self.evaluator()?).uneven_expectations()
+    }
+
+    pub fn longest_record(&self) -> Option<(usize, usize)> {
+        self.maker(&self.evaluator().ok()?).longest_record()
     }
 
     fn data(&self, all_by_reference: bool) -> Result<Data> {
-        DataMaker { recipe: self.recipe, compiled: self.compiled, evaluator: &self.evaluator()? }.data(all_by_reference)
+        let (mut data, distinct) = self.maker(&self.evaluator()?).data(all_by_reference)?;
+        let is_observed = self.plan.record.is_some() || !self.plan.addressed.is_empty();
+        if is_observed && distinct.iter().any(Option::is_some) {
+            data.observer = Some(Arc::new(Reevaluation {
+                module: cts_gen_spirv::Module::new(self.compiled.module.ir.clone()),
+                names: self.compiled.names.clone(),
+                entry: self.entry.clone(),
+                specialization: self.plan.modules[0].specialization.clone(),
+                environment: self.environment(),
+                distinct,
+            }));
+        }
+        Ok(data)
     }
 }

@@ -76,18 +76,14 @@ pub fn evaluate(original: &Original, chunking: &Chunking, first: u32, rows: usiz
     for _ in 0..ATTEMPTS {
         let contents = recipe.buffers.iter().enumerate().map(|(index, buffer)| {
             let operand = chunking.operands.iter().find(|operand| operand.buffer == index);
-            (
-                buffer.resource.id,
-                operand.map_or_else(|| pattern(buffer, chunking.rows), |it| selection.values(chunking, it)),
-            )
+            operand.map_or_else(|| pattern(buffer, chunking.rows), |it| selection.values(chunking, it))
         });
-        let evaluation = evaluator.evaluate(recipe.invocations(chunking.rows), contents.collect());
-        let mut evaluation = evaluation.map_err(|error| compiled.explain(error).to_string())?;
+        let evaluation = evaluator.execute(&recipe.execution(chunking.rows, contents.collect()));
+        let evaluation = evaluation.map_err(|error| compiled.explain(error).to_string())?;
         if evaluation.undefined.is_empty() {
-            let checked = recipe.buffers.iter().filter(|buffer| !matches!(buffer.expect, Expect::Nothing));
-            let results = checked.map(|buffer| {
-                evaluation.buffers.remove(&buffer.resource.id).map(|written| expected(buffer, written, &selection))
-            });
+            let all = recipe.buffers.iter().zip(evaluation.buffers);
+            let checked = all.filter(|(buffer, _)| !matches!(buffer.expect, Expect::Nothing));
+            let results = checked.map(|(buffer, written)| Some(expected(buffer, written?, &selection)));
             return Ok(chunk(&selection, results.collect::<Option<_>>().ok_or("the evaluator gave no result")?));
         }
         evaluation.undefined.keys().for_each(|invocation| selection.set_idle(recipe.row_of(*invocation)));

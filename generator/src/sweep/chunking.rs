@@ -31,7 +31,7 @@ pub struct Operand {
 impl Chunking {
     pub fn of(recipe: &Recipe) -> Result<Self, String> {
         let (outputs, inputs): (Vec<_>, Vec<_>) =
-            recipe.buffers.iter().enumerate().partition(|(_, buffer)| buffer.resource.written);
+            recipe.buffers.iter().enumerate().partition(|(_, buffer)| buffer.is_written);
         let elements: Option<Vec<_>> = inputs.iter().map(|(_, buffer)| element(buffer)).collect();
         let elements = match elements.as_deref() {
             Some(all @ [(only, _)]) if only.width() == 32 => all,
@@ -60,7 +60,11 @@ impl Chunking {
 }
 
 fn follows_rows(buffer: &BufferRecipe) -> bool {
-    buffer.layout.has_array() && buffer.layout.fixed.is_empty() && buffer.length.is_none()
+    buffer.layout.has_array()
+        && buffer.layout.fixed.is_empty()
+        && buffer.length.is_none()
+        && buffer.range.is_none()
+        && !buffer.is_addressed
 }
 
 /// The type and the size of a storage buffer's element, if that is a scalar or a vector.
@@ -68,6 +72,5 @@ fn element(buffer: &BufferRecipe) -> Option<(Scalar, usize)> {
     let (fields, scalar) = (&buffer.layout.element, buffer.layout.element.first()?.scalar);
     let is_vector = fields.len() <= 4
         && fields.iter().enumerate().all(|(at, field)| field.scalar == scalar && field.offset == at * scalar.bytes());
-    (is_vector && follows_rows(buffer) && buffer.resource.kind == ResourceKind::StorageBuffer)
-        .then_some((scalar, fields.len()))
+    (is_vector && follows_rows(buffer) && buffer.kind == ResourceKind::StorageBuffer).then_some((scalar, fields.len()))
 }

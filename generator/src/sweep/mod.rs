@@ -34,6 +34,9 @@ impl Planned {
     /// The error is why the case cannot be swept.
     #[doc(hidden)]
     pub fn sweep(self, span: Span) -> Result<Box<dyn Sweep>, String> {
+        if self.plan.record.is_some() {
+            return Err("its results depend on the order of its atomics".into());
+        }
         let chunking = Chunking::of(self.origin.original(&self.plan).ok_or(NO_ROWS)?.recipe)?;
         let case = pipelines::case(&self.plan, &chunking).map_err(|error| error.to_string())?;
         let sweep = Exhaustive { planned: self, chunking, span, case };

@@ -1,9 +1,9 @@
 //! The closed types of release 0.1. Each keeps its fields and its serde form, and leaves all work to its successor.
 
 /// Converts a struct field by field: those that stay, those with a successor, lists of those, and the details
-/// that only the successor has.
+/// that only the successor has. A function may refuse the values that need those.
 macro_rules! convert_fields {
-    ($old:ident, $new:ty, same: [$($same:ident),*], one: [$($one:ident),*], each: [$($each:ident),*] $(, $gained:ident)*) => {
+    ($old:ident, $new:ty, same: [$($same:ident),*], one: [$($one:ident),*], each: [$($each:ident),*] $(, $gained:ident)* $(; refusing $refusal:ident)?) => {
         impl From<$old> for $new {
             fn from(old: $old) -> Self {
                 Self {
@@ -19,6 +19,7 @@ macro_rules! convert_fields {
             type Error = TooNew;
 
             fn try_from(new: $new) -> Result<Self, TooNew> {
+                $($refusal(&new)?;)?
                 Ok(Self {
                     $($same: new.$same,)*
                     $($one: new.$one.try_into()?,)*

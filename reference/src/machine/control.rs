@@ -5,10 +5,11 @@ use super::Machine;
 use crate::Error;
 use crate::error::UNSURE_BRANCH;
 use crate::value::{Leaf, Value};
+use cts_gen_model::Allowed;
 use cts_gen_spirv::{Module, id_operands, literal};
 use rspirv::dr::{Block, Function, Instruction};
-use spirv::{Op, Word};
-use std::collections::{BTreeMap, HashMap, HashSet};
+use spirv::{Decoration, Op, Word};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 const MAX_CALL_DEPTH: usize = 128;
 
@@ -26,6 +27,8 @@ pub(super) struct Functions<'a> {
     uses: HashMap<Word, usize>,
     /// The ids that are stored in the block that defines them.
     stored_at_once: HashSet<Word>,
+    /// The pointers that are decorated `NonUniform`, and those that they come from.
+    non_uniform: HashSet<Word>,
 }
 
 impl<'a> Functions<'a> {
@@ -38,7 +41,16 @@ impl<'a> Functions<'a> {
             stored_at_once
                 .extend(stores.filter_map(|store| id_operands(store).nth(1)).filter(|id| defined.contains(id)));
         }
+        let mut non_uniform = HashSet::new();
+        let code: Vec<&Instruction> = module.code().collect();
+        for instruction in code.into_iter().rev() {
+            let Some(id) = instruction.result_id else { continue };
+            if non_uniform.contains(&id) || module.decoration(id, Decoration::NonUniform).is_some() {
+                non_uniform.extend(id_operands(instruction).take(1).chain([id]));
+            }
+        }
         Self {
+            non_uniform,
             bodies: module
                 .ir
                 .functions
@@ -57,6 +69,10 @@ impl<'a> Functions<'a> {
 
     pub fn is_used(&self, id: Word) -> bool {
         self.uses.contains_key(&id)
+    }
+
+    pub fn leads_to_non_uniform(&self, pointer: Option<Word>) -> bool {
+        pointer.is_some_and(|id| self.non_uniform.contains(&id))
     }
 
     pub fn dies_when_stored(&self, id: Word) -> bool {
@@ -98,7 +114,7 @@ impl<'a> Body<'a> {
     }
 }
 
-impl Machine<'_> {
+impl<'a> Machine<'a> {
     /// Runs a function in the active lanes, and puts what it returns in `result`.
     pub(super) fn call(
         &mut self,
@@ -142,7 +158,8 @@ impl Machine<'_> {
     }
 
     /// The lanes that go to each label.
-    fn leave(&mut self, terminator: &Instruction, result: Option<Word>) -> Result<BTreeMap<Word, Vec<u32>>, Error> {
+    fn leave(&mut self, terminator: &'a Instruction, result: Option<Word>) -> Result<BTreeMap<Word, Vec<u32>>, Error> {
+        self.begin(terminator);
         let ids: Vec<Word> = id_operands(terminator).collect();
         let mut targets = BTreeMap::<Word, Vec<u32>>::new();
         match terminator.class.opcode {
@@ -151,7 +168,7 @@ impl Machine<'_> {
                 let value = self.get(ids[0])?;
                 result.map_or(Ok(()), |id| self.pass_on(id, value))?;
             }
-            Op::Unreachable => self.fault(terminator, vec![(None, "is reached")]),
+            Op::Unreachable => self.fault(vec![(None, "is reached")]),
             Op::Branch => drop(targets.insert(ids[0], self.active.to_vec())),
             opcode @ (Op::BranchConditional | Op::Switch) => {
                 let mask = self
@@ -171,18 +188,39 @@ impl Machine<'_> {
                         .collect(),
                     _ => HashMap::from([(0, ids[2])]),
                 };
-                let (selector, mut faults) = (self.get(ids[0])?.remove(0), Vec::new());
-                for (index, lane) in self.active.iter().enumerate() {
-                    match selector.bits_at(index) {
-                        Some(bits) => targets.entry(*cases.get(&bits).unwrap_or(&ids[1])).or_default().push(*lane),
-                        None => faults.push((Some(index), UNSURE_BRANCH)),
+                let selector = self.get(ids[0])?.remove(0);
+                for (index, lane) in self.active.clone().iter().enumerate() {
+                    let label = match selector.bits_at(index) {
+                        Some(bits) => Some(*cases.get(&bits).unwrap_or(&ids[1])),
+                        None => self.one_way(*lane, &selector.at(index), &cases, ids[1]),
+                    };
+                    match label {
+                        Some(label) => targets.entry(label).or_default().push(*lane),
+                        None => self.fault(vec![(Some(index), UNSURE_BRANCH)]),
                     }
                 }
-                self.fault(terminator, faults);
             }
             _ => return Err(Error::unknown(terminator)),
         }
         Ok(targets)
+    }
+
+    /// Where a lane goes in this pass, if its selector has several allowed values. `None` for poison.
+    fn one_way(&mut self, lane: u32, selector: &Allowed, cases: &HashMap<u64, Word>, default: Word) -> Option<Word> {
+        if selector.is_any() {
+            return None;
+        }
+        let mut values = selector.ranges().flat_map(|(low, high)| low..=high);
+        let of_cases = cases.iter().filter(|(case, _)| selector.contains(**case)).map(|(_, label)| *label);
+        let labels: BTreeSet<Word> =
+            of_cases.chain(values.any(|one| !cases.contains_key(&one)).then_some(default)).collect();
+        let choice = match labels.len() {
+            1 => 0,
+            // A record follows the one way that the device took.
+            _ if self.orders.is_some() => return None,
+            options => self.hindsight.choices.choose(self.first + lane, options, self.current)?,
+        };
+        labels.into_iter().nth(choice)
     }
 
     /// Sets the block's phis, all at once, for lanes that come from `predecessor`.

@@ -1,58 +1,152 @@
-//! Makes the variables, and orders the accesses to them at barriers.
+//! Makes the regions of memory, and the views through which variables and addresses lead into them.
 
 use super::Machine;
-use super::variable::{Access, Sharing, Variable};
+use super::cell_map::CellMap;
+use super::pointer::to_start_of;
+use super::region::{Region, Sharing};
 use crate::Error;
+use crate::execution::{Bound, Buffer};
 use crate::value::{Leaf, Value};
-use cts_gen_model::{Allowed, Column};
-use cts_gen_spirv::id_operands;
-use rspirv::dr::{Instruction, Operand};
-use spirv::{MemoryModel, MemorySemantics, Scope, StorageClass, Word};
+use cts_gen_model::layout::Layout;
+use cts_gen_model::{Allowed, Column, FILL_BYTE};
+use cts_gen_spirv::{Resource, ResourceKind, id_operands};
+use rspirv::dr::Instruction;
+use spirv::{Decoration, StorageClass, Word};
 
 /// The most cells of one variable across a batch.
 const MAX_CELLS: usize = 1 << 24;
 
+/// Accesses through two of these are not ordered, even in one invocation (Vulkan, "Location-Ordered"; SPIR-V, 2.18.2).
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reference {
+    Variable(Word),
+    /// All variables that are decorated `Aliased`.
+    Aliased,
+    Address,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct View {
+    pub region: usize,
+    pub reference: Reference,
+    /// How far its offsets may go.
+    pub range: usize,
+    /// The kind of its descriptor, if it has one.
+    pub descriptor: Option<ResourceKind>,
+    /// The number of descriptors in its array, whose views are neighbours.
+    pub siblings: usize,
+    pub is_coherent: bool,
+}
+
 impl Machine<'_> {
-    pub(super) fn bind(&mut self, buffers: Vec<(Word, Vec<u64>)>) -> Result<(), Error> {
-        let resources = self.context.shader.resources();
-        for (id, values) in buffers {
-            if !self.context.pointee(id).is_ok_and(|block| values.len() >= block.leaves()) {
-                return Err(Error::Invalid(format!("{} values do not fill the buffer %{id}", values.len())));
+    /// The regions come in the order of the buffers.
+    pub(super) fn bind(&mut self, buffers: &[Buffer]) -> Result<(), Error> {
+        for resource in self.context.shader.resources() {
+            let own: Vec<usize> = (0..buffers.len()).filter(|index| serves(&buffers[*index], &resource)).collect();
+            if own.is_empty() || resource.descriptors().is_some_and(|count| count > own.len()) {
+                return Err(Error::Unknown(format!("what %{} holds", resource.id)));
             }
-            let written = resources.iter().any(|resource| resource.id == id && resource.written);
-            let mut variable = Variable::new(id, Sharing::Dispatch, values.len(), Column::Exact(values));
-            variable.may_race = written;
-            self.install(variable);
+            self.registers[resource.id as usize] = Some(vec![Leaf::exact(to_start_of(self.views.len()))]);
+            for &region in &own {
+                let range = if self.is_explicit { buffers[region].range } else { buffers[region].values.len() };
+                let descriptor = Some(resource.kind).filter(|kind| *kind != ResourceKind::PushConstants);
+                self.views.push(View { descriptor, siblings: own.len(), ..self.view(resource.id, region, range) });
+            }
         }
-        match resources.iter().find(|resource| !self.slots.contains_key(&resource.id)) {
-            Some(resource) => Err(Error::Unknown(format!("what %{} holds", resource.id))),
-            None => Ok(()),
+        for buffer in buffers {
+            if let Some(address) = buffer.address {
+                self.addresses.push((address, self.views.len()));
+                self.views.push(View {
+                    region: self.regions.len(),
+                    reference: Reference::Address,
+                    range: buffer.size,
+                    descriptor: None,
+                    siblings: 1,
+                    is_coherent: false,
+                });
+            }
+            let count = buffer.values.len();
+            let mut region =
+                Region::new(buffer.name.clone(), Sharing::Dispatch, count, Column::Exact(buffer.values.clone()));
+            region.map = self.is_explicit.then(|| CellMap::new(&buffer.layout, count));
+            region.may_race = buffer.is_written;
+            region.padding = Allowed::Exact(FILL_BYTE.into());
+            self.regions.push(region);
         }
+        Ok(())
     }
 
-    fn install(&mut self, variable: Variable) {
-        let slot = *self.slots.entry(variable.id).or_insert(self.variables.len());
-        self.registers[variable.id as usize] = Some(vec![Leaf::exact(super::pointer::to_start_of(slot))]);
-        match self.variables.get_mut(slot) {
-            Some(old) => *old = variable,
-            None => self.variables.push(variable),
+    fn view(&self, variable: Word, region: usize, range: usize) -> View {
+        let module = self.context.module;
+        let is_aliased = module.decoration(variable, Decoration::Aliased).is_some();
+        let reference = if is_aliased { Reference::Aliased } else { Reference::Variable(variable) };
+        let is_coherent = module.is_decorated_throughout(variable, Decoration::Coherent);
+        View { region, reference, range, descriptor: None, siblings: 1, is_coherent }
+    }
+
+    /// Gives the variables a new region, in place of the one that they had.
+    fn install(&mut self, variables: &[Word], region: Region, range: usize) {
+        let place = self.slots.get(&variables[0]).map_or(self.regions.len(), |view| self.views[*view].region);
+        match self.regions.get_mut(place) {
+            Some(old) => *old = region,
+            None => self.regions.push(region),
+        }
+        for &id in variables {
+            let view = *self.slots.entry(id).or_insert(self.views.len());
+            if view == self.views.len() {
+                self.views.push(self.view(id, place, range));
+            }
+            self.registers[id as usize] = Some(vec![Leaf::exact(to_start_of(view))]);
         }
     }
 
     /// Gives a new batch its own Input, Output, Private and Workgroup variables.
     pub(super) fn reset_memory(&mut self) -> Result<(), Error> {
-        let module = self.context.module;
-        for declaration in
-            self.context.shader.variables().filter(|id| self.functions.is_used(*id)).filter_map(|id| module.global(id))
-        {
+        let (context, functions) = (self.context, self.functions);
+        let blocks = context.shader.workgroup_blocks();
+        let used = context.shader.variables().filter(|id| functions.is_used(*id) && !blocks.contains(id));
+        for declaration in used.filter_map(|id| context.module.global(id)) {
             use StorageClass::{Input, Output, Private, Workgroup};
             if let Some((Input | Output | Private | Workgroup, _)) =
-                declaration.result_type.and_then(|id| module.pointer(id))
+                declaration.result_type.and_then(|id| context.module.pointer(id))
             {
                 self.declare(declaration)?;
             }
         }
+        if blocks.is_empty() { Ok(()) } else { self.declare_blocks(&blocks) }
+    }
+
+    /// All Workgroup blocks begin at the same byte (SPV_KHR_workgroup_memory_explicit_layout).
+    fn declare_blocks(&mut self, blocks: &[Word]) -> Result<(), Error> {
+        let mut widest = Layout::default();
+        let mut zeroed = Vec::new();
+        for &id in blocks {
+            let layout = self.context.pointee(id)?.layout().unwrap_or_default();
+            if self.context.module.global(id).is_some_and(|variable| id_operands(variable).next().is_some()) {
+                zeroed.extend(&layout.fixed);
+            }
+            if layout.size(0) > widest.size(0) {
+                widest = layout;
+            }
+        }
+        let initial = widest.fixed.iter().map(|field| self.unwritten(field.scalar.mask())).collect();
+        let mut region = self.filled(blocks[0], Sharing::Workgroup, initial)?;
+        region.map = Some(CellMap::new(&widest, region.count));
+        region.padding = self.unwritten(0xff);
+        region.settle();
+        for copy in 0..self.lanes / self.group_size() {
+            for field in &zeroed {
+                let cells = region.cells_of(copy, *field);
+                region.write(&cells, Allowed::Exact(0), Default::default());
+            }
+        }
+        self.install(blocks, region, widest.size(0));
         Ok(())
+    }
+
+    /// What memory holds before anything is stored to it.
+    pub(super) fn unwritten(&self, mask: u64) -> Allowed {
+        if self.is_lenient { Allowed::Exact(u64::from_le_bytes([FILL_BYTE; 8]) & mask) } else { Allowed::Any }
     }
 
     /// Executes an `OpVariable`. A function is never active twice, so its variables start anew.
@@ -60,81 +154,56 @@ impl Machine<'_> {
         let id = declaration.result_id.unwrap_or(0);
         let pointer = declaration.result_type.and_then(|id| self.context.module.pointer(id));
         let (class, pointee) = pointer.ok_or_else(|| Error::unknown(declaration))?;
-        let pointee = self.context.declared(pointee)?;
-        let size = pointee.leaves();
+        let scalars = self.context.declared(pointee)?.scalars();
         if class == StorageClass::Input {
-            let mut variable = Variable::new(id, Sharing::Invocation, size, Column::with_capacity(0));
-            let (value, unmodelled) = self.input(id, &pointee.scalars());
-            (variable.input, variable.unmodelled) = (Some(value), unmodelled);
-            self.install(variable);
+            let mut region = Region::new(format!("%{id}"), Sharing::Invocation, 0, Column::with_capacity(0));
+            let (value, unmodelled) = self.input(id, &scalars);
+            (region.input, region.unmodelled) = (Some(value), unmodelled);
+            self.install(&[id], region, scalars.len());
             return Ok(());
         }
-        let initial: Value = match id_operands(declaration).next() {
-            Some(initializer) => self.get(initializer)?,
-            None => vec![Leaf::uniform(Allowed::Any); size],
+        let initializer: Option<Value> = id_operands(declaration).next().map(|id| self.get(id)).transpose()?;
+        let initial = match initializer {
+            Some(value) => value.iter().map(|leaf| leaf.at(0).into_owned()).collect(),
+            None => scalars.iter().map(|scalar| self.unwritten(scalar.mask())).collect(),
         };
-        let (sharing, copies) = match class {
-            StorageClass::Workgroup => (Sharing::Workgroup, self.lanes / self.group_size()),
-            _ => (Sharing::Invocation, self.lanes),
-        };
-        if size * copies > MAX_CELLS {
-            return Err(Error::Limit(format!(
-                "the variable %{id} is past the limit of {} scalars",
-                MAX_CELLS / copies
-            )));
-        }
-        self.spend(size * copies)?;
-        let one_copy: Column = initial.iter().map(|leaf| leaf.at(0).into_owned()).collect();
-        let cells = one_copy.gather((0..copies).flat_map(|_| 0..size));
-        let mut variable = Variable::new(id, sharing, size, cells);
-        variable.may_race = sharing == Sharing::Workgroup;
-        self.install(variable);
+        let sharing = if class == StorageClass::Workgroup { Sharing::Workgroup } else { Sharing::Invocation };
+        let region = self.filled(id, sharing, initial)?;
+        self.install(&[id], region, scalars.len());
         Ok(())
     }
 
-    /// Whether the scope with this id holds all invocations that share such a variable.
-    pub(super) fn scope_covers(&self, scope: Word, sharing: Sharing) -> bool {
-        match self.context.shader.number(scope).and_then(|scope| Scope::from_u32(scope as u32)) {
-            Some(Scope::Device | Scope::QueueFamily) => true,
-            Some(Scope::Workgroup) => sharing != Sharing::Dispatch || self.groups == [1; 3],
-            _ => false,
+    /// A region with a copy of `initial` for each workgroup or lane.
+    fn filled(&mut self, id: Word, sharing: Sharing, initial: Column) -> Result<Region, Error> {
+        let (count, copies) = (initial.len(), self.copy(sharing, self.lanes));
+        if count * copies > MAX_CELLS {
+            let most = MAX_CELLS / copies;
+            return Err(Error::Limit(format!("the variable %{id} is past the limit of {most} scalars")));
         }
+        self.spend(count * copies)?;
+        let cells = initial.gather((0..copies).flat_map(|_| 0..count));
+        let mut region = Region::new(format!("%{id}"), sharing, count, cells);
+        region.may_race = sharing == Sharing::Workgroup;
+        Ok(region)
     }
 
-    /// There a barrier orders only the accesses that are made available and visible.
-    fn has_vulkan_memory_model(&self) -> bool {
-        let model = self.context.module.ir.memory_model.as_ref();
-        model.is_some_and(|model| model.operands.contains(&Operand::MemoryModel(MemoryModel::Vulkan)))
+    /// Which copy of a region a lane has.
+    #[inline]
+    pub(super) fn copy(&self, sharing: Sharing, lane: usize) -> usize {
+        match sharing {
+            Sharing::Dispatch => 0,
+            Sharing::Workgroup => lane / self.group_size(),
+            Sharing::Invocation => lane,
+        }
     }
+}
 
-    /// Lanes move in step already, so a barrier only has to be uniform, and to order accesses.
-    pub(super) fn barrier(&mut self, instruction: &Instruction, ids: &[Word]) -> Result<(), Error> {
-        if !self.is_compute() || self.context.shader.number(ids[0]) != Some(Scope::Workgroup as u64) {
-            return Err(Error::Unknown("barriers other than a compute shader's workgroup barrier".into()));
-        }
-        let semantics = MemorySemantics::from_bits_truncate(self.context.shader.number(ids[2]).unwrap_or(0) as u32);
-        let orders_memory = semantics.contains(MemorySemantics::WORKGROUP_MEMORY | MemorySemantics::ACQUIRE_RELEASE)
-            && self.scope_covers(ids[1], Sharing::Workgroup)
-            && !self.has_vulkan_memory_model();
-        let (group_size, active, mut start) = (self.group_size(), self.active.clone(), 0);
-        for lanes in active.chunk_by(|a, b| *a as usize / group_size == *b as usize / group_size) {
-            if lanes.len() < group_size {
-                self.fault(
-                    instruction,
-                    (start..start + lanes.len())
-                        .map(|index| (Some(index), "is not reached by the whole workgroup"))
-                        .collect(),
-                );
-            }
-            start += lanes.len();
-            for variable in
-                self.variables.iter_mut().filter(|variable| orders_memory && variable.sharing == Sharing::Workgroup)
-            {
-                variable.settle();
-                variable.accesses[lanes[0] as usize / group_size * variable.size..][..variable.size]
-                    .fill(Access::default());
-            }
-        }
-        Ok(())
+fn serves(buffer: &Buffer, resource: &Resource) -> bool {
+    let is_pushed = resource.kind == ResourceKind::PushConstants;
+    match buffer.bound {
+        Bound::Descriptor { set, binding } => !is_pushed && (set, binding) == (resource.set, resource.binding),
+        Bound::PushConstants => is_pushed,
+        Bound::Variable(id) => id == resource.id,
+        Bound::Nowhere => false,
     }
 }

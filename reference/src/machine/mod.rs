@@ -1,35 +1,59 @@
 //! Runs an entry point for a batch of invocations at once, each in a lane of every column.
 
+mod access;
 mod atomic;
 mod builtin;
+mod cell_map;
+mod chain;
+mod choice;
 mod control;
+mod execute;
 mod expression;
+mod fence;
 mod memory;
+mod message;
+mod moment;
+mod order;
+mod passes;
 mod pointer;
-mod variable;
+mod race;
+mod reach;
+mod region;
+mod robust;
+mod trail;
 
-pub use variable::Written;
+pub(crate) use passes::run;
+pub use region::Written;
 
 use crate::context::Context;
-use crate::error::is_unsure;
+use crate::execution::{Execution, Order, Results};
 use crate::lift::Faults;
-use crate::ops;
 use crate::value::{Leaf, Value};
 use crate::{Error, Undefined};
 use atomic::Addends;
 use control::Functions;
+use cts_gen_model::Allowed;
+use cts_gen_model::layout::Field;
 use cts_gen_model::pipeline::Stage;
-use cts_gen_spirv::opcode::Family;
-use cts_gen_spirv::types::Type;
+use cts_gen_model::scalar::Scalar;
+use fence::Fence;
+use memory::View;
+use moment::Moment;
+use order::Orders;
+use passes::{Hindsight, Pass};
+use region::Region;
+use robust::StrayStores;
 use rspirv::dr::{Instruction, Operand};
-use spirv::{BuiltIn, Decoration, Op, Word};
+use spirv::{BuiltIn, MemoryModel, Op, Word};
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
-use variable::Variable;
+use trail::{Step, Trail};
 
 /// Lanes in a batch: enough to hide the cost of decoding, and few enough to stay in cache.
 const BATCH_LANES: usize = 2048;
 pub const MAX_INVOCATIONS: u64 = 1 << 24;
+/// Where the order of atomics shows, all invocations are one batch.
+const MAX_ORDERED_INVOCATIONS: u64 = 1 << 17;
 /// The most work in one evaluation. A step is one scalar of one instruction in one invocation.
 pub const MAX_STEPS: u64 = 1 << 28;
 /// What decoding an instruction costs, in steps.
@@ -55,96 +79,150 @@ pub struct Evaluation {
 struct Machine<'a> {
     context: &'a Context<'a>,
     functions: &'a Functions<'a>,
-    variables: Vec<Variable>,
-    /// Each variable's index in `variables`.
-    slots: HashMap<Word, usize>,
-    registers: Vec<Option<Value>>,
+    execution: &'a Execution,
+    hindsight: &'a mut Hindsight,
+    is_lenient: bool,
+    /// Buffers have offsets and strides. Only a module that the validator has not seen lacks them.
+    is_explicit: bool,
+    has_workgroup_blocks: bool,
+    has_vulkan_memory_model: bool,
     local_size: [u32; 3],
     groups: [u32; 3],
+    invocations: usize,
+
     /// The number of the invocation in lane 0.
     first: u32,
     lanes: usize,
     /// The lanes that the current block runs in, ascending. Values in flight hold only these.
     active: Rc<[u32]>,
-    /// By variable slot and cell, what float atomics have added.
+    current: &'a Instruction,
+    registers: Vec<Option<Value>>,
+
+    regions: Vec<Region>,
+    views: Vec<View>,
+    /// The view of each variable that is not a resource.
+    slots: HashMap<Word, usize>,
+    /// Each device address of a buffer, with its view.
+    addresses: Vec<(u64, usize)>,
+    /// By pointer, what has been worked out from the types.
+    chains: HashMap<Word, (Rc<[Step]>, Trail)>,
+    shapes: HashMap<Word, Rc<[Field]>>,
+
+    moments: Vec<Moment<'a>>,
+    /// How many there were when the current instruction began.
+    moments_before: usize,
+    /// Those of this batch, and how many control barriers each of its workgroups has passed.
+    fences: Vec<Fence>,
+    barriers: Vec<u32>,
+    /// `None` while the order of atomics must not show.
+    orders: Option<Orders<'a>>,
+    /// By region and cell, what float atomics have added.
     sums: HashMap<(usize, usize), Addends>,
+
+    stray_stores: StrayStores,
+    /// By region: its bytes, and what a stray read of them may give.
+    constant_contents: HashMap<usize, Vec<u8>>,
+    stray_values: HashMap<(usize, Scalar), Allowed>,
+
     steps: u64,
-    step_limit: u64,
     undefined: BTreeMap<u32, Undefined>,
-    /// The first built-in that was loaded, and whose value is not known here.
+    detail: String,
+    has_strayed: bool,
     unmodelled: Option<BuiltIn>,
 }
 
-/// `buffers` holds the values of each resource, by variable.
-/// Also gives the built-in that is not modelled, if the evaluation hangs on one.
-pub(crate) fn run(
-    context: &Context,
-    step_limit: u64,
-    invocations: Invocations,
-    buffers: Vec<(Word, Vec<u64>)>,
-) -> Result<(Evaluation, Option<BuiltIn>), Error> {
-    let module = context.module;
-    let relaxed = Operand::Decoration(Decoration::RelaxedPrecision);
-    if module.ir.annotations.iter().any(|annotation| annotation.operands.contains(&relaxed)) {
-        return Err(Error::Unknown("RelaxedPrecision, for which Vulkan states no bounds".into()));
-    }
-    let (local_size, groups) = match invocations {
-        Invocations::Workgroups(groups) => (context.shader.local_size()?, groups),
-        Invocations::Rows(rows) => ([1; 3], [rows, 1, 1]),
-    };
-    let total = local_size.iter().chain(&groups).fold(1u64, |total, side| total.saturating_mul((*side).into()));
-    if total > MAX_INVOCATIONS {
-        return Err(Error::Limit(format!("{total} invocations are past the limit of {MAX_INVOCATIONS}")));
-    }
-    let functions = Functions::of(module);
-    let highest_id = module.ir.all_inst_iter().filter_map(|any| any.result_id).max().unwrap_or(0);
-    let mut machine = Machine {
-        context,
-        functions: &functions,
-        variables: Vec::new(),
-        slots: HashMap::new(),
-        registers: vec![None; highest_id as usize + 1],
-        local_size,
-        groups,
-        first: 0,
-        lanes: 0,
-        active: Rc::new([]),
-        sums: HashMap::new(),
-        steps: 0,
-        step_limit,
-        undefined: BTreeMap::new(),
-        unmodelled: None,
-    };
-    for (id, value) in &context.constants {
-        machine.registers[*id as usize] = Some(value.clone());
-    }
-    machine.bind(buffers)?;
-    let batch = BATCH_LANES.next_multiple_of(machine.group_size());
-    for first in (0..total as usize).step_by(batch) {
-        (machine.first, machine.lanes) = (first as u32, batch.min(total as usize - first));
-        machine.run_batch()?;
-    }
-    let buffers = machine.variables.into_iter().filter_map(Variable::into_written).collect();
-    let evaluation = Evaluation { buffers, undefined: machine.undefined, steps: machine.steps };
-    let decisive = machine.unmodelled.filter(|_| evaluation.hangs_on_the_unknown());
-    Ok((evaluation, decisive))
-}
-
-impl Evaluation {
-    /// Whether unknown values have left nothing constrained, or have made it unclear that the behaviour is defined.
-    /// Otherwise they are just unconstrained. Behaviour that is surely undefined is reported as that.
-    fn hangs_on_the_unknown(&self) -> bool {
-        let has_result = |written: &Written| {
-            written.values.iter().zip(&written.stored).any(|(value, stored)| *stored && !value.is_any())
+impl<'a> Machine<'a> {
+    fn new(
+        context: &'a Context<'a>,
+        functions: &'a Functions<'a>,
+        execution: &'a Execution,
+        hindsight: &'a mut Hindsight,
+    ) -> Result<Self, Error> {
+        let module = context.module;
+        let (local_size, groups) = match execution.invocations {
+            Invocations::Workgroups(groups) => (context.shader.local_size()?, groups),
+            Invocations::Rows(rows) => ([1; 3], [rows, 1, 1]),
         };
-        match self.undefined.is_empty() {
-            true => !self.buffers.values().any(has_result),
-            false => self.undefined.values().all(|undefined| is_unsure(undefined.cause)),
+        let total = local_size.iter().chain(&groups).fold(1u64, |total, side| total.saturating_mul((*side).into()));
+        let most = if matches!(execution.order, Order::Any) { MAX_INVOCATIONS } else { MAX_ORDERED_INVOCATIONS };
+        if total > most {
+            return Err(Error::Limit(format!("{total} invocations are past the limit of {most}")));
         }
+        let orders = match &execution.order {
+            Order::Any => None,
+            Order::Lockstep => Some(Orders::new(None, total as usize)),
+            Order::Recorded(record) => Some(Orders::new(Some(record), total as usize)),
+        };
+        let highest_id = module.ir.all_inst_iter().filter_map(|any| any.result_id).max().unwrap_or(0);
+        let mut registers = vec![None; highest_id as usize + 1];
+        context.constants.iter().for_each(|(id, value)| registers[*id as usize] = Some(value.clone()));
+        let is_vulkan = |model: &Instruction| model.operands.contains(&Operand::MemoryModel(MemoryModel::Vulkan));
+        let start = module.ir.all_inst_iter().next().ok_or_else(|| Error::Invalid("the module is empty".into()))?;
+        Ok(Self {
+            context,
+            functions,
+            execution,
+            hindsight,
+            is_lenient: execution.is_lenient,
+            is_explicit: module.has_offsets(),
+            has_workgroup_blocks: !context.shader.workgroup_blocks().is_empty(),
+            has_vulkan_memory_model: module.ir.memory_model.as_ref().is_some_and(is_vulkan),
+            local_size,
+            groups,
+            invocations: total as usize,
+            first: 0,
+            lanes: 0,
+            active: Rc::new([]),
+            current: start,
+            registers,
+            regions: Vec::new(),
+            views: Vec::new(),
+            slots: HashMap::new(),
+            addresses: Vec::new(),
+            chains: HashMap::new(),
+            shapes: HashMap::new(),
+            moments: Vec::new(),
+            moments_before: 0,
+            fences: Vec::new(),
+            barriers: Vec::new(),
+            orders,
+            sums: HashMap::new(),
+            stray_stores: StrayStores::new(),
+            constant_contents: HashMap::new(),
+            stray_values: HashMap::new(),
+            steps: 0,
+            undefined: BTreeMap::new(),
+            detail: String::new(),
+            has_strayed: false,
+            unmodelled: None,
+        })
     }
-}
 
-impl Machine<'_> {
+    fn run(mut self) -> Result<Pass, Error> {
+        let buffers = &self.execution.buffers;
+        self.keep_constant_contents(buffers);
+        self.bind(buffers)?;
+        let batch = if self.orders.is_some() { self.invocations.max(1) } else { BATCH_LANES };
+        let batch = batch.next_multiple_of(self.group_size());
+        for first in (0..self.invocations).step_by(batch) {
+            (self.first, self.lanes) = (first as u32, batch.min(self.invocations - first));
+            self.run_batch()?;
+        }
+        self.close_orders();
+        let (messages, race) = self.messages();
+        self.hindsight.messages = messages;
+        let results = Results {
+            unexplained: self.unexplained(),
+            longest_record: self.orders.iter().flat_map(|orders| &orders.returned).copied().max().unwrap_or(0),
+            buffers: self.regions.into_iter().take(buffers.len()).map(Region::into_written).collect(),
+            undefined: self.undefined,
+            detail: self.detail,
+            steps: self.steps,
+            has_strayed: self.has_strayed,
+        };
+        Ok(Pass { results, unmodelled: self.unmodelled, race })
+    }
+
     fn group_size(&self) -> usize {
         self.local_size.iter().map(|side| *side as usize).product()
     }
@@ -154,20 +232,32 @@ impl Machine<'_> {
     }
 
     fn run_batch(&mut self) -> Result<(), Error> {
-        self.active = (0..self.lanes as u32).collect();
-        for id in self.context.module.code().filter_map(|instruction| instruction.result_id) {
+        let (module, size) = (self.context.module, self.group_size());
+        for id in module.code().filter_map(|instruction| instruction.result_id) {
             self.registers[id as usize] = None;
         }
+        self.active = (0..self.lanes as u32).collect();
+        (self.fences, self.barriers) = (Vec::new(), vec![0; self.lanes / size]);
+        self.sums.retain(|(region, _), _| *region < self.execution.buffers.len());
         self.reset_memory()?;
-        self.call(self.context.shader.entry.function, Vec::new(), None, 0)
+        let takes_turns =
+            self.is_lenient && size > 1 && module.code().all(|any| any.class.opcode != Op::ControlBarrier);
+        let turns = if takes_turns { 2 } else { 1 };
+        for turn in 0..turns {
+            if takes_turns {
+                self.active = (0..self.lanes as u32).filter(|lane| *lane as usize % size * 2 / size == turn).collect();
+            }
+            self.call(self.context.shader.entry.function, Vec::new(), None, 0)?;
+        }
+        Ok(())
     }
 
     fn spend(&mut self, steps: usize) -> Result<(), Error> {
         self.steps += steps as u64 + STEPS_TO_DECODE;
-        if self.steps > self.step_limit {
+        if self.steps > self.execution.step_limit {
             return Err(Error::Limit(format!(
                 "the shader is still running after the limit of {} steps: does a loop never end?",
-                self.step_limit
+                self.execution.step_limit
             )));
         }
         Ok(())
@@ -202,79 +292,25 @@ impl Machine<'_> {
         }
     }
 
-    fn fault(&mut self, instruction: &Instruction, faults: Faults) {
-        for (index, cause) in faults {
-            for lane in index.map_or(&self.active[..], |index| &self.active[index..=index]) {
-                self.undefined.entry(self.first + lane).or_insert(Undefined::at(instruction, cause));
-            }
-        }
+    fn begin(&mut self, instruction: &'a Instruction) {
+        (self.current, self.moments_before) = (instruction, self.moments.len());
     }
 
-    /// Executes an instruction that does not end a block. `depth` counts the calls in progress.
-    fn execute(&mut self, instruction: &Instruction, depth: usize) -> Result<(), Error> {
-        let ids: Vec<Word> = ops::value_operands(instruction).collect();
-        let leaves = instruction.result_type.and_then(|id| self.context.declared(id).ok()).map_or(1, Type::leaves);
-        let module = self.context.module;
-        self.spend(self.active.len() * leaves)?;
-        let value = match instruction.class.opcode {
-            Op::Nop | Op::Line | Op::NoLine | Op::SelectionMerge | Op::LoopMerge | Op::Phi => return Ok(()),
-            Op::MemoryBarrier | Op::EmitVertex | Op::EndPrimitive => return Ok(()),
-            Op::ExtInst if module.extended(instruction).is_some_and(|(set, _)| set.starts_with("NonSemantic.")) => {
-                return Ok(());
-            }
-            Op::FunctionCall => {
-                let arguments = ids[1..].iter().map(|id| self.get(*id)).collect::<Result<_, _>>()?;
-                return self.call(ids[0], arguments, instruction.result_id, depth + 1);
-            }
-            Op::ControlBarrier => return self.barrier(instruction, &ids),
-            Op::Variable => return self.declare(instruction),
-            Op::Store => {
-                let value = self.get(ids[1])?;
-                // Memory can then take the column without copying it.
-                if self.functions.dies_when_stored(ids[1]) && self.active.len() == self.lanes {
-                    self.registers[ids[1] as usize] = None;
-                }
-                return self.store(ids[0], value);
-            }
-            Op::CopyMemory => {
-                let value = self.load(ids[1], None)?;
-                return self.store(ids[0], value);
-            }
-            Op::Load => self.load(ids[0], instruction.result_id)?,
-            Op::AccessChain | Op::InBoundsAccessChain => self.access_chain(instruction, &ids)?,
-            Op::ArrayLength => self.array_length(ids[0])?,
-            _ if let Some(row) = module.opcode(instruction).row().filter(|row| row.family == Family::Atomic) => {
-                self.atomic(instruction, row, &ids)?
-            }
-            _ => {
-                let operands = ids
-                    .iter()
-                    .map(|id| self.get(*id))
-                    .collect::<Result<_, _>>()
-                    .map_err(|_| ops::unknown(module, instruction))?;
-                let (mut value, faults) =
-                    ops::apply(self.context, instruction, operands, self.expression(instruction))?;
-                self.fault(instruction, faults);
-                // Modf and Frexp give their second result through a pointer.
-                if value.len() > leaves {
-                    self.store(ids[1], value.split_off(leaves))?;
-                }
-                value
-            }
-        };
-        if let Some(id) = instruction.result_id {
-            self.set(id, value);
-        }
-        Ok(())
+    /// The current instruction has undefined behaviour in these of the active lanes.
+    fn fault(&mut self, faults: Faults) {
+        faults.into_iter().for_each(|(index, cause)| self.fault_with(index, cause, |_| String::new()));
     }
 
-    /// Sets `id` to a value that a phi, a call or a return passes on.
-    fn pass_on(&mut self, id: Word, mut value: Value) -> Result<(), Error> {
-        let Context { module, controls, .. } = self.context;
-        if controls.has_own_flags {
-            value = controls.moved(module, Some(id), value, &self.context.scalars_of(id)?);
+    /// `detail` is asked for only if this may be the invocation that is reported.
+    fn fault_with(&mut self, index: Option<usize>, cause: &'static str, detail: impl FnOnce(&Self) -> String) {
+        let lanes = index.map_or(&self.active[..], |index| &self.active[index..=index]);
+        let lowest = self.undefined.keys().next();
+        if lanes.first().is_some_and(|lane| lowest.is_none_or(|lowest| self.first + lane < *lowest)) {
+            let line = self.context.module.source_line(self.current);
+            self.detail = detail(self) + &line.map_or(String::new(), |line| format!(" ({line})"));
         }
-        self.set(id, value);
-        Ok(())
+        for lane in lanes {
+            self.undefined.entry(self.first + lane).or_insert(Undefined::at(self.current, cause));
+        }
     }
 }

@@ -23,6 +23,8 @@ pub(super) struct Device {
     pub(super) memory_types: vk::PhysicalDeviceMemoryProperties,
     /// Those that a compute pipeline can require, ascending.
     subgroup_sizes: Vec<u32>,
+    /// For a device that has addresses from the extension, and not from Vulkan 1.2.
+    address_extension: Option<ash::khr::buffer_device_address::Device>,
 }
 
 impl Device {
@@ -46,7 +48,9 @@ impl Device {
         let (queue, memory_types) = unsafe {
             (raw.get_device_queue(queue_family, 0), instance.get_physical_device_memory_properties(physical))
         };
+        let has_extension = enabled.extensions.contains("VK_KHR_buffer_device_address");
         let mut device = Self {
+            address_extension: has_extension.then(|| ash::khr::buffer_device_address::Device::new(instance, &raw)),
             raw,
             enabled,
             queue,
@@ -83,7 +87,20 @@ impl Device {
     /// Makes room for a case.
     pub(super) fn reserve(&mut self, staging_bytes: usize, storage_bytes: usize) -> Result<(), CallError> {
         self.staging.reserve_staging(&self.raw, &self.memory_types, staging_bytes)?;
-        self.storage.reserve_storage(&self.raw, &self.memory_types, storage_bytes)
+        let has_address = self.enabled.features.contains("bufferDeviceAddress");
+        self.storage.reserve_storage(&self.raw, &self.memory_types, storage_bytes, has_address)
+    }
+
+    /// `bufferDeviceAddress` is enabled, and the storage is reserved.
+    pub(super) fn storage_address(&self) -> u64 {
+        let info = vk::BufferDeviceAddressInfo::default().buffer(self.storage.buffer);
+        // SAFETY: with that feature, the buffer has the usage and its memory the flag.
+        unsafe {
+            match &self.address_extension {
+                Some(extension) => extension.get_buffer_device_address(&info),
+                None => self.raw.get_buffer_device_address(&info),
+            }
+        }
     }
 
     pub(super) fn trim(&mut self) {

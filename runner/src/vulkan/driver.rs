@@ -75,24 +75,25 @@ impl Driver {
 
     /// Whether the device does work that holds no shader, and so that no case could be blamed for.
     pub(crate) fn probe(&mut self) -> Result<(), Unusable> {
-        let nothing = Case::new(Plan::new("probe"), Data::default());
+        let mut nothing = Case::new(Plan::new("probe"), Data::default());
+        let mut placement = Placement::of(&nothing);
         let enabled = self.info().gate([]).unwrap_or_default();
-        let result = self.run(&nothing, enabled, &Placement::of(&nothing), &mut Times::default(), |_| ());
+        let result = self.run(&mut nothing, enabled, &mut placement, &mut Times::default(), |_| ());
         float_environment::restore();
         self.instance.take_validation_errors();
         result.map(drop).map_err(|error| Unusable::new(format!("with no shader at all, {error}"), ""))
     }
 
     /// Calls `enter` before each phase, so that a crash can be placed.
-    pub(crate) fn execute(&mut self, case: Case, mut enter: impl FnMut(Phase)) -> Execution {
-        let name = &case.plan.name;
+    pub(crate) fn execute(&mut self, mut case: Case, mut enter: impl FnMut(Phase)) -> Execution {
+        let name = &case.plan.name.clone();
         let enabled = match self.gate(&case) {
             Ok(enabled) => enabled,
             Err(missing) => return Execution::ended(Outcome::skip(name, missing)),
         };
-        let placement = Placement::of(&case);
+        let mut placement = Placement::of(&case);
         let (started, mut times, mut phase) = (Instant::now(), Times::default(), Phase::Setup);
-        let result = self.run(&case, enabled, &placement, &mut times, |next| {
+        let result = self.run(&mut case, enabled, &mut placement, &mut times, |next| {
             phase = next;
             enter(next);
         });
@@ -146,15 +147,22 @@ impl Driver {
     /// Gives the staging memory as the case left it. After an error, the logical device is not used again.
     fn run(
         &mut self,
-        case: &Case,
+        case: &mut Case,
         enabled: Enabled,
-        placement: &Placement,
+        placement: &mut Placement,
         Times { copying, compiling }: &mut Times,
         mut enter: impl FnMut(Phase),
     ) -> Result<Vec<u8>, CallError> {
         enter(Phase::Setup);
         let mut device = self.take_device(enabled)?;
         device.reserve(placement.staging_bytes, placement.storage_bytes)?;
+        for bytes in &mut placement.pens {
+            *bytes = device.storage.bytes_taken_by(&device.raw, *bytes)?;
+        }
+        if !case.plan.addressed.is_empty() {
+            let start = device.storage_address();
+            case.relocate(placement.buffers.iter().map(|place| start + place.start as u64).collect());
+        }
         timed(copying, || placement.fill(device.staging.bytes(), case));
 
         enter(Phase::Compile);

@@ -12,6 +12,7 @@ pub(super) struct Memory {
     pub(super) buffer: vk::Buffer,
     allocation: vk::DeviceMemory,
     size: usize,
+    usage: Usage,
     mapped: Option<NonNull<u8>>,
 }
 
@@ -43,12 +44,16 @@ impl Memory {
         device: &ash::Device,
         types: &vk::PhysicalDeviceMemoryProperties,
         bytes: usize,
+        has_address: bool,
     ) -> Result<(), CallError> {
         if bytes <= self.size {
             return Ok(());
         }
-        let usage =
+        let mut usage =
             Usage::STORAGE_BUFFER | Usage::UNIFORM_BUFFER | Usage::STORAGE_TEXEL_BUFFER | Usage::UNIFORM_TEXEL_BUFFER;
+        if has_address {
+            usage |= Usage::SHADER_DEVICE_ADDRESS;
+        }
         self.allocate(device, types, bytes, usage, [Property::DEVICE_LOCAL, Property::empty()])
     }
 
@@ -62,10 +67,8 @@ impl Memory {
     ) -> Result<(), CallError> {
         self.free(device);
         let size = bytes.next_multiple_of(SMALLEST_BYTES);
-        let info =
-            vk::BufferCreateInfo::default().size(size as u64).usage(usage | Usage::TRANSFER_SRC | Usage::TRANSFER_DST);
-        // SAFETY: `info` is complete, and `free` destroys the buffer.
-        self.buffer = unsafe { device.create_buffer(&info, None) }.map_err(failed("vkCreateBuffer"))?;
+        self.usage = usage | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
+        self.buffer = self.create_buffer(device, size)?;
         // SAFETY: the buffer was just made on this device.
         let needs = unsafe { device.get_buffer_memory_requirements(self.buffer) };
         let first_with = |properties| {
@@ -77,13 +80,50 @@ impl Memory {
         let (index, _) =
             (preferences.into_iter().find_map(first_with))
                 .ok_or(failed("the search for a memory type")(vk::Result::ERROR_FEATURE_NOT_PRESENT))?;
-        let info = vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index);
+        let mut info = vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index);
+        // VUID-vkBindBufferMemory-bufferDeviceAddress-03339
+        let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
+        if usage.contains(Usage::SHADER_DEVICE_ADDRESS) {
+            info = info.push_next(&mut flags);
+        }
         // SAFETY: the type is one of the device's, and `free` frees the allocation.
         self.allocation = unsafe { device.allocate_memory(&info, None) }.map_err(failed("vkAllocateMemory"))?;
         // SAFETY: the allocation has the size and a type that the unbound buffer asked for.
         unsafe { device.bind_buffer_memory(self.buffer, self.allocation, 0) }.map_err(failed("vkBindBufferMemory"))?;
         self.size = size;
         Ok(())
+    }
+
+    /// The caller destroys it. With the same usage, it takes the same memory types.
+    fn create_buffer(&self, device: &ash::Device, bytes: usize) -> Result<vk::Buffer, CallError> {
+        let info = vk::BufferCreateInfo::default().size(bytes.max(1) as u64).usage(self.usage);
+        // SAFETY: `info` is complete.
+        unsafe { device.create_buffer(&info, None) }.map_err(failed("vkCreateBuffer"))
+    }
+
+    /// How much memory a buffer of that size is bound to.
+    pub(super) fn bytes_taken_by(&self, device: &ash::Device, bytes: usize) -> Result<usize, CallError> {
+        let buffer = self.create_buffer(device, bytes)?;
+        // SAFETY: the buffer was just made on this device, and nothing else has it.
+        unsafe {
+            let needs = device.get_buffer_memory_requirements(buffer);
+            device.destroy_buffer(buffer, None);
+            Ok(needs.size as usize)
+        }
+    }
+
+    /// Adds to `made` a second buffer, over a part of this one. The caller destroys it.
+    pub(super) fn alias(
+        &self,
+        device: &ash::Device,
+        part: &std::ops::Range<usize>,
+        made: &mut Vec<vk::Buffer>,
+    ) -> Result<(), CallError> {
+        let buffer = self.create_buffer(device, part.len())?;
+        made.push(buffer);
+        // SAFETY: the placement has aligned the part, and has left room behind it.
+        unsafe { device.bind_buffer_memory(buffer, self.allocation, part.start as u64) }
+            .map_err(failed("vkBindBufferMemory"))
     }
 
     /// The mapped bytes; none for storage.

@@ -33,6 +33,8 @@ pub(super) struct Pipeline<'a> {
     set_layouts: Vec<vk::DescriptorSetLayout>,
     descriptor_pool: vk::DescriptorPool,
     texel_views: Vec<vk::BufferView>,
+    /// One for each of the case's buffers, if its placement has pens.
+    pens: Vec<vk::Buffer>,
     subgroups: model::Subgroups,
     subgroup_size: Option<u32>,
 }
@@ -63,9 +65,13 @@ impl<'a> Pipeline<'a> {
             set_layouts: Vec::new(),
             descriptor_pool: vk::DescriptorPool::null(),
             texel_views: Vec::new(),
+            pens: Vec::new(),
             subgroups: plan.subgroups,
             subgroup_size: plan.subgroups.size.and_then(|size| device.subgroup_size(size)),
         };
+        for place in &placement.buffers[..placement.pens.len()] {
+            device.storage.alias(&device.raw, place, &mut pipeline.pens)?;
+        }
         pipeline.create_layout(&plan.bindings)?;
         pipeline.write_descriptors(&plan.bindings, device.storage.buffer, placement)?;
         let started = Instant::now();
@@ -145,7 +151,8 @@ impl<'a> Pipeline<'a> {
         place: &Range<usize>,
     ) -> Result<(), CallError> {
         let seen = binding.descriptor.range();
-        let offset = (place.start + seen.offset) as u64;
+        let (storage, start) = self.pens.get(seen.buffer).map_or((storage, place.start), |own| (*own, 0));
+        let offset = (start + seen.offset) as u64;
         // VUID-VkDescriptorBufferInfo-range-00341: an empty buffer is given a byte of its guard.
         let range = seen.bytes(place.len()).len().max(1) as u64;
         let buffer = [vk::DescriptorBufferInfo { buffer: storage, offset, range }];
@@ -279,6 +286,7 @@ impl Drop for Pipeline<'_> {
             self.device.destroy_descriptor_pool(self.descriptor_pool, None);
             self.device.destroy_pipeline_layout(self.layout, None);
             self.texel_views.iter().for_each(|&view| self.device.destroy_buffer_view(view, None));
+            self.pens.iter().for_each(|&buffer| self.device.destroy_buffer(buffer, None));
             self.set_layouts.iter().for_each(|&layout| self.device.destroy_descriptor_set_layout(layout, None));
             self.shaders.iter().for_each(|&shader| self.device.destroy_shader_module(shader, None));
         }

@@ -3,6 +3,7 @@
 use super::Shader;
 use crate::Error;
 use crate::module::id_operands;
+use crate::opcode::Family;
 use crate::types::{Footprint, MAX_LEAVES, Rules, Type};
 use cts_gen_model::layout::Layout;
 use cts_gen_model::pipeline::Descriptor;
@@ -107,6 +108,12 @@ impl Resource {
         }
     }
 
+    /// What it is, unless it is blocks of numbers and device addresses.
+    pub fn beyond_buffers(&self) -> Option<String> {
+        let is_known = self.kind.is_block() && self.of.as_ref().is_some_and(|of| !of.has_opaque());
+        self.beyond_numbers().filter(|_| !is_known)
+    }
+
     /// Where the values of a block lie. Any other resource has none.
     pub fn layout(&self) -> Result<Layout, Error> {
         let block = match &self.of {
@@ -145,6 +152,7 @@ impl Shader<'_> {
             let mut members = 0..declaration.operands.len();
             members.all(|member| module.member_decoration(block, member, Decoration::NonWritable).is_some())
         });
+        let non_writable = is_decorated(id, Decoration::NonWritable) || no_member_is_writable;
         let number = |decoration| module.decoration_number(id, decoration).unwrap_or(0);
         let is_typed = module.global(id)?.class.opcode == Op::Variable;
         Some(Resource {
@@ -153,8 +161,9 @@ impl Shader<'_> {
             set: number(Decoration::DescriptorSet),
             binding: number(Decoration::Binding),
             of: pointee.filter(|_| is_typed).and_then(|pointee| self.declared(pointee)).cloned(),
-            written,
-            non_writable: is_decorated(id, Decoration::NonWritable) || no_member_is_writable,
+            // Of a pointer that goes through a call or a phi, only the decoration can tell.
+            written: written && !(non_writable && kind.is_block()),
+            non_writable,
         })
     }
 
@@ -206,10 +215,11 @@ impl Shader<'_> {
                 let Some(&root) = roots.get(&id) else { continue };
                 used.insert(root);
                 match instruction.class.opcode {
-                    Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject => {
+                    Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::CopyObject => {
                         roots.extend(instruction.result_id.map(|id| (id, root)))
                     }
-                    Op::Load | Op::AtomicLoad | Op::ArrayLength => {}
+                    Op::Load | Op::AtomicLoad | Op::ArrayLength | Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => {}
+                    _ if self.module.extended(instruction).is_some_and(|(set, _)| set.starts_with("NonSemantic.")) => {}
                     Op::CopyMemory if position == 1 => {}
                     _ => drop(written.insert(root)),
                 }
@@ -218,13 +228,49 @@ impl Shader<'_> {
         (used, written)
     }
 
-    /// The bytes of Workgroup memory, counted as std430 with a bool of four.
+    /// The Workgroup variables of a `Block` type, which all lie over each other.
+    pub fn workgroup_blocks(&self) -> Vec<Word> {
+        let is_block = |id: &Word| match self.variable_type(*id) {
+            Some((StorageClass::Workgroup, Some(pointee))) => self.module.is_block(pointee),
+            _ => false,
+        };
+        self.variables().filter(is_block).collect()
+    }
+
+    /// The bytes of Workgroup memory: those of the largest block, or all counted as std430 with a bool of four.
     pub fn workgroup_bytes(&self) -> u64 {
         let (used, _) = self.variable_uses();
         let types = self.variables().filter(|id| used.contains(id)).filter_map(|id| match self.variable_type(id)? {
             (StorageClass::Workgroup, pointee) => self.declared(pointee?),
             _ => None,
         });
+        if !self.workgroup_blocks().is_empty() {
+            return types.map(|of| of.layout().map_or(u64::MAX, |layout| layout.size(0) as u64)).max().unwrap_or(0);
+        }
         types.map(|of| of.footprint(Rules::Std430)).fold(Footprint::EMPTY, Footprint::followed_by).size
+    }
+
+    /// The types that pointers into buffers with device addresses lead to, each with whether it may be stored to.
+    pub fn addressed_types(&self) -> Vec<(Word, bool)> {
+        let module = self.module;
+        let pointee =
+            |type_id| module.pointer(type_id).filter(|(class, _)| *class == StorageClass::PhysicalStorageBuffer);
+        let stores = |any: &Instruction| {
+            let is_write = match any.class.opcode {
+                Op::AtomicLoad => false,
+                Op::Store | Op::CopyMemory => true,
+                _ => module.opcode(any).family() == Some(Family::Atomic),
+            };
+            is_write && id_operands(any).next().and_then(|id| pointee(module.type_of(id)?)).is_some()
+        };
+        let has_stores = module.code().any(stores);
+        let pointees = module.ir.types_global_values.iter().filter_map(|global| pointee(global.result_id?));
+        let mut types: Vec<Word> = pointees.map(|(_, pointee)| pointee).filter(|id| module.is_block(*id)).collect();
+        types.sort_unstable();
+        types.dedup();
+        types
+            .into_iter()
+            .map(|id| (id, has_stores && !module.has_on_each_member(id, Decoration::NonWritable)))
+            .collect()
     }
 }

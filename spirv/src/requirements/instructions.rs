@@ -7,7 +7,7 @@ use cts_gen_model::Requirement;
 use cts_gen_model::pipeline::Stage;
 use cts_gen_model::scalar::Scalar;
 use rspirv::dr::{Instruction, Operand};
-use spirv::{Op, Scope, StorageClass};
+use spirv::{Decoration, Op, Scope, StorageClass};
 
 pub fn add(shader: &Shader, needs: &mut Needs) {
     let module = shader.module;
@@ -18,7 +18,7 @@ pub fn add(shader: &Shader, needs: &mut Needs) {
             Some(family @ (Family::Subgroup | Family::Quad)) => {
                 subgroup(shader, instruction, family == Family::Quad, needs)
             }
-            _ => {}
+            _ => needs.extend(descriptor_indexing(shader, instruction)),
         }
         // VUID-RuntimeSpirv-vulkanMemoryModel-06265
         let is_device = |operand: &Operand| matches!(operand, Operand::IdScope(id) if shader.number(*id) == Some(Scope::Device as u64));
@@ -31,6 +31,20 @@ pub fn add(shader: &Shader, needs: &mut Needs) {
     if variables.any(|variable| matches!(variable.operands[..], [Operand::StorageClass(StorageClass::Workgroup), _])) {
         needs.insert(Requirement::feature("shaderZeroInitializeWorkgroupMemory"));
     }
+}
+
+/// Vulkan, "Descriptor Set Interface". glslang declares no capability for a dynamically uniform index.
+fn descriptor_indexing(shader: &Shader, chain: &Instruction) -> Option<Requirement> {
+    let module = shader.module;
+    if !matches!(chain.class.opcode, Op::AccessChain | Op::InBoundsAccessChain) {
+        return None;
+    }
+    let [base, index] = [0, 1].map(|place| chain.operands.get(place).and_then(Operand::id_ref_any));
+    let (class, pointee) = module.pointer(module.type_of(base?)?)?;
+    let block = module.block_of(base?).filter(|block| *block != pointee && module.is_block(*block))?;
+    let is_uniform = class == StorageClass::Uniform && module.decoration(block, Decoration::BufferBlock).is_none();
+    let kind = if is_uniform { "Uniform" } else { "Storage" };
+    module.global(index?).is_none().then(|| Requirement::Feature(format!("shader{kind}BufferArrayDynamicIndexing")))
 }
 
 /// VUID-RuntimeSpirv-None-06278 to 06287, and 06335 to 06339.

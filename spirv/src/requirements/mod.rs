@@ -80,7 +80,12 @@ pub fn of_shader(shader: &Shader, resources: &[Resource], needs: &mut Needs) -> 
     if shader.module.execution_modes(&shader.entry).any(|(mode, _)| mode == ExecutionMode::LocalSizeId) {
         needs.insert(Requirement::feature("maintenance4"));
     }
-    let count = |kind| resources.iter().filter(|resource| resource.kind == kind).count() as u64;
+    let count = |kind| {
+        let own = resources.iter().filter(|resource| resource.kind == kind);
+        let by_binding: HashMap<_, _> =
+            own.map(|one| ((one.set, one.binding), one.descriptors().unwrap_or(1))).collect();
+        by_binding.into_values().sum::<usize>() as u64
+    };
     let sets = resources.iter().map(|resource| u64::from(resource.set) + 1).max();
     needs.extend(Requirement::limit("maxPerStageDescriptorStorageBuffers", count(ResourceKind::StorageBuffer)));
     needs.extend(Requirement::limit("maxPerStageDescriptorUniformBuffers", count(ResourceKind::UniformBuffer)));

@@ -6,8 +6,15 @@ use cts_gen_model::layout::{Field, Layout};
 impl Type {
     /// `None` if it has more than [`MAX_LEAVES`], or an element of its runtime array has.
     pub fn layout(&self) -> Option<Layout> {
+        Member::new(self.clone()).layout()
+    }
+}
+
+impl Member {
+    /// The same for its type, with its own matrix decorations and from its own offset.
+    pub fn layout(&self) -> Option<Layout> {
         let mut layout = Layout::default();
-        place(self, 0, &Member::new(self.clone()), &mut layout)?;
+        place(&self.of, 0, self, &mut layout)?;
         Some(layout)
     }
 }

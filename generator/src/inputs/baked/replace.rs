@@ -7,7 +7,8 @@ use cts_gen_input::Result;
 use cts_gen_model::Environment;
 use cts_gen_model::pipeline::Specialization;
 use cts_gen_model::scalar::Scalar;
-use cts_gen_reference::{Evaluation, Evaluator};
+use cts_gen_reference::Evaluator;
+use cts_gen_reference::execution::Results;
 use cts_gen_spirv::{Compiled, EntryPoint, Module};
 use rspirv::dr::{Instruction, Operand};
 use spirv::Op;
@@ -67,9 +68,9 @@ impl BakedConstants<'_> {
         let mut bad = vec![false; self.chosen.len()];
         // What the evaluator refuses is reported when the data is made.
         let Ok(evaluation) = self.evaluate(module, host, table) else { return bad };
-        for buffer in &host.recipe.buffers {
+        for (buffer, written) in host.recipe.buffers.iter().zip(&evaluation.buffers) {
             let width = buffer.layout.element.len();
-            let Some(written) = evaluation.buffers.get(&buffer.resource.id).filter(|_| width % self.count == 0) else {
+            let Some(written) = written.as_ref().filter(|_| width % self.count == 0) else {
                 continue;
             };
             for place in 0..width {
@@ -89,10 +90,10 @@ impl BakedConstants<'_> {
         bad
     }
 
-    fn evaluate(&self, module: &Module, host: &Host, table: &Table) -> Result<Evaluation, cts_gen_reference::Error> {
+    fn evaluate(&self, module: &Module, host: &Host, table: &Table) -> Result<Results, cts_gen_reference::Error> {
         let specialization = [host.stated, &self.specialization()].concat();
         let evaluator = Evaluator::new(module, host.entry.clone(), &specialization, host.environment)?;
-        evaluator.evaluate(host.recipe.invocations(table.padded_rows()), table.values())
+        evaluator.execute(&table.execution())
     }
 
     /// The module with the current constants, which is quicker than assembling it again.

@@ -22,7 +22,11 @@ pub(super) struct Item {
 
 impl Item {
     pub fn error(&self, message: impl std::fmt::Display) -> cts_gen_input::Error {
-        self.place.narrowed(&self.word).error(message)
+        self.own_place().error(message)
+    }
+
+    pub fn own_place(&self) -> Place {
+        self.place.narrowed(&self.word)
     }
 
     /// Names are matched in any letter case.

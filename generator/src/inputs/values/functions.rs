@@ -8,9 +8,9 @@ use cts_gen_model::float::{FloatFormat, Real, Rounding};
 use cts_gen_model::scalar::{NumberError, Scalar};
 use std::collections::HashSet;
 
-pub const FUNCTIONS: [&str; 20] = [
-    "all", "bits", "bits_of", "first", "fitting", "from", "list", "near", "powers", "random", "range", "repeat", "set",
-    "shuffled", "signs", "sweep", "ties", "uniform", "within", "without",
+pub const FUNCTIONS: [&str; 21] = [
+    "address", "all", "bits", "bits_of", "first", "fitting", "from", "list", "near", "powers", "random", "range",
+    "repeat", "set", "shuffled", "signs", "sweep", "ties", "uniform", "within", "without",
 ];
 
 /// Evaluates a call's arguments, which may name sets and call functions in turn.
@@ -18,6 +18,9 @@ pub(super) trait Arguments {
     fn items(&mut self, items: &[Item], scalar: Scalar) -> Result<Vec<u64>>;
 
     fn random(&mut self) -> &mut Random;
+
+    /// The default device address of a buffer.
+    fn address(&self, name: &Item) -> Option<u64>;
 
     fn one(&mut self, call: &Item, argument: &[Item], scalar: Scalar) -> Result<u64> {
         match self.items(argument, scalar)?[..] {
@@ -38,6 +41,7 @@ pub(super) fn call(evaluator: &mut impl Arguments, call: &Item, scalar: Scalar) 
         _ => Err(call.error(format!("the first argument of `{}` is a type, such as f16", call.word))),
     };
     Ok(match call.word.to_ascii_lowercase().as_str() {
+        "address" => addresses(evaluator, call, scalar)?,
         "all" if scalar.width() > 16 => return Err(call.error(format!("`all` is for up to 16 bits, not {scalar}"))),
         "all" => (0..=scalar.mask()).collect(),
         "bits" => {
@@ -138,6 +142,21 @@ pub(super) fn call(evaluator: &mut impl Arguments, call: &Item, scalar: Scalar) 
         }
         _ => return Err(call.error(format!("unknown function `{}`", call.word)).suggest(&call.word, FUNCTIONS)),
     })
+}
+
+/// In 32-bit fields, each address is its low word and then its high word.
+fn addresses(evaluator: &mut impl Arguments, call: &Item, scalar: Scalar) -> Result<Vec<u64>> {
+    let ([name], offsets) = call.split_arguments("address(BUFFER) or address(BUFFER, BYTE_OFFSETS)")?;
+    let start = if let [name] = &name[..] { evaluator.address(name) } else { None };
+    let start =
+        start.ok_or_else(|| call.error("`address` takes the name of one buffer, and stands only under `buffers`"))?;
+    let offsets = if offsets.is_empty() { vec![0] } else { evaluator.items(&offsets, Scalar::U32)? };
+    let all = offsets.into_iter().map(|offset| start + offset);
+    match scalar {
+        Scalar::Int { width: 64, .. } => Ok(all.collect()),
+        Scalar::Int { width: 32, .. } => Ok(all.flat_map(|address| [address & 0xffff_ffff, address >> 32]).collect()),
+        _ => Err(call.error(format!("an address does not fit a field of type {scalar}"))),
+    }
 }
 
 /// A value's place in numeric order, where -0 is just below +0.

@@ -4,8 +4,8 @@ use super::expression::{Expression, Item};
 use super::functions::{self, Arguments, FUNCTIONS};
 use super::numbers::{NUMBERS, check_count, distinct, number};
 use crate::read::yaml::{Entry, Kind};
-use cts_gen_input::Result;
 use cts_gen_input::limits;
+use cts_gen_input::{Place, Result};
 use cts_gen_model::Random;
 use cts_gen_model::scalar::{NumberError, Scalar};
 use std::cell::Cell;
@@ -15,6 +15,8 @@ use std::sync::Arc;
 pub struct Sets {
     own: Arc<[Entry]>,
     built_in: Arc<[Entry]>,
+    /// What `address` gives for each name.
+    addresses: Arc<[(String, u64)]>,
 }
 
 /// One evaluation of an expression.
@@ -29,7 +31,35 @@ pub(super) struct SetEvaluator<'a> {
 
 impl Sets {
     pub fn new(own: &[Entry], built_in: &[Entry]) -> Self {
-        Self { own: own.into(), built_in: built_in.into() }
+        Self { own: own.into(), built_in: built_in.into(), addresses: Arc::default() }
+    }
+
+    pub fn with_addresses(&self, addresses: Vec<(String, u64)>) -> Self {
+        Self { addresses: addresses.into(), ..self.clone() }
+    }
+
+    /// The buffers whose addresses an expression may take, itself or through the file's sets.
+    pub fn addressed_names(&self, expression: &Expression) -> Vec<(String, Place)> {
+        let (mut names, mut seen) = (Vec::new(), Vec::new());
+        let mut pending: Vec<Item> = expression.items.iter().rev().cloned().collect();
+        while let Some(item) = pending.pop() {
+            let set = self.own.iter().find(|set| item.is(&set.key) && !seen.contains(&set.key));
+            match (&item.arguments, set) {
+                (Some(arguments), _) if item.is("address") => {
+                    names.extend(arguments.iter().flatten().take(1).map(|name| (name.word.clone(), name.own_place())));
+                }
+                (Some(arguments), _) => pending.extend(arguments.iter().flatten().rev().cloned()),
+                (None, Some(set)) => {
+                    seen.push(set.key.clone());
+                    let by_type = set.value.entries().map(|all| all.iter().map(|entry| &entry.value).collect());
+                    let parsed =
+                        by_type.unwrap_or(vec![&set.value]).into_iter().flat_map(|node| Expression::parse(node, None));
+                    pending.extend(parsed.flat_map(|definition| definition.items).rev());
+                }
+                (None, None) => {}
+            }
+        }
+        names
     }
 
     /// The distinct values of a set, in order. `seed` makes the random values of two buffers differ.
@@ -51,6 +81,9 @@ impl Sets {
     /// Whether the values are spelt out, and so are to be taken in order and in full.
     pub fn is_literal(&self, expression: &Expression) -> bool {
         expression.items.iter().all(|item| match item.arguments {
+            Some(ref arguments) if item.is("address") => {
+                arguments.iter().skip(1).flatten().all(|one| one.arguments.is_none() && self.find(one, &[]).is_none())
+            }
             Some(_) => ["bits", "repeat", "list"].iter().any(|name| item.is(name)),
             None => !item.is("all") && !item.is("powers") && self.find(item, &[]).is_none(),
         })
@@ -85,6 +118,10 @@ impl Arguments for SetEvaluator<'_> {
 
     fn random(&mut self) -> &mut Random {
         &mut self.random
+    }
+
+    fn address(&self, name: &Item) -> Option<u64> {
+        self.sets.addresses.iter().find(|(known, _)| *known == name.word).map(|(_, address)| *address)
     }
 }
 

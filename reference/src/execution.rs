@@ -1,0 +1,144 @@
+//! What one evaluation is given, and what it finds.
+
+use crate::machine::{Invocations, MAX_STEPS, Written};
+use crate::{Error, Evaluation, Undefined};
+use cts_gen_model::Extent;
+use cts_gen_model::case::{Case, Step};
+use cts_gen_model::layout::Layout;
+use cts_gen_model::pipeline::Binding;
+use spirv::Word;
+use std::collections::BTreeMap;
+
+#[derive(Clone, Debug)]
+pub struct Execution {
+    pub invocations: Invocations,
+    pub buffers: Vec<Buffer>,
+    pub order: Order,
+    pub step_limit: u64,
+    /// Runs as one plausible device would, and refuses nothing: a race goes one way, unwritten memory holds a pattern,
+    /// and with no barrier the halves of a workgroup take turns. It shows what a fault would do, and must not judge.
+    pub is_lenient: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Buffer {
+    /// As a message calls it.
+    pub name: String,
+    /// Where `values` lie. A shader may see the same bytes as any other types.
+    pub layout: Layout,
+    pub values: Vec<u64>,
+    /// In bytes, with the padding.
+    pub size: usize,
+    /// The bytes that its descriptor shows.
+    pub range: usize,
+    pub bound: Bound,
+    /// Its device address, if the shader may be given that.
+    pub address: Option<u64>,
+    pub is_written: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bound {
+    /// Buffers that share one are the elements of an array, in order.
+    Descriptor {
+        set: u32,
+        binding: u32,
+    },
+    PushConstants,
+    /// To this variable alone.
+    Variable(Word),
+    /// Only its address leads to it.
+    Nowhere,
+}
+
+/// The order in which invocations reach a cell with atomics.
+#[derive(Clone, Debug, Default)]
+pub enum Order {
+    /// It must not show in any result.
+    #[default]
+    Any,
+    /// Instruction by instruction, and within each by ascending invocation.
+    Lockstep,
+    /// What each invocation's atomics returned on a device, in the order in which it executed them.
+    Recorded(Vec<Vec<u64>>),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Results {
+    /// The final contents of each buffer that may be written.
+    pub buffers: Vec<Option<Written>>,
+    /// The invocations with undefined behaviour, numbered workgroup by workgroup.
+    pub undefined: BTreeMap<u32, Undefined>,
+    /// What else is known of the first of them, such as its source line. It follows that one's text.
+    pub detail: String,
+    pub steps: u64,
+    /// The most values that the atomics of one invocation returned, unless the order is [`Order::Any`].
+    pub longest_record: usize,
+    /// Why no order of the atomics gives what was recorded.
+    pub unexplained: Option<String>,
+    /// A lenient run has stored outside the memory that it may write.
+    pub has_strayed: bool,
+}
+
+impl Execution {
+    pub fn new(invocations: Invocations, buffers: Vec<Buffer>) -> Self {
+        Self { invocations, buffers, order: Order::Any, step_limit: MAX_STEPS, is_lenient: false }
+    }
+
+    /// The first step of a case, on at most about `most` rows. The buffers are the plan's.
+    pub fn of_case(case: &Case, most: u32) -> Result<Self, Error> {
+        let (plan, all) = (&case.plan, case.data.rows);
+        let (invocations, rows) = match plan.steps.first() {
+            Some(Step::Dispatch { groups: groups @ Extent::Rows { per_group }, .. }) => {
+                let rows = all.min(most.saturating_add(*per_group) / per_group * per_group);
+                (Invocations::Workgroups(groups.groups(rows)), rows)
+            }
+            Some(Step::Dispatch { groups, .. }) => (Invocations::Workgroups(groups.groups(all)), all),
+            Some(Step::Draw { .. }) => (Invocations::Rows(all.min(most)), all.min(most)),
+            _ => return Err(Error::Unknown("cases that run no shader".into())),
+        };
+        let buffers = (0..plan.buffers.len()).map(|index| buffer_of(case, index, rows)).collect::<Result<_, _>>()?;
+        let order = if plan.record.is_some() { Order::Lockstep } else { Order::Any };
+        Ok(Self { order, ..Self::new(invocations, buffers) })
+    }
+}
+
+fn buffer_of(case: &Case, index: usize, rows: u32) -> Result<Buffer, Error> {
+    let (own, bytes, pipeline) = (&case.plan.buffers[index], &case.data.contents[index], &case.plan.pipelines[0]);
+    let mut bindings = pipeline.bindings.iter().filter(|binding| binding.descriptor.range().buffer == index);
+    let binding = bindings.next();
+    let seen = binding.map_or(0..bytes.len(), |binding| binding.descriptor.range().bytes(bytes.len()));
+    if seen.start > 0 || bindings.next().is_some() {
+        return Err(Error::Unknown("a buffer that is bound twice, or from an offset".into()));
+    }
+    let bound = match binding {
+        Some(&Binding { set, binding, .. }) => Bound::Descriptor { set, binding },
+        None if pipeline.push_constants == Some(index) => Bound::PushConstants,
+        None => Bound::Nowhere,
+    };
+    let (layout, mut size) = (own.layout.clone(), bytes.len());
+    if layout.length_in(size) == case.data.rows as usize && rows < case.data.rows {
+        size = layout.size(rows as usize);
+    }
+    if layout.size(0) > size {
+        return Err(Error::Unknown("a buffer that is smaller than its block".into()));
+    }
+    Ok(Buffer {
+        name: format!("`{}`", own.name),
+        values: layout.read(bytes, layout.value_count(layout.length_in(size))),
+        layout,
+        size,
+        range: seen.end.min(size),
+        bound,
+        address: case.address(index),
+        is_written: !own.read_only,
+    })
+}
+
+impl Results {
+    /// `variables` has the variable of each buffer.
+    pub(crate) fn by_variable(self, variables: Vec<Word>) -> Evaluation {
+        let buffers = variables.into_iter().zip(self.buffers).filter_map(|(id, written)| Some((id, written?)));
+        Evaluation { buffers: buffers.collect(), undefined: self.undefined, steps: self.steps }
+    }
+}

@@ -1,0 +1,230 @@
+//! Loads and stores: a whole column at once where they are plain, and otherwise lane by lane.
+
+use super::Machine;
+use super::moment::{Kind, Manner};
+use super::pointer::{offset_of, view_of};
+use super::race::Stamp;
+use super::reach::{Reach, Spot};
+use super::region::{Cells, Region, Sharing};
+use crate::Error;
+use crate::value::{History, Leaf, Value};
+use cts_gen_model::layout::Field;
+use cts_gen_model::scalar::Scalar;
+use cts_gen_model::{Allowed, Column};
+use spirv::Word;
+use std::ops::Range;
+use std::rc::Rc;
+
+/// The cells, if they are consecutive, as those of a buffer's rows are.
+fn as_run(cells: &[usize]) -> Option<Range<usize>> {
+    let start = *cells.first()?;
+    let strays = cells.iter().enumerate().fold(0, |strays, (index, cell)| strays | (cell.wrapping_sub(index) ^ start));
+    (strays == 0).then(|| start..start + cells.len())
+}
+
+fn scalars(shape: &[Field]) -> Vec<Scalar> {
+    shape.iter().map(|field| field.scalar).collect()
+}
+
+impl Machine<'_> {
+    /// What a pointer into an Input variable leads to.
+    fn load_input(&mut self, pointer: Word) -> Result<Option<Value>, Error> {
+        let (address, size) = (self.get(pointer)?.remove(0), self.context.pointee(pointer)?.leaves());
+        let first = address.column.iter().find_map(|address| address.exact()).unwrap_or(0);
+        let region = self.views.get(view_of(first)).map(|view| &self.regions[view.region]);
+        let Some(Region { input: Some(input), unmodelled, .. }) = region else { return Ok(None) };
+        self.unmodelled = self.unmodelled.or(*unmodelled);
+        let part = |address: u64, place: usize| input.get(offset_of(address) + place);
+        let leaf = |place: usize| match part(first, place).filter(|_| address.is_uniform()) {
+            Some(leaf) => self.in_active_lanes(leaf),
+            None => {
+                let in_lane = |(index, lane): (usize, &u32)| {
+                    let leaf = address.bits_at(index).and_then(|address| part(address, place));
+                    leaf.map_or(Allowed::Any, |leaf| leaf.at(*lane as usize).into_owned())
+                };
+                self.active.iter().enumerate().map(in_lane).collect::<Column>().into()
+            }
+        };
+        Ok(Some((0..size).map(leaf).collect()))
+    }
+
+    pub(super) fn load(&mut self, pointer: Word, result: Option<Word>) -> Result<Value, Error> {
+        if let Some(value) = self.load_input(pointer)? {
+            return Ok(value);
+        }
+        let (shape, manner) = (self.shape(pointer)?, self.manner(pointer, Kind::Read));
+        let reach = self.reach(pointer, &shape, manner.alignment)?;
+        let mut value = Vec::with_capacity(shape.len());
+        for &field in shape.iter() {
+            value.push(match self.plain_cells(&reach, field) {
+                Some((view, cells)) => self.load_column(view, &cells, manner)?,
+                None => self.load_lanes(&reach, field, manner)?,
+            });
+        }
+        Ok(self.context.controls.moved(self.context.module, result, value, &scalars(&shape)))
+    }
+
+    pub(super) fn store(&mut self, pointer: Word, value: Value) -> Result<(), Error> {
+        let (shape, manner) = (self.shape(pointer)?, self.manner(pointer, Kind::Write));
+        let reach = self.reach(pointer, &shape, manner.alignment)?;
+        self.spend(self.active.len() * shape.len())?;
+        let value = self.context.controls.moved(self.context.module, None, value, &scalars(&shape));
+        for (&field, leaf) in shape.iter().zip(value) {
+            match self.plain_cells(&reach, field).filter(|(view, _)| self.is_writable(*view)) {
+                Some((view, cells)) => self.store_column(view, &cells, leaf, manner)?,
+                None => self.store_lanes(&reach, field, &leaf, manner)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn is_writable(&self, view: usize) -> bool {
+        let region = &self.regions[self.views[view].region];
+        region.may_race || region.sharing != Sharing::Dispatch
+    }
+
+    /// The view and each lane's cell, if nothing more is to be asked of any lane.
+    fn plain_cells(&self, reach: &Reach, field: Field) -> Option<(usize, Vec<usize>)> {
+        let Reach::Common { view, offsets } = reach else { return None };
+        let place = self.views[*view].region;
+        let region = &self.regions[place];
+        let needs_care = region.may_race && (self.orders.is_some() || self.hindsight.choices.has_any());
+        if needs_care || self.hindsight.strays.touches(place) {
+            return None;
+        }
+        let mut cells = region.whole_cells(offsets, field)?;
+        if region.sharing != Sharing::Dispatch {
+            for (cell, lane) in cells.iter_mut().zip(self.active.iter()) {
+                *cell += self.copy(region.sharing, *lane as usize) * region.count;
+            }
+        }
+        Some((*view, cells))
+    }
+
+    fn note_column(&mut self, view: usize, cells: &[usize], manner: Manner) -> Result<(), Error> {
+        let place = self.views[view].region;
+        self.regions[place].settle();
+        if !self.regions[place].may_race {
+            return Ok(());
+        }
+        let (moment, active) = (self.moment(view, manner), self.active.clone());
+        for (cell, lane) in cells.iter().zip(active.iter()) {
+            self.note(place, *cell, Stamp { who: self.who(*lane), moment })?;
+        }
+        Ok(())
+    }
+
+    fn load_column(&mut self, view: usize, cells: &[usize], manner: Manner) -> Result<Leaf, Error> {
+        self.note_column(view, cells, manner)?;
+        let region = &self.regions[self.views[view].region];
+        let leaf = Leaf::from(match (&region.cells, as_run(cells)) {
+            (Column::Exact(all), Some(run)) => Column::Exact(all[run].to_vec()),
+            (all, _) => all.gather(cells.iter().copied()),
+        });
+        Ok(match region.histories.is_empty() {
+            true => leaf,
+            false => leaf.with_histories(cells.iter().map(|cell| region.history(*cell))),
+        })
+    }
+
+    fn store_column(&mut self, view: usize, cells: &[usize], leaf: Leaf, manner: Manner) -> Result<(), Error> {
+        let place = self.views[view].region;
+        let region = &mut self.regions[place];
+        if !leaf.is_given() || !region.histories.is_empty() {
+            cells.iter().enumerate().for_each(|(index, cell)| region.set_history(*cell, leaf.history_at(index)));
+        }
+        if as_run(cells).is_some_and(|run| region.is_next(run.start) && run.len() == leaf.column.len()) {
+            let (moment, first) = (self.moment(view, manner), self.who(0));
+            let writers = self.active.iter().map(move |lane| Stamp { who: first.wrapping_add(*lane), moment });
+            self.regions[place].append(Rc::unwrap_or_clone(leaf.column), writers);
+            return Ok(());
+        }
+        self.note_column(view, cells, manner)?;
+        match (&mut self.regions[place].cells, &*leaf.column) {
+            (Column::Exact(all), Column::Exact(bits)) if bits.len() > 1 => {
+                cells.iter().zip(bits).for_each(|(cell, bits)| all[*cell] = *bits)
+            }
+            (all, _) => cells.iter().enumerate().for_each(|(index, cell)| all.set(*cell, leaf.at(index).into_owned())),
+        }
+        Ok(())
+    }
+
+    /// One lane's access to a scalar that is in range. Gives its cells.
+    pub(super) fn touch(&mut self, lane: u32, spot: Spot, field: Field, manner: Manner) -> Result<Cells, Error> {
+        let place = self.views[spot.view].region;
+        let copy = self.copy(self.regions[place].sharing, lane as usize);
+        let region = &mut self.regions[place];
+        region.settle();
+        let cells = region.cells_of(copy, spot.place(field));
+        if region.may_race {
+            let stamp = Stamp { who: self.who(lane), moment: self.moment(spot.view, manner) };
+            for &cell in cells.all() {
+                self.note(place, cell, stamp)?;
+            }
+            if !manner.kind.is_atomic() {
+                self.close_order(place, &cells);
+            }
+        }
+        Ok(cells)
+    }
+
+    fn load_lanes(&mut self, reach: &Reach, field: Field, manner: Manner) -> Result<Leaf, Error> {
+        let (mut column, mut histories) = (Column::with_capacity(self.active.len()), Vec::new());
+        for (index, &lane) in self.active.clone().iter().enumerate() {
+            let (value, history) = match reach.spot(index) {
+                Some(spot) => self.read(lane, spot, field, manner)?,
+                None => (Allowed::Any, History::default()),
+            };
+            column.push(value);
+            histories.push(history);
+        }
+        Ok(Leaf::from(column).with_histories(histories.into_iter()))
+    }
+
+    fn read(&mut self, lane: u32, spot: Spot, field: Field, manner: Manner) -> Result<(Allowed, History), Error> {
+        let place = self.views[spot.view].region;
+        let (mut value, mut history) = (None, History::default());
+        if self.is_in_range(spot, field) {
+            let cells = self.touch(lane, spot, field, manner)?;
+            let found = self.hindsight.messages.received(self.who(lane), place, &cells);
+            let found = found.unwrap_or_else(|| self.regions[place].read(&cells));
+            (value, history) = (Some(found.0), found.1);
+        }
+        let value = self.robustly_read(lane, spot, field, value);
+        Ok((if self.is_in_doubt(lane, spot, field, manner.kind) { Allowed::Any } else { value }, history))
+    }
+
+    fn store_lanes(&mut self, reach: &Reach, field: Field, leaf: &Leaf, manner: Manner) -> Result<(), Error> {
+        for (index, &lane) in self.active.clone().iter().enumerate() {
+            let Some(spot) = reach.spot(index).filter(|spot| self.may_write(index, *spot)) else { continue };
+            let may_be_dropped = self.robustly_write(lane, spot, field);
+            if !self.is_in_range(spot, field) {
+                continue;
+            }
+            let (place, cells) = (self.views[spot.view].region, self.touch(lane, spot, field, manner)?);
+            self.is_in_doubt(lane, spot, field, manner.kind);
+            let (mut value, history) = (leaf.at(index).into_owned(), leaf.history_at(index));
+            if may_be_dropped {
+                value = value.union(&self.regions[place].read(&cells).0);
+            }
+            self.regions[place].write(&cells, value, history);
+        }
+        Ok(())
+    }
+
+    /// A store to a buffer that the module calls `NonWritable` is undefined.
+    pub(super) fn may_write(&mut self, index: usize, spot: Spot) -> bool {
+        if !self.is_writable(spot.view) {
+            self.has_strayed = true;
+            self.fault_with(Some(index), "stores to memory that is not writable", |machine| {
+                format!(": {}", machine.regions[machine.views[spot.view].region].name)
+            });
+        }
+        self.is_writable(spot.view)
+    }
+
+    pub(super) fn is_in_range(&self, spot: Spot, field: Field) -> bool {
+        let view = &self.views[spot.view];
+        spot.offset + field.offset + self.regions[view.region].width(field) <= view.range
+    }
+}

@@ -1,0 +1,155 @@
+//! Barriers, and whether they order one invocation's access before another's (Vulkan, "Synchronizes-With").
+
+use super::Machine;
+use super::moment::Breadth;
+use super::race::Stamp;
+use super::region::Sharing;
+use crate::Error;
+use spirv::{MemorySemantics as Semantics, Scope, Word};
+use std::rc::Rc;
+
+const BOTH: Semantics = Semantics::ACQUIRE_RELEASE.union(Semantics::SEQUENTIALLY_CONSISTENT);
+pub(super) const RELEASES: Semantics = Semantics::RELEASE.union(BOTH);
+pub(super) const ACQUIRES: Semantics = Semantics::ACQUIRE.union(BOTH);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Form {
+    Memory,
+    Control,
+    /// The semantics of the atomic of this moment. They hold for no other.
+    Atomic(u32),
+}
+
+pub(super) struct Fence {
+    /// The number of moments before it.
+    time: u32,
+    lanes: Rc<[u32]>,
+    form: Form,
+    semantics: Semantics,
+    breadth: Breadth,
+}
+
+/// A way through the fences, from one moment to a later one. Each step takes the first fence that will do.
+#[derive(Clone, Copy)]
+pub(super) struct Way<'f> {
+    rest: &'f [Fence],
+    class: Semantics,
+    /// Who the invocation in lane 0 is.
+    first: u32,
+    /// The atomic whose own semantics count too.
+    atomic: Option<u32>,
+    is_vulkan: bool,
+}
+
+impl<'f> Way<'f> {
+    fn find(self, who: u32, wanted: impl Fn(&Fence) -> bool) -> Option<Self> {
+        let lane = who.checked_sub(self.first)?;
+        let has_lane = |lanes: &[u32]| lanes.get(lane as usize) == Some(&lane) || lanes.binary_search(&lane).is_ok();
+        let at = self.rest.iter().position(|fence| wanted(fence) && has_lane(&fence.lanes))?;
+        Some(Self { rest: &self.rest[at..], ..self })
+    }
+
+    /// A fence of `who` that has any of `semantics`.
+    pub fn with(self, who: u32, semantics: Semantics, breadth: Breadth) -> Option<Self> {
+        self.find(who, |fence| {
+            let counts = !matches!(fence.form, Form::Atomic(moment) if Some(moment) != self.atomic);
+            let has_class = fence.semantics.contains(self.class);
+            counts && has_class && fence.semantics.intersects(semantics) && fence.breadth >= breadth
+        })
+    }
+
+    /// The same, unless the access itself has gone as far.
+    pub fn unless(self, own: Breadth, who: u32, semantics: Semantics, breadth: Breadth) -> Option<Self> {
+        if own >= breadth { Some(self) } else { self.with(who, semantics, breadth) }
+    }
+
+    /// From one invocation to another of its workgroup. GLSL450 has `memoryBarrier(); barrier();`, with no acquire.
+    pub fn handed(self, from: u32, to: u32, breadth: Breadth) -> Option<Self> {
+        let barriers = Self { atomic: None, ..self };
+        let met = barriers.with(from, RELEASES, breadth)?.met(from)?;
+        let acquired = if self.is_vulkan { met.with(to, ACQUIRES, Breadth::Workgroup)? } else { met };
+        Some(Self { atomic: self.atomic, ..acquired })
+    }
+
+    pub fn met(self, who: u32) -> Option<Self> {
+        self.find(who, |fence| fence.form == Form::Control)
+    }
+
+    pub fn for_atomic(self, moment: u32) -> Self {
+        Self { atomic: Some(moment), ..self }
+    }
+}
+
+impl Machine<'_> {
+    pub(super) fn semantics(&self, id: Word) -> Semantics {
+        Semantics::from_bits_truncate(self.context.shader.number(id).unwrap_or(0) as u32)
+    }
+
+    pub(super) fn fence(&mut self, form: Form, scope: Word, semantics: Semantics, lanes: Rc<[u32]>) {
+        let (time, breadth) = (self.moments.len() as u32, self.breadth(scope));
+        self.fences.push(Fence { time, lanes, form, semantics, breadth });
+    }
+
+    /// Lanes move in step already, so a barrier only has to be uniform, and to order accesses.
+    pub(super) fn barrier(&mut self, ids: &[Word]) -> Result<(), Error> {
+        if !self.is_compute() || self.context.shader.number(ids[0]) != Some(Scope::Workgroup as u64) {
+            return Err(Error::Unknown("barriers other than a compute shader's workgroup barrier".into()));
+        }
+        self.fence(Form::Control, ids[1], self.semantics(ids[2]), self.active.clone());
+        let (group_size, active, mut start) = (self.group_size(), self.active.clone(), 0);
+        for lanes in active.chunk_by(|a, b| *a as usize / group_size == *b as usize / group_size) {
+            if lanes.len() < group_size {
+                let cause = "is not reached by the whole workgroup";
+                self.fault((start..start + lanes.len()).map(|index| (Some(index), cause)).collect());
+            }
+            start += lanes.len();
+            self.barriers[lanes[0] as usize / group_size] += 1;
+        }
+        self.hindsight.choices.pass_barrier(active.iter().map(|lane| self.first + lane), self.current);
+        Ok(())
+    }
+
+    /// The fences between two moments, for the memory of a region.
+    pub(super) fn way(&self, region: usize, from: u32, to: u32) -> Way<'_> {
+        let start = self.fences.partition_point(|fence| fence.time <= from);
+        let end = self.fences.partition_point(|fence| fence.time <= to).max(start);
+        let class = match self.regions[region].sharing {
+            Sharing::Workgroup => Semantics::WORKGROUP_MEMORY,
+            _ => Semantics::UNIFORM_MEMORY,
+        };
+        let (rest, is_vulkan) = (&self.fences[start..end], self.has_vulkan_memory_model);
+        Way { rest, class, first: self.who(0), atomic: None, is_vulkan }
+    }
+
+    /// The narrowest scope that holds two invocations.
+    pub(super) fn apart(&self, one: u32, other: u32) -> Breadth {
+        let group = |who: u32| (who - 1) as usize / self.group_size();
+        match () {
+            () if one == other => Breadth::Invocation,
+            () if group(one) == group(other) && self.is_compute() => Breadth::Workgroup,
+            () => Breadth::Device,
+        }
+    }
+
+    /// How far the first access is available by itself, and how far the second needs no visibility operation.
+    /// `None` if no synchronization in a shader could order them.
+    pub(super) fn own_breadths(&self, earlier: Stamp, later: Stamp) -> Option<(Breadth, Breadth)> {
+        let (first, second) = (self.moments[earlier.moment as usize], self.moments[later.moment as usize]);
+        let is_shared = first.manner.is_non_private && second.manner.is_non_private;
+        let available = if first.manner.kind.writes() { first.manner.breadth } else { Breadth::Device };
+        let must_see = first.manner.kind.writes() && second.manner.kind != super::moment::Kind::Write;
+        let visible = if must_see { second.manner.breadth } else { Breadth::Device };
+        (is_shared && first.reference == second.reference).then_some((available, visible))
+    }
+
+    /// Whether a barrier orders the accesses of two invocations of one workgroup.
+    pub(super) fn has_barrier_between(&self, region: usize, earlier: Stamp, later: Stamp) -> bool {
+        let found = self.own_breadths(earlier, later).and_then(|(available, visible)| {
+            self.way(region, earlier.moment, later.moment)
+                .unless(available, earlier.who, Semantics::MAKE_AVAILABLE, Breadth::Workgroup)?
+                .handed(earlier.who, later.who, Breadth::Workgroup)?
+                .unless(visible, later.who, Semantics::MAKE_VISIBLE, Breadth::Workgroup)
+        });
+        found.is_some()
+    }
+}

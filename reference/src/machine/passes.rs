@@ -1,0 +1,103 @@
+//! Runs the machine until it learns nothing new. Nearly every shader takes one pass.
+
+use super::choice::Choices;
+use super::message::Messages;
+use super::region::Written;
+use super::robust::Strays;
+use super::{Functions, Machine};
+use crate::Error;
+use crate::context::Context;
+use crate::error::is_unsure;
+use crate::execution::{Execution, Results};
+use cts_gen_model::{Allowed, Column};
+use spirv::BuiltIn;
+
+/// The most ways of one invocation through branches that are not decided.
+const MAX_WAYS: usize = 16;
+const MAX_ROUNDS: usize = 8;
+
+/// What a pass has found that bears on instructions before it.
+#[derive(Default)]
+pub(super) struct Hindsight {
+    pub choices: Choices,
+    pub strays: Strays,
+    pub messages: Messages,
+}
+
+/// What one pass, or several together, have given.
+pub(super) struct Pass {
+    pub results: Results,
+    /// The first built-in that was loaded, and whose value is not known here.
+    pub unmodelled: Option<BuiltIn>,
+    /// It may go away once the messages have been handed over.
+    pub race: Option<Error>,
+}
+
+/// Also gives the built-in that is not modelled, if the evaluation hangs on one.
+pub(crate) fn run(context: &Context, execution: &Execution) -> Result<(Results, Option<BuiltIn>), Error> {
+    let (functions, mut hindsight) = (Functions::of(context.module), Hindsight::default());
+    for _ in 0..MAX_ROUNDS {
+        let known = (hindsight.choices.count, hindsight.strays.clone(), hindsight.messages.clone());
+        let mut all = Machine::new(context, &functions, execution, &mut hindsight)?.run()?;
+        let mut ways = 1;
+        while hindsight.choices.advance() && ways < MAX_WAYS {
+            all.join(Machine::new(context, &functions, execution, &mut hindsight)?.run()?);
+            ways += 1;
+        }
+        hindsight.choices.restart();
+        if known.0 == hindsight.choices.count && known.1 == hindsight.strays && known.2 == hindsight.messages {
+            return all.finish(hindsight);
+        }
+    }
+    Err(Error::OrderDependent(format!("what invocations pass on to each other is not settled in {MAX_ROUNDS} rounds")))
+}
+
+impl Pass {
+    fn join(&mut self, other: Self) {
+        let (own, more) = (&mut self.results, other.results);
+        for (written, more) in own.buffers.iter_mut().flatten().zip(more.buffers.into_iter().flatten()) {
+            written.values = written.values.iter().zip(more.values.iter()).map(|(a, b)| a.union(&b)).collect();
+            written.stored.iter_mut().zip(more.stored).for_each(|(stored, too)| *stored |= too);
+        }
+        if more.undefined.keys().next().is_some_and(|first| own.undefined.keys().all(|known| first < known)) {
+            own.detail = more.detail;
+        }
+        for (invocation, undefined) in more.undefined {
+            own.undefined.entry(invocation).or_insert(undefined);
+        }
+        own.has_strayed |= more.has_strayed;
+        self.unmodelled = self.unmodelled.or(other.unmodelled);
+    }
+
+    fn finish(mut self, hindsight: Hindsight) -> Result<(Results, Option<BuiltIn>), Error> {
+        let results = &mut self.results;
+        if let Some(race) = self.race.filter(|_| results.unexplained.is_none()) {
+            return Err(race);
+        }
+        for (invocation, undefined) in hindsight.choices.refused {
+            if results.undefined.keys().next().is_none_or(|first| invocation < *first) {
+                results.detail.clear();
+            }
+            results.undefined.entry(invocation).or_insert(undefined);
+        }
+        for region in hindsight.strays.spoiled {
+            if let Some(Some(written)) = results.buffers.get_mut(region) {
+                written.values = Column::repeat(Allowed::Any, written.values.len());
+            }
+        }
+        let decisive = self.unmodelled.filter(|_| hangs_on_the_unknown(results));
+        Ok((self.results, decisive))
+    }
+}
+
+/// Whether unknown values have left nothing constrained, or have made it unclear that the behaviour is defined.
+/// Otherwise they are just unconstrained. Behaviour that is surely undefined is reported as that.
+fn hangs_on_the_unknown(results: &Results) -> bool {
+    let has_result = |written: &Written| {
+        written.values.iter().zip(&written.stored).any(|(value, stored)| *stored && !value.is_any())
+    };
+    match results.undefined.is_empty() {
+        true => !results.buffers.iter().flatten().any(has_result),
+        false => results.undefined.values().all(|undefined| is_unsure(undefined.cause)),
+    }
+}

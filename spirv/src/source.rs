@@ -1,0 +1,59 @@
+//! Where an instruction comes from, for messages.
+
+use crate::module::{Module, id_operands, literal};
+use rspirv::dr::{Instruction, Operand};
+use spirv::{Op, Word};
+
+const DEBUG_INFO: &str = "NonSemantic.Shader.DebugInfo.100";
+const DEBUG_LINE: u32 = 103;
+const DEBUG_NO_LINE: u32 = 104;
+
+impl Module {
+    /// One of the module's own instructions, by its id or else its first operand, and by its source line.
+    pub fn describe(&self, instruction: &Instruction) -> String {
+        let name = match (instruction.result_id, id_operands(instruction).next()) {
+            (Some(id), _) => format!("Op{} at %{id}", instruction.class.opname),
+            (None, Some(pointer)) => format!("Op{} to %{pointer}", instruction.class.opname),
+            (None, None) => format!("Op{}", instruction.class.opname),
+        };
+        self.source_line(instruction).map_or(name.clone(), |line| format!("{name} ({line})"))
+    }
+
+    /// `file:line`, from the `OpLine` or `DebugLine` before it in its block.
+    pub fn source_line(&self, instruction: &Instruction) -> Option<String> {
+        let mut blocks = self.ir.functions.iter().flat_map(|function| &function.blocks);
+        let block =
+            blocks.find(|block| block.instructions.as_ptr_range().contains(&std::ptr::from_ref(instruction)))?;
+        let before = block.instructions.iter().rev().skip_while(|any| !std::ptr::eq(*any, instruction));
+        for any in before {
+            let ids: Vec<Word> = id_operands(any).collect();
+            let (file, line) = match (any.class.opcode, self.extended(any)) {
+                (Op::Line, _) => (ids[0], literal(any.operands.get(1)?)?),
+                (_, Some((DEBUG_INFO, DEBUG_LINE))) => {
+                    let file = id_operands(self.global(*ids.get(1)?)?).nth(1)?;
+                    (file, literal(self.global(*ids.get(2)?)?.operands.first()?)?)
+                }
+                (Op::NoLine, _) | (_, Some((DEBUG_INFO, DEBUG_NO_LINE))) => return None,
+                _ => continue,
+            };
+            let string = self.ir.debug_string_source.iter().find(|string| string.result_id == Some(file))?;
+            let Some(Operand::LiteralString(file)) = string.operands.first() else { return None };
+            return Some(format!("{file}:{line}"));
+        }
+        None
+    }
+
+    /// What `OpName` calls an id, or `OpMemberName` one of its members, unless that is nothing.
+    pub fn debug_name(&self, id: Word, member: Option<usize>) -> Option<&str> {
+        self.ir.debug_names.iter().find_map(|any| {
+            let (number, name) = match &any.operands[..] {
+                [Operand::IdRef(target), Operand::LiteralString(name)] if *target == id => (None, name),
+                [Operand::IdRef(target), number, Operand::LiteralString(name)] if *target == id => {
+                    (literal(number), name)
+                }
+                _ => return None,
+            };
+            (number == member.map(|member| member as u64) && !name.is_empty()).then_some(name.as_str())
+        })
+    }
+}
