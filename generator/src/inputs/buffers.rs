@@ -212,11 +212,11 @@ pub fn matching(buffers: &[BufferRecipe], key: &str) -> Result<Vec<(usize, Part)
 
 /// Each entry with each buffer and part that it is for. A key for one element of an array overrides that for all.
 /// Of two other keys for one part, only one could have an effect.
-pub fn assign<'e, T>(
+pub fn assign<'e>(
     buffers: &[BufferRecipe],
-    entries: &'e [(&'e Entry, T)],
-) -> Result<Vec<(usize, Part, &'e Entry, &'e T)>> {
-    let mut assigned: Vec<(usize, Part, &Entry, &T, usize)> = Vec::new();
+    entries: &'e [(&'e Entry, Expression)],
+) -> Result<Vec<(usize, Part, &'e Entry, &'e Expression)>> {
+    let mut assigned: Vec<(usize, Part, &Entry, &Expression, usize)> = Vec::new();
     for (entry, value) in entries {
         let found = matching(buffers, &entry.key).map_err(|error| error.at(&entry.place))?;
         for (index, part) in &found {

@@ -15,6 +15,9 @@ use cts_gen_spirv::Compiled;
 /// Leaving rows out moves the others, which may bring new faults where invocations share data.
 const ATTEMPTS: usize = 8;
 
+/// A plan has little time, so only a case that takes no more steps than this gets a record.
+const STEPS_WHILE_PLANNING: u64 = 1 << 24;
+
 pub struct DataMaker<'a> {
     pub recipe: &'a Recipe,
     pub compiled: &'a Compiled,
@@ -92,8 +95,10 @@ impl DataMaker<'_> {
     /// The rows and the most values that one invocation's atomics return, if their order shows and a record can tell it.
     pub fn longest_record(&self) -> Option<(usize, usize)> {
         let table = Table::new(self.recipe, &self.literals().ok()?, usize::MAX).ok()?;
-        let Err(cts_gen_reference::Error::OrderDependent(_)) = self.evaluate(&table) else { return None };
-        Some((table.padded_rows(), self.in_lockstep(&table).ok()?.longest_record))
+        let mut execution = Execution { step_limit: STEPS_WHILE_PLANNING, ..table.execution() };
+        let Err(cts_gen_reference::Error::OrderDependent(_)) = self.evaluator.execute(&execution) else { return None };
+        execution.order = Order::Lockstep;
+        Some((table.padded_rows(), self.evaluator.execute(&execution).ok()?.longest_record))
     }
 
     fn literals(&self) -> Result<Vec<Option<ExpectedList>>> {

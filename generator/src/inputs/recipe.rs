@@ -234,8 +234,7 @@ fn read_fills(fills: &[(&Entry, Expression)], buffers: &mut [BufferRecipe]) -> R
 }
 
 fn read_sizes(case: CaseKeys, buffers: &mut [BufferRecipe]) -> Result<()> {
-    let lengths: Vec<_> = case.keys.entries("lengths")?.iter().map(|entry| (entry, ())).collect();
-    for (index, _, entry, _) in assign(buffers, &lengths)? {
+    for (index, _, entry, _) in assign(buffers, &case.given(case.keys.entries("lengths")?)?)? {
         buffers[index].length = Some(case.count(&entry.value, limits::CASE_VALUES)?);
     }
     for (index, _, entry, _) in assign(buffers, &case.given(case.keys.entries("ranges")?)?)? {

@@ -11,7 +11,7 @@ use crate::Error;
 use crate::value::History;
 use cts_gen_model::Allowed;
 use spirv::MemorySemantics as Semantics;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// Past this many, it is hardly a matter of messages.
 const MAX_SUSPECTS: usize = 1 << 18;
@@ -43,10 +43,13 @@ impl PartialEq for Messages {
     }
 }
 
-/// The events of each workgroup, as chain and number; and what is known of [`Chain::values_without`].
+/// The events of each invocation, as chain and number, and the answers so far.
+#[derive(Default)]
 struct Index {
-    by_group: HashMap<usize, Vec<(usize, usize)>>,
+    by_invocation: BTreeMap<u32, Vec<(usize, usize)>>,
     values_without: HashMap<(usize, usize), BTreeSet<u64>>,
+    /// By region and the two accesses. All scalars of an access have the same.
+    is_passed_on: HashMap<(usize, Stamp, Stamp), bool>,
 }
 
 impl Machine<'_> {
@@ -82,40 +85,45 @@ impl Machine<'_> {
         let Some(orders) = self.orders.as_ref().filter(|orders| !orders.suspects.is_empty()) else {
             return (messages, race);
         };
-        let mut index = Index { by_group: HashMap::new(), values_without: HashMap::new() };
+        let mut index = Index::default();
         for (number, chain) in orders.chains.iter().enumerate() {
             for (place, event) in chain.events.iter().enumerate() {
-                index.by_group.entry(self.group_of(event.stamp)).or_default().push((number, place));
+                index.by_invocation.entry(event.stamp.who).or_default().push((number, place));
             }
         }
         for &Suspect { region, cell, earlier, later } in &orders.suspects {
-            if self.is_passed_on(&mut index, region, earlier, later) {
-                continue;
-            }
             let (memory, last) = (&self.regions[region], self.regions[region].accesses.writes[cell]);
             let is_early_read = self.kind_of(earlier) == Kind::Read && self.kind_of(later) == Kind::Write;
             if is_early_read && last.who == later.who && self.is_passed_on(&mut index, region, last, earlier) {
                 messages.0.insert((earlier.who, region, cell), memory.read(&Cells::Whole(cell)));
-            } else {
+            } else if !self.is_passed_on(&mut index, region, earlier, later) {
                 race.get_or_insert_with(|| self.race(region, earlier, later));
             }
         }
         (messages, race)
     }
 
-    fn group_of(&self, stamp: Stamp) -> usize {
-        (stamp.who as usize - 1) / self.group_size()
-    }
-
     /// Whether one access happens before the other, through an atomic of each one's workgroup.
     fn is_passed_on(&self, index: &mut Index, region: usize, from: Stamp, to: Stamp) -> bool {
+        if let Some(known) = index.is_passed_on.get(&(region, from, to)) {
+            return *known;
+        }
+        // Mostly the two invocations have atomics of their own.
+        let is_passed_on = [1, self.group_size() as u32].into_iter().any(|size| self.by_atomics(index, region, from, to, size));
+        index.is_passed_on.insert((region, from, to), is_passed_on);
+        is_passed_on
+    }
+
+    /// The same through the atomics of the `size` invocations that each belongs to.
+    fn by_atomics(&self, index: &mut Index, region: usize, from: Stamp, to: Stamp, size: u32) -> bool {
         let (Some(orders), Some((available, visible))) = (&self.orders, self.own_breadths(from, to)) else {
             return false;
         };
         let breadth = self.apart(from.who, to.who);
         let event = |&(chain, place): &(usize, usize)| orders.chains[chain].events[place];
         let near = |stamp: Stamp| {
-            let all = index.by_group.get(&self.group_of(stamp)).into_iter().flatten().copied();
+            let first = (stamp.who - 1) / size * size + 1;
+            let all = index.by_invocation.range(first..first + size).flat_map(|(_, events)| events).copied();
             all.filter(|at| self.moments[event(at).stamp.moment as usize].manner.breadth >= breadth)
         };
         let releases = near(from).filter(|at| self.releases(region, (from, available), event(at).stamp, breadth));

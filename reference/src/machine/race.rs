@@ -8,7 +8,7 @@ use crate::Error;
 use crate::error::{DATA_RACE, ORDER_SHOWS};
 
 /// One invocation's access. Invocations count from 1 here.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Stamp {
     pub who: u32,
     pub moment: u32,
