@@ -1,0 +1,41 @@
+//! Shaders that are modelled on public bug reports. Each is judged with no `expect`, and its right values are pinned.
+
+use crate::glsl::{case, exact, try_in_file};
+
+#[test]
+fn address_in_struct() {
+    let shader = include_str!("../fixtures/reports/address_in_struct.comp");
+    let keys = "buffers: {links: 'repeat(16, 5 address(words) 70 address(words))', words: 'list(range(100, 115))'}";
+    let result = exact(&try_in_file("", shader, keys).unwrap(), "result");
+    assert_eq!(result[..4], [105, 171, 107, 173]);
+    assert_eq!(result[15..18], [185, 105, 171]);
+}
+
+#[test]
+fn atomics_in_buffer_array() {
+    let shader = include_str!("../fixtures/reports/atomics_in_buffer_array.comp");
+    let case = case(shader, "buffers: {a: 'repeat(8, 0 1 5 2 6 10 14 9)', bins: 100, bins.3: 7}");
+    assert_eq!([0, 1, 2, 3].map(|bin| exact(&case, &format!("bins.{bin}"))[0]), [108, 124, 132, 7]);
+}
+
+#[test]
+fn handover_through_buffer() {
+    let shader = include_str!("../fixtures/reports/handover_through_buffer.comp");
+    let result = exact(&case(shader, "buffers: {a: 'list(range(1, 128))'}"), "result");
+    assert_eq!([0, 1, 62, 63, 64, 127].map(|row| result[row]), [6, 9, 192, 3, 198, 195]);
+}
+
+#[test]
+fn load_after_store() {
+    let shader = include_str!("../fixtures/reports/load_after_store.comp");
+    let case = case(shader, "buffers: {a: [0, 1, 3, 15], cells: [10, 10, 20, 0]}");
+    assert_eq!(exact(&case, "cells")[..4], [10, 11, 23, 7]);
+    assert_eq!(exact(&case, "result")[..4], [0, 11, 66, 28]);
+}
+
+#[test]
+fn shared_exchange() {
+    let case = case(include_str!("../fixtures/reports/shared_exchange.comp"), "buffers: {a: [8, 9, 11, 4]}");
+    assert_eq!(exact(&case, "swapped")[..4], [0, 3, 5, 6]);
+    assert_eq!(exact(&case, "kept")[..4], [8, 9, 11, 4]);
+}
