@@ -10,6 +10,7 @@ axes:
   shapes: {scalar: 1, vec2: 2, vec3: 3, vec4: 4}
   vectors: {vec2: 2, vec3: 3, vec4: 4}
   stages: [compute, vertex, tess_control, tess_eval, geometry, fragment]
+  debug_levels: [none, lines, full]
   float_modes:
     default: {modes: ""}
     preserve: {modes: SignedZeroInfNanPreserve}

@@ -11,7 +11,6 @@
 mod amberscript;
 mod export;
 mod features;
-mod glsl;
 mod idle;
 mod lexer;
 mod names;

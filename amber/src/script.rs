@@ -12,21 +12,10 @@ use cts_gen_spirv::requirements::Needs;
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-/// Why a script gives no case that can run.
-#[derive(Debug)]
-pub enum Stop {
-    Invalid(Error),
-    /// It is a Skip, and needs this.
-    Needs(String),
-}
+/// What a script needs makes it a Skip.
+pub use cts_gen_spirv::foreign::Stop;
 
 pub type Parsed<T = ()> = Result<T, Stop>;
-
-impl From<Error> for Stop {
-    fn from(error: Error) -> Self {
-        Self::Invalid(error)
-    }
-}
 
 pub fn unsupported<T>(what: impl Into<String>) -> Parsed<T> {
     Err(Stop::Needs(format!("{}, which cts-gen lacks for Amber scripts", what.into())))

@@ -10,11 +10,12 @@ use crate::expand::scope::{Scope, has_tera};
 use crate::inputs::recipe::CaseKeys;
 use crate::inputs::values::Sets;
 use crate::lint::{self, Stages};
-use crate::plan::{Assembled, Interface};
+use crate::plan::{Assembled, Interface, stated_version};
 use crate::read::files::{CaseFile, Library};
 use crate::read::keys::{FileSpec, Keys};
 use crate::read::yaml::Entry;
 use crate::render::companions::Companions;
+use crate::render::shaders::{Shader, Shaders};
 use crate::render::templates::{self, Finder, Request, Template};
 use crate::render::{Rendered, render};
 use cts_gen_input::lookalike::Lookalike;
@@ -55,6 +56,7 @@ pub struct Suite {
     tera: OnceLock<Tera>,
     common: OnceLock<Result<Common>>,
     companions: Companions,
+    shaders: Shaders,
 }
 
 #[derive(Default)]
@@ -69,15 +71,24 @@ struct Parsed {
     sets: Sets,
     /// A hash of `sets`.
     sets_fingerprint: u64,
+    /// The one that holds the file.
+    folder: PathBuf,
     template_folders: Vec<PathBuf>,
     templates: templates::Loaded,
+}
+
+impl Parsed {
+    fn shader(&self, family: &Family, scope: &Scope) -> Result<Option<Shader>> {
+        Shader::of(&family.keys, scope, &self.folder, stated_version(&family.keys, scope)?)
+    }
 }
 
 impl Suite {
     /// Reads nothing yet.
     pub fn new(library: Library, files: Vec<CaseFile>) -> Self {
         let files = files.into_iter().map(|file| (file, OnceLock::new())).collect();
-        Self { library, files, tera: OnceLock::new(), common: OnceLock::new(), companions: Companions::default() }
+        let (tera, common, companions, shaders) = Default::default();
+        Self { library, files, tera, common, companions, shaders }
     }
 
     /// Every case in the order of the files, and what is wrong with those that have no valid name.
@@ -191,13 +202,15 @@ impl Suite {
         }
         let (parsed, family) = self.family(source)?;
         let is_chosen_by_tera = family.keys.get("template").is_some_and(|node| node.text().is_ok_and(has_tera));
-        let scope = if is_chosen_by_tera { family.scope(self.tera(), &source.point)? } else { Scope::new(self.tera()) };
+        let needs_scope = is_chosen_by_tera || family.keys.get("shader").is_some();
+        let scope = if needs_scope { family.scope(self.tera(), &source.point)? } else { Scope::new(self.tera()) };
         let template = self.template(parsed, family, &scope)?;
         // The others only choose the points and name them.
         let shaping = |entry: &&Entry| !["name", "matrix", "spread", "when"].contains(&&*entry.key);
         let keys: Vec<_> = family.keys.all().iter().filter(shaping).collect();
         let values = family.values(&source.point).map(|(axis, one)| (&axis.name, one.value.to_string(), &one.vars));
-        Ok(hash((keys, values.collect::<Vec<_>>(), template.fingerprint, parsed.sets_fingerprint)))
+        let own = hash((keys, values.collect::<Vec<_>>(), template.fingerprint, parsed.sets_fingerprint));
+        Ok(parsed.shader(family, &scope)?.map_or(own, |shader| hash((own, shader.fingerprint()))))
     }
 
     fn template(&self, parsed: &Parsed, family: &Family, scope: &Scope) -> Result<Arc<Template>> {
@@ -214,7 +227,10 @@ impl Suite {
         let template = self.template(parsed, family, &scope)?;
         let Rendered { text, checks } = render(family, &template, &scope)?;
 
-        let mut module = Assembled::new(&text, case)?;
+        let mut module = match parsed.shader(family, &scope)? {
+            Some(shader) => Assembled::foreign(self.shaders.get(&shader)?, case)?,
+            None => Assembled::new(&text, case)?,
+        };
         let interface = Interface::of(&module, case)?;
         let mut companions = Vec::new();
         if let Some(recipe) = interface.recipe() {
@@ -255,6 +271,7 @@ impl Suite {
                 sets: Sets::new(keys.entries("values")?, &common.values),
                 sets_fingerprint: hash((keys.entries("values")?, &common.values)),
                 keys,
+                folder: file.path.parent().map(PathBuf::from).unwrap_or_default(),
                 template_folders: file.template_folders(),
                 templates: templates::Loaded::default(),
             })
@@ -295,6 +312,10 @@ impl Stages for FileStages<'_> {
 
     fn template(&self, family: &Family, scope: &Scope) -> Result<Arc<Template>> {
         self.suite.template(self.parsed, family, scope)
+    }
+
+    fn shader(&self, family: &Family, scope: &Scope) -> Result<Option<Shader>> {
+        self.parsed.shader(family, scope)
     }
 
     fn plan(&self, family: &Family, name: &str, point: &Point) -> Result<Planned> {

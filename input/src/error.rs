@@ -90,6 +90,23 @@ impl Error {
         self
     }
 
+    /// Moves the error to the place of its note. That was in a copy of the text that `file` holds.
+    #[doc(hidden)]
+    pub fn noted_in(mut self, file: &Place) -> Self {
+        let Some(noted) = self.0.note.take().and_then(|note| note.0.place) else { return self };
+        self.at(&file.at(noted.offset()..noted.offset() + noted.text().len()))
+    }
+
+    /// Names the file that the message is about, unless it does so already.
+    #[doc(hidden)]
+    pub fn about(mut self, file: impl fmt::Display) -> Self {
+        let start = format!("{file}: ");
+        if !self.0.message.starts_with(&start) {
+            self.0.message.insert_str(0, &start);
+        }
+        self
+    }
+
     /// Offers the valid name that is nearest to `word`, or else all of them if they are few.
     #[doc(hidden)]
     pub fn suggest(self, word: &str, valid: impl IntoIterator<Item = impl AsRef<str>>) -> Self {

@@ -7,6 +7,8 @@ pub const YAML_NODES: usize = 2_000_000;
 /// In one matrix, before `when`.
 pub const MATRIX_POINTS: usize = 1_000_000;
 pub const RENDERED_BYTES: usize = 16 << 20;
+/// For one run of a GLSL compiler. It is within the time for building a case, so that no compiler outlives cts-gen.
+pub const GLSL_SECONDS: u64 = 4;
 /// In one list or set.
 pub const VALUES: usize = 1 << 22;
 /// Of parentheses and of sets that name other sets.

@@ -37,6 +37,11 @@ impl Place {
         }
     }
 
+    /// All of a text.
+    pub fn of_text(name: &str, text: &str) -> Self {
+        Self::start_of(name, text).at(0..text.len())
+    }
+
     /// Another range of the same text.
     pub fn at(&self, range: Range<usize>) -> Self {
         let text = self.document.source.inner();

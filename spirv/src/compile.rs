@@ -10,6 +10,7 @@ use cts_gen_input::{Error, Result};
 use cts_gen_model::Version;
 use cts_gen_model::pipeline::{self, Specialization, Stage};
 
+#[derive(Clone)]
 pub struct Compiled {
     pub text: String,
     pub words: Vec<u32>,

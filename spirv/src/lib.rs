@@ -8,8 +8,10 @@
 #![doc(hidden)]
 
 mod compile;
+mod debug;
 mod diagnose;
 mod error;
+pub mod foreign;
 pub mod link;
 mod load;
 mod module;
@@ -23,6 +25,7 @@ pub mod types;
 pub mod words;
 
 pub use compile::{Compiled, compile_fragment};
+pub use debug::DebugInfo;
 pub use error::Error;
 pub use module::{EntryPoint, Module, SpecConstant, id_operands, literal};
 pub use reflect::{Resource, ResourceKind, Shader};

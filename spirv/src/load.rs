@@ -1,6 +1,7 @@
 //! From words to rspirv's form of a module, round the places where rspirv refuses valid SPIR-V.
 
 use crate::Error;
+use crate::debug::Stripper;
 use crate::words::{self, HEADER_WORDS};
 use rspirv::binary::{Consumer, ParseAction};
 use rspirv::dr::{self, Instruction, Operand};
@@ -26,7 +27,12 @@ pub fn load(words: &[u32]) -> Result<dr::Module, Error> {
 fn readable(words: &[u32]) -> (Vec<u32>, Vec<Word>) {
     let mut readable = words[..words.len().min(HEADER_WORDS)].to_vec();
     let mut byte_floats = Vec::new();
+    let mut debug_info = Stripper::default();
     for instruction in words::instructions(words) {
+        if let Some(replacement) = debug_info.replace(instruction) {
+            readable.extend(replacement);
+            continue;
+        }
         match (words::opcode(instruction), instruction) {
             // It parses only one literal in an OpSpecConstantOp, so that becomes the operation which it names.
             (Some(Op::SpecConstantOp), [first, result_type, id, opcode, operands @ ..]) => {

@@ -10,6 +10,7 @@ use rspirv::dr::{self, Instruction, Operand};
 use spirv::{Decoration, ExecutionMode, ExecutionModel, GlslStd450Op, Op, Word};
 use std::collections::{HashMap, HashSet};
 
+#[derive(Clone)]
 pub struct Module {
     /// An `OpSpecConstantOp` stands among the globals as the plain instruction that it names.
     pub ir: dr::Module,

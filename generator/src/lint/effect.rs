@@ -82,7 +82,7 @@ fn overrides_default(axis: &Axis, defaults: Option<&Node>) -> bool {
 /// Each entry that could be idle: the key that it stands under, its own name, and its place.
 fn entries(family: &Family) -> impl Iterator<Item = (&'static str, &str, &Place)> {
     let keys = &family.keys;
-    let mapped = ["vars", "matrix", "spread", "slots"].into_iter().chain(BY_NAME).flat_map(move |key| {
+    let mapped = ["vars", "matrix", "spread", "slots", "defines"].into_iter().chain(BY_NAME).flat_map(move |key| {
         keys.entries(key).unwrap_or_default().iter().map(move |entry| (key, &*entry.key, &entry.place))
     });
     // A built-in axis has variables that not every template needs.
@@ -90,6 +90,7 @@ fn entries(family: &Family) -> impl Iterator<Item = (&'static str, &str, &Place)
     mapped
         .chain(of_axes.map(|var| ("vars", &*var.key, &var.place)))
         .chain(keys.items("when").iter().map(|node| ("when", "", &node.place)))
+        .chain(keys.items("includes").iter().map(|node| ("includes", "", &node.place)))
         .chain(keys.get("max_rows").map(|node| ("max_rows", "", &node.place)))
 }
 
@@ -191,7 +192,24 @@ impl Ledger {
                 self.clear(&slot.place);
             }
         }
+        self.try_glsl_options(family, name, point, stages)?;
         self.try_values(family, name, point, stages)
+    }
+
+    fn try_glsl_options(&mut self, family: &Family, name: &str, point: &Point, stages: &impl Stages) -> Option<()> {
+        let find = || stages.shader(family, &family.scope(stages.tera(), point)?);
+        let shader = LazyCell::new(|| stages.guarded(family, name, Work::Rendering, find).ok());
+        for define in family.keys.entries("defines").ok()? {
+            if self.wants_try(&define.place) && shader.as_ref()?.iter().any(|one| one.uses_macro(&define.key)) {
+                self.clear(&define.place);
+            }
+        }
+        for folder in family.keys.items("includes") {
+            if self.wants_try(&folder.place) && shader.as_ref()?.iter().any(|one| one.is_glsl()) {
+                self.clear(&folder.place);
+            }
+        }
+        Some(())
     }
 
     /// The entries whose effect depends on the module.

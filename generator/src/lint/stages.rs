@@ -3,6 +3,7 @@
 use crate::expand::family::{Family, Point};
 use crate::expand::scope::Scope;
 use crate::plan::Planned;
+use crate::render::shaders::Shader;
 use crate::render::templates::Template;
 use cts_gen_input::Result;
 use std::sync::Arc;
@@ -19,6 +20,7 @@ pub enum Work {
 pub trait Stages {
     fn tera(&self) -> &Tera;
     fn template(&self, family: &Family, scope: &Scope) -> Result<Arc<Template>>;
+    fn shader(&self, family: &Family, scope: &Scope) -> Result<Option<Shader>>;
     fn plan(&self, family: &Family, name: &str, point: &Point) -> Result<Planned>;
     /// Does `task` within the limits for its kind of work.
     fn guarded<T>(&self, family: &Family, name: &str, work: Work, task: impl FnOnce() -> T) -> T;

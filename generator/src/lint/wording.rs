@@ -14,6 +14,8 @@ pub fn idle(key: &str, name: &str, place: &Place, family: &Family, template: &Te
         "spread" if is_crossed() => return place.warning(format!("`matrix` has the axis `{name}` too, and wins")),
         "matrix" | "spread" => format!("nothing uses the axis `{name}`, so it changes only the names of the cases"),
         "slots" => format!("tera leaves the slot `$<{name}>` out of every case"),
+        "defines" => format!("no GLSL `shader` gets the macro `{name}` and mentions it"),
+        "includes" => "`includes` has no effect without a GLSL `shader`".into(),
         "when" => "this condition holds for every point, so it drops none".into(),
         "max_rows" => "`max_rows` has no effect".into(),
         "lengths" => format!("`{name}` has no runtime array, so its length has no effect"),
@@ -26,6 +28,9 @@ pub fn idle(key: &str, name: &str, place: &Place, family: &Family, template: &Te
         }
         "constants" => warning.help("an operand that is loaded takes its values from `buffers`"),
         "vars" if is_axis => warning.help("the axis of that name overrides it"),
+        "vars" | "matrix" | "spread" if family.keys.get("shader").is_some() => {
+            warning.help("tera does not render a `shader`: pass the value on under `defines` or `specialize`")
+        }
         "vars" | "matrix" | "spread" if template.optional.contains(name) => {
             warning.help("the template knows it, but does not read it beside the other variables of this case")
         }

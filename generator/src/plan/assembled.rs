@@ -6,7 +6,7 @@ use crate::inputs::recipe::{CaseKeys, Recipe};
 use cts_gen_input::Result;
 use cts_gen_model::Environment;
 use cts_gen_model::pipeline::{Specialization, Stage};
-use cts_gen_spirv::{Compiled, EntryPoint, link};
+use cts_gen_spirv::{Compiled, DebugInfo, EntryPoint, link};
 
 pub struct Assembled<'t> {
     pub compiled: Compiled,
@@ -16,21 +16,36 @@ pub struct Assembled<'t> {
     fragment: &'t str,
     /// What the case itself specializes.
     stated: Vec<Specialization>,
+    debug_info: DebugInfo,
 }
 
 impl<'t> Assembled<'t> {
     pub fn new(text: &'t str, case: CaseKeys) -> Result<Self> {
-        let version = settings::version(case)?;
+        let version = settings::stated_version(case.keys, case.scope)?.unwrap_or(settings::DEFAULT_SPIRV);
         let is_fragment = link::is_fragment(text);
         let fragment = if is_fragment { text } else { "" };
         let constants = BakedConstants::choose(fragment, case)?;
-        let compiled = match is_fragment {
-            true => Compiled::new(link::link(fragment, version, &constants.baked())?, version)?,
-            false => Compiled::new(text.to_owned(), version).map_err(|error| link::blame_memory_model(error, text))?,
+        let whole = if is_fragment { link::link(fragment, version, &constants.baked())? } else { text.to_owned() };
+        let compiled = match settings::debug_info(case)? {
+            DebugInfo::None => Compiled::new(whole, version),
+            // The module's own faults are easier to see without it.
+            level => Compiled::new(level.add(whole.clone(), version), version)
+                .map_err(|error| Compiled::new(whole, version).err().unwrap_or(error)),
         };
+        let compiled =
+            compiled.map_err(|error| if is_fragment { error } else { link::blame_memory_model(error, text) })?;
+        Self::of(compiled, constants, fragment, case)
+    }
+
+    /// The module of a case's `shader`.
+    pub fn foreign(compiled: Compiled, case: CaseKeys) -> Result<Self> {
+        Self::of(compiled, BakedConstants::choose("", case)?, "", case)
+    }
+
+    fn of(compiled: Compiled, constants: BakedConstants<'t>, fragment: &'t str, case: CaseKeys) -> Result<Self> {
         let entry = settings::entry_point(case, &compiled)?;
         let stated = settings::specialization(case, &compiled)?;
-        Ok(Self { compiled, entry, constants, fragment, stated })
+        Ok(Self { compiled, entry, constants, fragment, stated, debug_info: settings::debug_info(case)? })
     }
 
     /// A kernel counts as a compute shader.
@@ -46,8 +61,9 @@ impl<'t> Assembled<'t> {
     pub fn settle_constants(mut self, recipe: &Recipe, environment: &Environment) -> Result<Self> {
         let host = Host { compiled: &self.compiled, entry: &self.entry, stated: &self.stated, environment, recipe };
         if self.constants.replace_undefined(&host)? && self.constants.has_plain_constants() {
-            let linked = link::link(self.fragment, self.compiled.module.version, &self.constants.baked())?;
-            self.compiled = self.compiled.with_constants(linked)?;
+            let version = self.compiled.module.version;
+            let linked = link::link(self.fragment, version, &self.constants.baked())?;
+            self.compiled = self.compiled.with_constants(self.debug_info.add(linked, version))?;
         }
         Ok(self)
     }

@@ -15,3 +15,4 @@ pub use assembled::Assembled;
 pub use interface::Interface;
 pub(crate) use planned::Origin;
 pub use planned::{Original, Planned};
+pub use settings::stated_version;

@@ -1,24 +1,41 @@
 //! The keys of a case that say how its module is built and specialized.
 
 use super::stated::stated;
+use crate::expand::scope::Scope;
 use crate::inputs::recipe::{CaseKeys, Recipe};
 use crate::inputs::values::Expression;
+use crate::read::keys::Keys;
 use cts_gen_input::{Error, Result};
 use cts_gen_model::Version;
 use cts_gen_model::pipeline::Specialization;
 use cts_gen_spirv::requirements::Needs;
-use cts_gen_spirv::{Compiled, EntryPoint};
+use cts_gen_spirv::{Compiled, DebugInfo, EntryPoint};
+use rspirv::dr::Operand;
+use spirv::Word;
 
 /// The highest version that every Vulkan 1.1 device takes.
-const DEFAULT_SPIRV: Version = Version(1, 3);
+pub const DEFAULT_SPIRV: Version = Version(1, 3);
 
-pub fn version(case: CaseKeys) -> Result<Version> {
-    let Some(node) = case.keys.get("spirv") else { return Ok(DEFAULT_SPIRV) };
-    let text = case.scope.text(node)?;
+pub fn stated_version(keys: &Keys, scope: &Scope) -> Result<Option<Version>> {
+    let Some(node) = keys.get("spirv") else { return Ok(None) };
+    let text = scope.text(node)?;
     let version = Version::try_from(text.trim().to_owned())
         .ok()
         .filter(|version| (Version(1, 0)..=Version(1, 6)).contains(version));
-    version.ok_or_else(|| node.place.error(format!("`spirv` is a version from 1.0 to 1.6, not `{text}`")))
+    version.map(Some).ok_or_else(|| node.place.error(format!("`spirv` is a version from 1.0 to 1.6, not `{text}`")))
+}
+
+pub fn debug_info(case: CaseKeys) -> Result<DebugInfo> {
+    let Some(node) = case.keys.get("debug_info") else { return Ok(DebugInfo::None) };
+    let text = case.scope.text(node)?;
+    match DebugInfo::NAMED.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(text.trim())) {
+        Some((_, level)) if level == DebugInfo::None || case.keys.get("shader").is_none() => Ok(level),
+        Some(_) => {
+            let error = node.place.error("`debug_info` is for templates: a `shader` goes to the driver as it is");
+            Err(error.help("compile the shader with `glslangValidator -gV`, and give the .spv"))
+        }
+        None => Err(node.place.error(format!("`debug_info` is `none`, `lines` or `full`, not `{text}`"))),
+    }
 }
 
 pub fn entry_point(case: CaseKeys, compiled: &Compiled) -> Result<EntryPoint> {
@@ -42,7 +59,7 @@ pub fn entry_point(case: CaseKeys, compiled: &Compiled) -> Result<EntryPoint> {
     Ok(entry.clone())
 }
 
-/// A constant is named by its id or by its `SpecId`.
+/// A constant is named by its `SpecId`, its id or its `OpName`.
 pub fn specialization(case: CaseKeys, compiled: &Compiled) -> Result<Vec<Specialization>> {
     let (mut all, entries) = (Vec::<Specialization>::new(), case.keys.entries("specialize")?);
     let constants = if entries.is_empty() { Vec::new() } else { compiled.module.spec_constants() };
@@ -52,8 +69,9 @@ pub fn specialization(case: CaseKeys, compiled: &Compiled) -> Result<Vec<Special
             continue;
         }
         let by_spec_id = constants.iter().find(|constant| *entry.key == constant.spec_id.to_string());
-        let Some(constant) = by_spec_id.or(constants.iter().find(|constant| compiled.names.name(constant.id) == name))
-        else {
+        let by_id = || constants.iter().find(|constant| compiled.names.name(constant.id) == name);
+        let by_name = || constants.iter().find(|constant| has_name(compiled, constant.id, name));
+        let Some(constant) = by_spec_id.or_else(by_id).or_else(by_name) else {
             let error = entry.place.error(format!("the module has no constant `{name}` with a SpecId"));
             return Err(error.suggest(name, constants.iter().map(|constant| compiled.names.name(constant.id))));
         };
@@ -68,6 +86,11 @@ pub fn specialization(case: CaseKeys, compiled: &Compiled) -> Result<Vec<Special
         });
     }
     Ok(all)
+}
+
+fn has_name(compiled: &Compiled, id: Word, name: &str) -> bool {
+    let operands = [Operand::IdRef(id), Operand::LiteralString(name.to_owned())];
+    compiled.module.ir.debug_names.iter().any(|any| any.operands == operands)
 }
 
 pub fn stated_requirements(case: CaseKeys) -> Result<Needs> {

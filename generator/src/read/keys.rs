@@ -5,16 +5,20 @@ use cts_gen_input::{Error, Place, Result};
 
 pub const FORMAT: &str = "1";
 pub const FILE_KEYS: [&str; 6] = ["format", "suite", "axes", "values", "defaults", "cases"];
-pub const CASE_KEYS: [&str; 22] = [
+pub const CASE_KEYS: [&str; 26] = [
     "name",
     "template",
     "inline",
+    "shader",
+    "includes",
+    "defines",
     "vars",
     "slots",
     "matrix",
     "spread",
     "when",
     "spirv",
+    "debug_info",
     "entry_point",
     "specialize",
     "buffers",
@@ -29,6 +33,8 @@ pub const CASE_KEYS: [&str; 22] = [
     "descriptors",
     "ranges",
 ];
+/// The keys that say where a case's module comes from. It has one of them.
+pub const SOURCE_KEYS: [&str; 3] = ["template", "inline", "shader"];
 
 /// A mapping whose keys are known.
 #[derive(Clone, Debug)]
@@ -85,11 +91,11 @@ impl Keys {
 
     /// Mappings are merged entry by entry. Any other key replaces its default.
     fn over(mut self, defaults: &Self) -> Self {
-        let has_source = self.get("template").or(self.get("inline")).is_some();
+        let has_source = SOURCE_KEYS.iter().any(|key| self.get(key).is_some());
         for default in &defaults.entries {
             match self.entries.iter_mut().find(|own| own.key == default.key) {
                 Some(own) => own.value = merged(&default.value, &own.value),
-                None if has_source && matches!(&*default.key, "template" | "inline") => {}
+                None if has_source && SOURCE_KEYS.contains(&&*default.key) => {}
                 None => self.entries.push(default.clone()),
             }
         }

@@ -1,5 +1,6 @@
 //! The first stage: from files to the keys of their cases.
 
 pub mod files;
+pub mod includes;
 pub mod keys;
 pub mod yaml;

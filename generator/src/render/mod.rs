@@ -3,6 +3,7 @@
 pub mod checks;
 pub mod companions;
 mod filters;
+pub mod shaders;
 pub mod slots;
 pub mod templates;
 

@@ -34,23 +34,36 @@ pub struct Finder<'a> {
 
 /// Which template a case asks for.
 pub enum Request<'a> {
-    File { name: String, place: &'a Place },
+    File {
+        name: String,
+        place: &'a Place,
+    },
     Inline(&'a Node),
+    /// A case with a `shader` has the empty template.
+    None(&'a Place),
 }
 
 impl<'a> Request<'a> {
     pub fn of(keys: &'a Keys, scope: &Scope) -> Result<Self> {
+        if let Some(shader) = keys.get("shader") {
+            return match ["template", "inline"].into_iter().find(|key| keys.get(key).is_some()) {
+                Some(key) => Err(shader.place.error(format!("a case has `shader` or `{key}`, not both"))),
+                None => Ok(Self::None(&shader.place)),
+            };
+        }
         match (keys.get("template"), keys.get("inline")) {
             (Some(file), None) => Ok(Self::File { name: scope.text(file)?.trim().to_owned(), place: &file.place }),
             (None, Some(inline)) => Ok(Self::Inline(inline)),
             (Some(_), Some(inline)) => Err(inline.place.error("a case has `template` or `inline`, not both")),
-            (None, None) => Err(keys.place.error("the case has neither a `template` nor an `inline` one")),
+            (None, None) => {
+                Err(keys.place.error("the case has neither a `template` nor an `inline` one, nor a `shader`"))
+            }
         }
     }
 
     pub fn place(&self) -> &'a Place {
         match self {
-            Self::File { place, .. } => place,
+            Self::File { place, .. } | Self::None(place) => place,
             Self::Inline(node) => &node.place,
         }
     }
@@ -60,6 +73,7 @@ impl<'a> Request<'a> {
         match self {
             Self::File { name, .. } => Ok(format!("file {name}")),
             Self::Inline(node) => Ok(format!("inline {}", node.text()?)),
+            Self::None(_) => Ok(String::new()),
         }
     }
 }
@@ -95,6 +109,7 @@ impl Finder<'_> {
         let (name, text) = match request {
             Request::File { name, .. } => (name.clone(), self.read(name).map_err(|error| error.at(place))?),
             Request::Inline(node) => ("the inline template".to_owned(), node.text()?.to_owned()),
+            Request::None(_) => ("no template".to_owned(), String::new()),
         };
         let mut texts = BTreeMap::new();
         let mut pending = vec![(name.clone(), text)];
