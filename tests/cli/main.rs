@@ -14,6 +14,7 @@ mod isolation;
 mod recovery;
 mod reports;
 mod resume;
+mod shaders;
 mod strict;
 mod suite;
 mod support;

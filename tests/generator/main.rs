@@ -2,6 +2,7 @@
 
 mod analysis;
 mod built_in;
+mod debug_info;
 mod errors;
 mod format;
 mod limits;

@@ -60,8 +60,11 @@ impl Shader {
             return Ok(Some(shader));
         }
         for node in keys.items("includes") {
-            let path = folder.join(scope.text(node)?.trim()).join("");
-            let path = if path.as_os_str().is_empty() { ".".into() } else { path };
+            let name = scope.text(node)?;
+            if name.trim().is_empty() {
+                continue;
+            }
+            let path = folder.join(name.trim());
             if !path.is_dir() {
                 let error = node.place.error(format!("there is no folder `{}`", path.display()));
                 return Err(error.help("`includes` lists the folders that `#include` searches, from the case file's"));

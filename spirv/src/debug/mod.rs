@@ -53,6 +53,8 @@ impl DebugInfo {
         }
         header.sort_by_key(|(section, _)| *section);
 
+        // The validation layer's optimizer would end a global's OpLine with a DebugNoLine, and then blame the module.
+        let (lines_globals, mut is_in_code) = (self == Self::Lines, false);
         let (mut header, mut written) = (header.into_iter().peekable(), String::new());
         for (index, instruction) in module.iter().enumerate() {
             let section = Section::of(&instruction.opcode);
@@ -61,7 +63,8 @@ impl DebugInfo {
                 added += &text;
             }
             added += &before[index];
-            if section > Section::Annotations && may_have_line(&module, index) {
+            is_in_code |= instruction.opcode == "OpFunction";
+            if (is_in_code || (lines_globals && section > Section::Annotations)) && may_have_line(&module, index) {
                 added += &match index % WITHOUT_LINE {
                     0 if !["OpLabel", "OpFunction"].contains(&&*instruction.opcode) => "OpNoLine".into(),
                     _ => format!("OpLine {file} {} 1", lines[index]),
@@ -87,13 +90,15 @@ fn may_have_line(module: &[Instruction], index: usize) -> bool {
 fn names(module: &[Instruction]) -> String {
     let named = module.iter().filter(|any| Section::of(&any.opcode) == Section::Names);
     let named: HashSet<(&str, &str)> = named.map(|any| (&*any.opcode, any.operand(0))).collect();
+    // The validation layer never ends on an OpMemberName beside a decoration group.
+    let has_groups = module.iter().any(|any| any.opcode == "OpDecorationGroup");
     let mut names = String::new();
     for instruction in module {
         let Some(id) = instruction.result.as_deref() else { continue };
         if !named.contains(&("OpName", id)) {
             names += &format!("OpName {id} {}\n", quoted_name(id));
         }
-        if instruction.opcode == "OpTypeStruct" && !named.contains(&("OpMemberName", id)) {
+        if instruction.opcode == "OpTypeStruct" && !has_groups && !named.contains(&("OpMemberName", id)) {
             let members = 0..instruction.operands.len();
             names.extend(members.map(|member| format!("OpMemberName {id} {member} \"member_{member}\"\n")));
         }

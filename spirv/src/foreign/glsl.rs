@@ -2,10 +2,14 @@
 
 use super::Stop;
 use super::compiler::{Answer, Compiler, Job};
+use crate::words::{self, HEADER_WORDS};
 use cts_gen_input::lookalike::Lookalike;
 use cts_gen_input::{Error, Place, read_bytes, read_text};
 use cts_gen_model::Version;
 use regex::Regex;
+use rspirv::binary::Assemble;
+use rspirv::dr::{Instruction, Operand};
+use spirv::Op;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -49,6 +53,7 @@ impl Glsl<'_> {
             let name = compiler.name;
             let answer = compiler.run(&job).map_err(|error| self.place.error(format!("cannot run {name}: {error}")))?;
             let (status, printed) = match answer {
+                Answer::Module(bytes) if self.file.is_some() => return Ok(without_source_text(&bytes)),
                 Answer::Module(bytes) => return Ok(bytes),
                 Answer::Refusal { status, printed } => (status, printed),
             };
@@ -79,7 +84,9 @@ impl Glsl<'_> {
         };
         let included = own.folder().join(file.trim_start_matches("./"));
         let place = match read_text(&included) {
-            Ok(text) if file != own.label() => Place::of_text(&included.to_string_lossy(), &text),
+            Ok(text) if file != own.label() => {
+                Place::of_text(included.to_string_lossy().trim_start_matches("./"), &text)
+            }
             _ => self.place.clone(),
         };
         let place = place.at_line(number.parse().ok()?);
@@ -124,6 +131,30 @@ impl<'a> SourceFile<'a> {
         }
         options
     }
+}
+
+/// `-g` is wanted for its lines. The text that it also brings would fill `show`, and would match a case's `checks`.
+fn without_source_text(bytes: &[u8]) -> Vec<u8> {
+    let module: Vec<u32> = bytes.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect();
+    let mut kept: Vec<u32> = module.iter().copied().take(HEADER_WORDS).collect();
+    for instruction in words::instructions(&module) {
+        match (words::opcode(instruction), instruction) {
+            (Some(Op::Source), [_, language, version, ..]) => {
+                kept.extend([3 << 16 | Op::Source as u32, *language, *version])
+            }
+            (Some(Op::SourceContinued | Op::ModuleProcessed), _) => {}
+            (Some(Op::String), [_, id, text @ ..]) => kept.extend(mended_string(*id, text)),
+            _ => kept.extend(instruction),
+        }
+    }
+    kept.into_iter().flat_map(u32::to_le_bytes).collect()
+}
+
+/// glslang 12 garbles what is not ASCII, such as a file's name, into bytes that are not UTF-8.
+fn mended_string(id: u32, text: &[u32]) -> Vec<u32> {
+    let bytes: Vec<u8> = text.iter().flat_map(|word| word.to_le_bytes()).take_while(|byte| *byte != 0).collect();
+    let operands = vec![Operand::LiteralString(String::from_utf8_lossy(&bytes).into_owned())];
+    Instruction::new(Op::String, None, Some(id), operands).assemble()
 }
 
 /// Reads `ERROR: 0:2: '#extension' : extension not supported: GL_EXT_bfloat16`. It is a warning where the shader only
