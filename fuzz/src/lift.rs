@@ -3,9 +3,10 @@
 use crate::Program;
 use crate::code::{self, Line};
 use crate::program::{Buffer, Frame};
-use cts_gen_model::case::{Case, Step};
+use cts_gen_model::case::{Case, Plan, Step};
 use cts_gen_model::scalar::Scalar;
 use cts_gen_model::{Extent, FILL_BYTE, Requirement};
+use cts_gen_spirv::text::Section;
 use std::collections::HashMap;
 
 /// The case's module under test with its inputs spelt out, or why the evaluator cannot judge that.
@@ -37,7 +38,10 @@ pub fn lift(case: &Case, build: impl Fn(&Program) -> Result<Case, String>) -> Re
     let mut program = Program {
         name: format!("{}.reduced", plan.name),
         frame: Frame::Module { entry_point: module.entry_point.clone(), dispatch },
-        code: as_fragment(code::parse(&module.assembly), &module.entry_point),
+        code: as_fragment(
+            with_buffer_names(without_debug_info(code::parse(&module.assembly)), plan),
+            &module.entry_point,
+        ),
         spirv: module.version(),
         specialization: module.specialization.clone(),
         requires: Vec::new(),
@@ -52,6 +56,43 @@ pub fn lift(case: &Case, build: impl Fn(&Program) -> Result<Case, String>) -> Re
     Ok(program)
 }
 
+fn without_debug_info(mut code: Vec<Line>) -> Vec<Line> {
+    let imports = code.iter().filter(|line| line.is("OpExtInstImport") && line.operand(0).contains("NonSemantic."));
+    let sets: Vec<String> = imports.map(|line| line.result.clone()).collect();
+    code.retain(|line| match line.section() {
+        Section::Sources | Section::Names | Section::Processes => false,
+        Section::Extensions => !line.operand(0).contains("SPV_KHR_non_semantic_info"),
+        _ if line.is("OpLine") || line.is("OpNoLine") => false,
+        _ => !sets.iter().any(|set| *set == line.result || set == line.operand(1)),
+    });
+    code
+}
+
+/// A `shader`'s buffers go by their debug names, and a template's by their ids.
+fn with_buffer_names(mut code: Vec<Line>, plan: &Plan) -> Vec<Line> {
+    let has = |variable: &Line, decoration: &str, number: u32| {
+        let operands = [&variable.result, decoration, &number.to_string()];
+        code.iter().any(|line| line.is("OpDecorate") && line.operands == operands)
+    };
+    let (pipeline, variables) = (&plan.pipelines[0], || code.iter().filter(|line| line.is("OpVariable")));
+    let bound = pipeline.bindings.iter().map(|one| {
+        let variable =
+            variables().find(|line| has(line, "DescriptorSet", one.set) && has(line, "Binding", one.binding));
+        (variable, one.descriptor.range().buffer)
+    });
+    let pushed =
+        pipeline.push_constants.map(|buffer| (variables().find(|line| line.operand(1) == "PushConstant"), buffer));
+    let rename = |(variable, buffer): (Option<&Line>, usize)| {
+        // `bins.1` is an element of `bins`, and `0:1` is a binding, which needs no id.
+        let name = plan.buffers[buffer].name.split('.').next().filter(|name| !name.contains(':'))?;
+        let id = variable?.result.clone();
+        (id[1..] != *name).then(|| (id, format!("%{name}_buffer")))
+    };
+    let names = bound.chain(pushed).filter_map(rename).collect();
+    code::rename(&mut code, &names);
+    code
+}
+
 /// Leaves out what the linker fills in, and names types and constants so that they declare themselves.
 fn as_fragment(mut code: Vec<Line>, entry_point: &str) -> Vec<Line> {
     let is_chosen = |line: &Line| line.is("OpEntryPoint") && line.operand(2).trim_matches('"') == entry_point;
@@ -59,7 +100,7 @@ fn as_fragment(mut code: Vec<Line>, entry_point: &str) -> Vec<Line> {
     code.retain(|line| match line.opcode.as_str() {
         "OpEntryPoint" => is_chosen(line),
         "OpExecutionMode" | "OpExecutionModeId" => line.operand(0) == main,
-        opcode => !["OpName", "OpMemberName", "OpSource", "OpLine", "OpNoLine", "OpString"].contains(&opcode),
+        _ => true,
     });
     let Some(model) = code.iter().position(|line| line.is("OpMemoryModel") && line.operands == ["Logical", "GLSL450"])
     else {

@@ -2,7 +2,11 @@
 
 use crate::support::{Sandbox, assert_has, installed, printed};
 use assert_cmd::assert::OutputAssertExt;
+use cts_gen_fault_layer::Fault;
 use std::fs;
+
+const IADD: u16 = 128;
+const ISUB: u16 = 130;
 
 const SCALE: &str = "#version 450
 // Not tera: {{ é }}
@@ -143,4 +147,17 @@ fn cases_that_ask_for_the_same_module_share_one_compilation() {
     fs::set_permissions(sandbox.path("lib/glslang"), fs::Permissions::from_mode(0o755)).unwrap();
     sandbox.command("check mine.yaml").env("PATH", sandbox.path("lib")).assert().code(0);
     assert_eq!(sandbox.read("calls").lines().count(), 2);
+}
+
+#[test]
+fn a_failing_shader_is_reduced_to_assembly_whatever_its_buffers_are_called() {
+    let sandbox = Sandbox::with_faults(&[Fault::ReplaceOpcode { from: ISUB, to: IADD }]);
+    let buffers = "layout(binding = 0) readonly buffer A { uint a[]; };\nlayout(binding = 1) buffer B { uint b[]; };";
+    let main = "void main() { uint i = gl_GlobalInvocationID.x; b[i] = (a[i] ^ 5) - 3; }";
+    sandbox.write("minus.comp", format!("#version 450\n{buffers}\n{main}\n"));
+    sandbox.write("mine.yaml", "cases: [{name: one, shader: minus.comp, buffers: {a: [1, 2, 3]}}]");
+    sandbox.expect(0, "reduce one mine.yaml --out found");
+    let reduced = sandbox.read("found/one.reduced.yaml");
+    assert!(reduced.contains("OpISub") && !reduced.contains("OpBitwiseXor"), "{reduced}");
+    sandbox.expect(1, "run found/one.reduced.yaml");
 }

@@ -93,9 +93,16 @@ fn names(module: &[Instruction]) -> String {
     // The validation layer never ends on an OpMemberName beside a decoration group.
     let has_groups = module.iter().any(|any| any.opcode == "OpDecorationGroup");
     let mut names = String::new();
+    // The validator takes a name for a use, which a value of a type that is only for storage may not have.
+    let mut narrow = HashSet::new();
     for instruction in module {
         let Some(id) = instruction.result.as_deref() else { continue };
-        if !named.contains(&("OpName", id)) {
+        let first = instruction.operand(0);
+        let is_narrow = ["8", "16"].contains(&first) || narrow.contains(first);
+        if is_narrow && Section::of(&instruction.opcode) == Section::Types {
+            narrow.insert(id);
+        }
+        if !is_narrow && !named.contains(&("OpName", id)) {
             names += &format!("OpName {id} {}\n", quoted_name(id));
         }
         if instruction.opcode == "OpTypeStruct" && !has_groups && !named.contains(&("OpMemberName", id)) {
