@@ -97,7 +97,11 @@ const TABLE: &str = "lengths: {table: 12}, buffers: {table: 'repeat(12, 0x070707
 
 #[test]
 fn an_index_out_of_range_names_the_access_the_buffer_and_the_line() {
-    assert_refused(READ_AT, TABLE, &["row 2", "OpAccessChain at %", "index 12 of 12 elements in `table`", "mine.comp:8"]);
+    assert_refused(
+        READ_AT,
+        TABLE,
+        &["row 2", "OpAccessChain at %", "index 12 of 12 elements in `table`", "mine.comp:8"],
+    );
 }
 
 #[test]
@@ -122,7 +126,9 @@ fn a_stray_write_spoils_its_own_buffer_unless_robustness2_drops_it() {
         "{ONE}layout(binding = 0) buffer Table {{ uint table[]; }};
          void main() {{ result[0] = table[0]; table[40] = 9; table[1] = 8; result[1] = 3; result[2] = table[40]; }}"
     );
-    let with = |feature| case(&shader, &format!("dispatch: 1, lengths: {{result: 3}}, buffers: {{table: [1, 2]}}, requires: {feature}"));
+    let with = |feature| {
+        case(&shader, &format!("dispatch: 1, lengths: {{result: 3}}, buffers: {{table: [1, 2]}}, requires: {feature}"))
+    };
     let (first, second) = (with("robustBufferAccess"), with("robustBufferAccess2"));
     assert_eq!(allowed(&first, "table"), [Allowed::Any, Allowed::Any]);
     assert_eq!(allowed(&first, "result"), [Allowed::Any, Allowed::Exact(3), Allowed::Any]);
@@ -155,7 +161,8 @@ fn results_follow_the_addresses_that_the_device_gives() {
 #[test]
 fn a_bad_address_never_reaches_a_device() {
     let shader = by_address("result[0] = first.words[3];");
-    let refused = |first, cause| assert_refused(&shader, &format!("dispatch: 1, buffers: {{first: '{first}'}}"), &[cause]);
+    let refused =
+        |first, cause| assert_refused(&shader, &format!("dispatch: 1, buffers: {{first: '{first}'}}"), &[cause]);
     refused("address(words, 4)", "it reaches 20 bytes into `words`, which has 16");
     refused("address(words, 2)", "less aligned than it states");
     refused("0", "an address that is in no buffer");

@@ -32,7 +32,8 @@ fn a_buffer_is_ordered_by_a_barrier_only_if_it_is_coherent_and_fenced() {
 
 #[test]
 fn a_race_names_both_accesses_with_their_lines() {
-    let parts = ["OpStore to %", "mine.comp:8) in invocation 1 of workgroup 0", "OpLoad at %", "mine.comp:10) in invocation 0"];
+    let parts =
+        ["OpStore to %", "mine.comp:8) in invocation 1 of workgroup 0", "OpLoad at %", "mine.comp:10) in invocation 0"];
     assert_refused(&handover("coherent", ""), "dispatch: 1", &parts);
 }
 

@@ -77,7 +77,7 @@ impl Machine<'_> {
         for &step in self.steps_of(chain, ids)?.iter() {
             let index = self.get(step.index)?.remove(0);
             let scalar = module.type_of(step.index).and_then(|id| module.scalar(id)).unwrap_or(Scalar::U32);
-            if step.bound == Bound::Descriptors && !self.may_differ(chain, &pointer) {
+            if step.bound == Bound::Descriptors && !self.may_differ(chain, step.index, &pointer) {
                 self.require_uniform(&index);
             }
             let indexing = Indexing { step, scalar, is_physical, is_in_bounds };
@@ -90,13 +90,15 @@ impl Machine<'_> {
     }
 
     /// VUID-RuntimeSpirv-UniformBufferArrayNonUniformIndexing-10134 and 10136.
-    fn may_differ(&self, chain: &Instruction, array: &Leaf) -> bool {
+    fn may_differ(&self, chain: &Instruction, index: Word, array: &Leaf) -> bool {
         let capability = match array.bits_at(0).and_then(|first| self.view_at(first)?.descriptor) {
             Some(ResourceKind::UniformBuffer) => Capability::UniformBufferArrayNonUniformIndexing,
             _ => Capability::StorageBufferArrayNonUniformIndexing,
         };
         let mut declared = self.context.module.ir.capabilities.iter();
-        self.functions.leads_to_non_uniform(chain.result_id) && declared.any(|one| one.operands == [capability.into()])
+        // Older releases of glslang decorate only the index of an atomic's pointer.
+        let is_decorated = [chain.result_id, Some(index)].into_iter().any(|id| self.functions.leads_to_non_uniform(id));
+        is_decorated && declared.any(|one| one.operands == [capability.into()])
     }
 
     /// VUID-RuntimeSpirv-None-10148 and 10149. A subgroup may be any part of a workgroup or a draw.
