@@ -39,3 +39,8 @@ pub fn print(warnings: Vec<Error>) {
 pub fn new(message: &str) -> Error {
     Error::new(crate::wording::printable(message))
 }
+
+/// What a driver printed as it closed. A sanitizer's report is of no use without its middle.
+pub fn of_driver(words: &str) -> Error {
+    Error::whole(crate::wording::printable(words).to_string())
+}

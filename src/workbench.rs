@@ -60,7 +60,7 @@ impl PoolBench {
 
     /// `exit`, unless the work was cut short.
     pub fn close(mut self, exit: Exit) -> Result {
-        warnings::print(self.pool.close().iter().map(|words| warnings::new(words)).collect());
+        warnings::print(self.pool.close().iter().map(|words| warnings::of_driver(words)).collect());
         match self.broken {
             Some(unusable) => Err(unusable.into()),
             None if self.interrupted.load(Ordering::Relaxed) => Ok(Exit::Interrupted),

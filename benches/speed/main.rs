@@ -9,6 +9,8 @@ use std::process::Command;
 use std::{env, fs};
 
 const ONE_CASE: &str = "spirv.spec_constant.sconvert";
+const PROGRAM_SUITES: [&str; 8] =
+    ["layout", "flow", "storage", "barrier", "ordered", "pointer", "descriptor", "float_program"];
 
 fn main() {
     let arguments: Vec<String> = env::args().skip(1).filter(|argument| argument != "--bench").collect();
@@ -24,6 +26,7 @@ fn main() {
     println!("{} cores; runs take 1 case in {sample}\n", std::thread::available_parallelism().unwrap());
     names_and_modules();
     one_case();
+    programs(sample);
     whole_suite(sample);
     against_amber();
 }
@@ -58,6 +61,24 @@ fn one_case() {
     });
     let ours = median(15, || cts_gen(&format!("run --case {ONE_CASE}")));
     row("one case over a bare process", format!("{:.2} ({ours:.3} s over {bare:.3} s)", ours / bare));
+}
+
+/// In one process nothing overlaps, so all time outside the driver's calls is ours.
+fn programs(sample: usize) {
+    let filters = PROGRAM_SUITES.map(|suite| format!("--filter spirv.{suite}.")).join(" ");
+    measure(cts_gen(&format!("run {filters} --shard 1/{sample} --out isolated")));
+    // A case that crashes would take the process with it.
+    let results = fs::read_to_string("isolated/results.csv").unwrap();
+    let passed: Vec<&str> = results.lines().filter_map(|line| Some(line.split_once(",Pass,")?.0)).collect();
+    fs::write("passed.txt", passed.join("\n")).unwrap();
+    let seconds = measure(cts_gen("run --in-process --caselist passed.txt --out programs")).seconds;
+    let driver = driver_seconds(Path::new("programs/results.jsonl"));
+    let each = 1000.0 * (seconds - driver) / passed.len() as f64;
+    let share = (seconds - driver) / driver;
+    row(
+        "preparing and judging a program",
+        format!("{each:.1} ms, {share:.2} of the driver's time ({} cases)", passed.len()),
+    );
 }
 
 fn whole_suite(sample: usize) {

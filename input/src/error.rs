@@ -45,6 +45,12 @@ impl Error {
         Self(Box::new(Details { message: abridged(message), ..Details::default() }))
     }
 
+    /// One that is not abridged, for a text whose length is limited elsewhere.
+    #[doc(hidden)]
+    pub fn whole(message: String) -> Self {
+        Self(Box::new(Details { message, ..Details::default() }))
+    }
+
     #[doc(hidden)]
     pub fn with_severity(mut self, severity: Severity) -> Self {
         self.0.severity = severity;

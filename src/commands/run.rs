@@ -85,7 +85,7 @@ pub fn run(args: &Args) -> Result {
     let bar = recorder.terminal.bar();
     let work = || run_pending(&mut pool, &pending, &expectations, &mut recorder, args);
     let ended = args.sweep.with_progress(bar, &options, work);
-    let mut closing: Vec<_> = pool.close().iter().map(|words| warnings::new(words)).collect();
+    let mut closing: Vec<_> = pool.close().iter().map(|words| warnings::of_driver(words)).collect();
     if has_checked_nothing(&recorder.outcomes) {
         closing.push(warnings::new(NOTHING_CHECKED));
     }

@@ -69,7 +69,7 @@ pub fn run(args: &DeqpArgs, selection: &Selection, device: &DeviceArgs, through:
             if printed.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         },
     )?;
-    warnings::print(pool.close().iter().map(|words| warnings::new(words)).collect());
+    warnings::print(pool.close().iter().map(|words| warnings::of_driver(words)).collect());
     printed?;
     log.finish()?;
     writeln!(out, "{}\nDONE!", if answered == 0 { "\nNo case matches." } else { "" })?;

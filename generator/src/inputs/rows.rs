@@ -1,18 +1,15 @@
 //! Lays a case's input values out in rows. Literal lists go side by side, and sets are crossed.
 
-use crate::inputs::buffers::{DEFAULT_SET, Part};
 use crate::inputs::cross::Tuples;
 use crate::inputs::recipe::{BufferRecipe, Recipe};
-use crate::inputs::values::{ExpectedList, Expression};
+use crate::inputs::source::{Source, head};
+use crate::inputs::values::ExpectedList;
 use cts_gen_input::Result;
 use cts_gen_input::limits;
 use cts_gen_model::layout::Field;
-use cts_gen_model::scalar::Scalar;
-use cts_gen_model::{Extent, FILL_BYTE, Random};
+use cts_gen_model::{FILL_BYTE, Random};
 use cts_gen_reference::execution::Execution;
 use std::collections::HashSet;
-use std::ops::Range;
-use std::rc::Rc;
 
 /// Room for every 16-bit value, or for the edges of two operands and 65,536 more.
 const COMPUTE_TUPLES: usize = 81_920;
@@ -20,24 +17,6 @@ const COMPUTE_TUPLES: usize = 81_920;
 pub const GRAPHICS_TUPLES: usize = 4096;
 /// Vectors from few tuples would hardly differ from lane to lane, so random mixes fill them up to this many rows.
 const MIXED_ROWS: usize = 64;
-
-/// Where the values of one buffer come from.
-enum Source {
-    Pattern,
-    /// All of its values, whatever the rows.
-    Whole(Vec<u64>),
-    /// The fixed part, then the elements that the tuples pick.
-    List {
-        fixed: Vec<u64>,
-        elements: Vec<u64>,
-        factor: usize,
-    },
-    Set {
-        fixed: Vec<u64>,
-        by_field: Vec<Rc<[u64]>>,
-        factor: usize,
-    },
-}
 
 pub struct Table<'r> {
     recipe: &'r Recipe,
@@ -237,111 +216,5 @@ impl<'r> Table<'r> {
             self.starts.retain(|start| !dropped.contains(start));
         }
         !self.starts.is_empty()
-    }
-}
-
-impl Source {
-    /// Adds the buffer's factor to `sizes`. All literal lists share one, `list_factor`.
-    fn new(
-        recipe: &Recipe,
-        buffer: &BufferRecipe,
-        sizes: &mut Vec<usize>,
-        list_factor: &mut Option<usize>,
-    ) -> Result<Self> {
-        let Some(fill) = &buffer.fill else { return Ok(Self::Pattern) };
-        let layout = &buffer.layout;
-        if !recipe.sets.is_literal(fill) {
-            let mut known = SetsByType { recipe, fill, name: &buffer.name, sets: Vec::new() };
-            if !buffer.is_row_input() {
-                let count = layout.value_count(buffer.length.unwrap_or(0));
-                return Ok(Self::Whole(known.spread_over(layout.fields().take(count.min(limits::CASE_VALUES + 1)))?));
-            }
-            let by_field: Vec<_> = layout.element.iter().map(|field| known.get(field.scalar)).collect::<Result<_>>()?;
-            sizes.push(by_field.iter().map(|set| set.len()).max().unwrap_or(1));
-            return Ok(Self::Set {
-                fixed: known.spread_over(layout.fixed.iter().copied())?,
-                by_field,
-                factor: sizes.len() - 1,
-            });
-        }
-        let mut fixed = Vec::new();
-        if buffer.fills_array {
-            let default = Expression::named(DEFAULT_SET, &fill.place);
-            let mut known = SetsByType { recipe, fill: &default, name: &buffer.name, sets: Vec::new() };
-            fixed = known.spread_over(layout.fixed.iter().copied())?;
-        }
-        let part = if buffer.fills_array { Part::Array } else { Part::Whole };
-        fixed.extend(recipe.sets.inputs(fill, &buffer.layout_of(&part), &buffer.name)?);
-        let listed = layout.length_for(fixed.len()).max(1);
-        let wanted = layout.value_count(buffer.length.unwrap_or(listed));
-        if fixed.len() != wanted {
-            return Err(fill.place.error(format!(
-                "`{}` needs {wanted} values here, but has {}",
-                buffer.name,
-                fixed.len()
-            )));
-        }
-        if !buffer.is_row_input() || matches!(recipe.extent, Some(Extent::Fixed(_))) {
-            return Ok(Self::Whole(fixed));
-        }
-        let factor = *list_factor.get_or_insert_with(|| {
-            sizes.push(1);
-            sizes.len() - 1
-        });
-        // A single element stands beside every row.
-        let others = recipe
-            .rows
-            .filter(|rows| *rows < listed)
-            .or(Some(sizes[factor]).filter(|&rows| rows > 1 && listed > 1 && rows != listed));
-        if let Some(rows) = others {
-            let error = fill.place.error(format!("`{}` has {listed} rows, but the case has {rows}", buffer.name));
-            return Err(error.help("give a buffer that does not go by rows its length under `lengths`"));
-        }
-        sizes[factor] = sizes[factor].max(listed);
-        Ok(Self::List { elements: fixed.split_off(layout.fixed.len()), fixed, factor })
-    }
-}
-
-fn head(recipe: &Recipe, buffer: &BufferRecipe) -> Result<Vec<(usize, Vec<u64>)>> {
-    let member = |(fields, fill): &(Range<usize>, Expression)| {
-        let (layout, name) =
-            (buffer.layout_of(&Part::Fixed(fields.clone())), &format!("{}{}", buffer.name, fields.start));
-        let values = match recipe.sets.is_literal(fill) {
-            true => recipe.sets.inputs(fill, &layout, name)?,
-            false => SetsByType { recipe, fill, name, sets: Vec::new() }.spread_over(layout.fields())?,
-        };
-        if values.len() != fields.len() {
-            return Err(fill.place.error(format!(
-                "the member needs {} values, but has {}",
-                fields.len(),
-                values.len()
-            )));
-        }
-        Ok((fields.start, values))
-    };
-    buffer.head.iter().map(member).collect()
-}
-
-/// One expression, evaluated once for each type that a buffer holds.
-struct SetsByType<'a> {
-    recipe: &'a Recipe,
-    fill: &'a Expression,
-    name: &'a str,
-    sets: Vec<(Scalar, Rc<[u64]>)>,
-}
-
-impl SetsByType<'_> {
-    fn get(&mut self, scalar: Scalar) -> Result<Rc<[u64]>> {
-        if let Some((_, set)) = self.sets.iter().find(|(known, _)| *known == scalar) {
-            return Ok(set.clone());
-        }
-        let set: Rc<[u64]> = self.recipe.sets.set(self.fill, scalar, self.name)?.into();
-        self.sets.push((scalar, set.clone()));
-        Ok(set)
-    }
-
-    /// The set's values in order, over and over.
-    fn spread_over(&mut self, fields: impl Iterator<Item = Field>) -> Result<Vec<u64>> {
-        fields.enumerate().map(|(index, field)| self.get(field.scalar).map(|set| set[index % set.len()])).collect()
     }
 }
