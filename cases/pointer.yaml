@@ -54,6 +54,7 @@ cases:
     buffers: {roots: address(source) address(target), a: few, source: few}
     vars:
       <<: *copy
+      carrier: StorageBuffer
       alignment: "{{ type | stride if aligned == 'whole' else (type | width) // 8 }}"
 
   # A struct holds an address, which is followed.
@@ -80,7 +81,10 @@ cases:
         {% endif %}
         %link = OpTypeStruct {{ members }}
         {% for offset in offsets %}OpMemberDecorate %link {{ loop.index0 }} Offset {{ offset }} {% endfor %}
-        {{ <buffer name="links" type="link" stride={32} read_only={true} /> }}
+        %links_array = OpTypeRuntimeArray %link  OpDecorate %links_array ArrayStride 32
+        %links_block = OpTypeStruct %links_array  OpDecorate %links_block Block
+        OpMemberDecorate %links_block 0 Offset 0  OpMemberDecorate %links_block 0 NonWritable
+        %links_buffer = OpVariable %ptr_StorageBuffer_links_block StorageBuffer
         %link_at = OpAccessChain %ptr_StorageBuffer_link %links_buffer %u32_0 %row
         {% if fetch == "member" %}
           %bias_at = OpAccessChain %ptr_StorageBuffer_u32 %link_at %u32_{{ bias | join(sep=" %u32_") }}
@@ -166,7 +170,10 @@ cases:
       pointers: {base: words}
       body: |
         {{ words }} {{ <input name="a" type="u32" /> }}
-        {{ <buffer name="result" type={type} stride={8} /> }}
+        %result_array = OpTypeRuntimeArray %{{ type }}  OpDecorate %result_array ArrayStride 8
+        %result_block = OpTypeStruct %result_array  OpDecorate %result_block Block
+        OpMemberDecorate %result_block 0 Offset 0
+        %result_buffer = OpVariable %ptr_StorageBuffer_result_block StorageBuffer
         %word_at = OpAccessChain %{{ P }}_u32 %base %u32_0 %a
         %result = Op{{ op }} %{{ type }} %word_at
         %result_at = OpAccessChain %ptr_StorageBuffer_{{ type }} %result_buffer %u32_0 %row
@@ -181,6 +188,7 @@ cases:
       body: |
         {{ <buffer name="cells" type="v4u32" class="PhysicalStorageBuffer" /> }}
         {{ <input name="a" type="v4u32" /> }} {{ <input name="b" type="u32" /> }}
+        {% if type | width < 32 %}OpCapability Int{{ type | width }}{% endif %}
         %parts = OpTypePointer PhysicalStorageBuffer %{{ type }}  OpDecorate %parts ArrayStride {{ type | stride }}
         %cell = OpAccessChain %{{ P }}_v4u32 %base %u32_0 %row
         OpStore %cell %a Aligned 16
@@ -260,7 +268,9 @@ cases:
         %node = OpTypeStruct %link %link %u32
         {% for member in range(end=3) %}OpMemberDecorate %node {{ member }} Offset {{ 8 * member }} {% endfor %}
         %link = OpTypePointer PhysicalStorageBuffer %node
-        {{ <buffer name="nodes" type="node" stride={24} class="PhysicalStorageBuffer" read_only={true} /> }}
+        %nodes_array = OpTypeRuntimeArray %node  OpDecorate %nodes_array ArrayStride 24
+        %nodes_block = OpTypeStruct %nodes_array  OpDecorate %nodes_block Block
+        OpMemberDecorate %nodes_block 0 Offset 0  OpMemberDecorate %nodes_block 0 NonWritable
         {{ operands }}
         %head = OpAccessChain %link %base %u32_0 %a
         {% if cursor == "variable" %}
