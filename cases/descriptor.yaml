@@ -284,3 +284,27 @@ cases:
         {{ <buffer name="data" type={type} read_only={true} /> }}
         %result = OpArrayLength %u32 %data_buffer 0
         {{ <output name="result" type="u32" /> }}
+
+  # `array.non_uniform.*.loop` without its descriptors: an invocation that leaves a loop early keeps its last sum.
+  - name: value_after_loop
+    template: stage.spvasm
+    rows: 4
+    buffers: {a: [3, 2, 1, 0]}
+    expect: {result: [3, 5, 6, 6]}
+    vars:
+      body: |
+        {{ <input name="a" type="u32" /> }}
+        OpBranch %turn
+        %turn = OpLabel
+        %count = OpPhi %u32 %a %entry %next %turn
+        %sum = OpPhi %u32 %u32_0 %entry %result %turn
+        %term = OpLoad %u32 %a_at
+        %step = OpISub %u32 %count %a
+        %whole = OpIAdd %u32 %term %step
+        %result = OpIAdd %u32 %sum %whole
+        %next = OpIAdd %u32 %count %u32_1
+        %more = OpULessThan %bool %next %u32_4
+        OpLoopMerge %done %turn None
+        OpBranchConditional %more %turn %done
+        %done = OpLabel
+        {{ <output name="result" type="u32" /> }}

@@ -609,3 +609,42 @@ cases:
           OpReturnValue %value
           OpFunctionEnd
         {% endif %}
+
+  # The smallest forms of what has crashed a driver: a pointer that passes through another value.
+  - name: address.passed
+    matrix:
+      way:
+        struct: |
+          %roots = OpLoad %roots_block %roots_buffer
+          %passed = OpCompositeExtract %pointer %roots 0
+        variable: |
+          %both = OpVariable %ptr_Function_arr2_pointer Function  OpDecorate %both AliasedPointer
+          %pair = OpCompositeConstruct %arr2_pointer %base %base
+          OpStore %both %pair
+          %index = OpBitwiseAnd %u32 %row %u32_1
+          %passed_at = OpAccessChain %ptr_Function_pointer %both %index
+          %passed = OpLoad %pointer %passed_at
+        phi: |
+          %is_first = OpIEqual %bool %row %u32_0
+          OpSelectionMerge %joined None
+          OpBranchConditional %is_first %taken %joined
+          %taken = OpLabel
+          %again = OpLoad %pointer %base_root
+          OpBranch %joined
+          %joined = OpLabel
+          %passed = OpPhi %pointer %again %taken %base %entry
+        bitcast: |
+          %untyped = OpBitcast %ptr_PhysicalStorageBuffer_u32 %base
+          %passed = OpBitcast %pointer %untyped
+    rows: 1
+    buffers: {roots: address(words), words: "list(range(7, 22))"}
+    expect: {result: 7}
+    vars:
+      pointers: {base: words}
+      body: |
+        {{ words }}
+        %pointer = OpTypePointer PhysicalStorageBuffer %words_block
+        {{ way }}
+        %word_at = OpAccessChain %{{ P }}_u32 %passed %u32_0 %u32_0
+        %result = OpLoad %u32 %word_at Aligned 4
+        {{ output }}
