@@ -15,6 +15,10 @@ pub fn lift(case: &Case, build: impl Fn(&Program) -> Result<Case, String>) -> Re
     let (plan, rows) = (&case.plan, case.data.rows as usize);
     let module = plan.modules.first().filter(|_| plan.pipelines.len() == 1 && plan.lines.is_empty());
     let module = module.ok_or("it is not a case file's single pipeline")?;
+    let has_range = plan.pipelines[0].bindings.iter().any(|binding| binding.descriptor.range().size.is_some());
+    if has_range || !plan.addressed.is_empty() {
+        return Err("a reduced case can keep neither device addresses nor `ranges`".into());
+    }
     let dispatch = plan.steps.iter().find_map(|step| match step {
         Step::Dispatch { groups: Extent::Fixed(groups), .. } => Some(*groups),
         _ => None,

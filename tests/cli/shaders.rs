@@ -45,8 +45,8 @@ fn a_matrix_varies_macros_and_leaves_them_out() {
     assert_has(&sandbox.expect(0, "run mine.yaml --strict --validate"), &["2 Pass", "4 values checked"]);
     assert_has(&sandbox.expect(0, "run mine.yaml --through 'spirv-opt -O {in} -o {out}'"), &["2 Pass"]);
     let shown = sandbox.expect(0, "show one.five mine.yaml");
-    assert_has(&shown, &["OpString \"scale.comp\"", "OpLine", "SpecId 3 = u32 10"]);
-    assert!(!shown.contains("Not tera"), "{shown}");
+    assert_has(&shown, &["OpString \"scale.comp\"", "lib/step.glsl\"", "OpLine", "SpecId 3 = u32 10"]);
+    assert!(!shown.contains("Not tera") && !shown.contains("OpString \"/"), "{shown}");
 }
 
 #[test]

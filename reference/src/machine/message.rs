@@ -109,7 +109,8 @@ impl Machine<'_> {
             return *known;
         }
         // Mostly the two invocations have atomics of their own.
-        let is_passed_on = [1, self.group_size() as u32].into_iter().any(|size| self.by_atomics(index, region, from, to, size));
+        let is_passed_on =
+            [1, self.group_size() as u32].into_iter().any(|size| self.by_atomics(index, region, from, to, size));
         index.is_passed_on.insert((region, from, to), is_passed_on);
         is_passed_on
     }

@@ -126,11 +126,25 @@ impl<'a> SourceFile<'a> {
         options.extend(self.defines.iter().map(|(name, value)| format!("-D{name}={value}").into()));
         for folder in self.includes {
             let mut option = OsString::from("-I");
-            option.push(std::path::absolute(folder).unwrap_or_else(|_| folder.clone()));
+            option.push(relative(self.folder(), folder).unwrap_or_else(|| folder.clone()));
             options.push(option);
         }
         options
     }
+}
+
+/// The way from one folder to another. The module names its includes by it, and so is the same on any machine.
+fn relative(from: &Path, to: &Path) -> Option<PathBuf> {
+    let (from, to) = (from.canonicalize().ok()?, to.canonicalize().ok()?);
+    let Some(ups) = from.ancestors().position(|ancestor| to.starts_with(ancestor)) else { return Some(to) };
+    let below = to.strip_prefix(from.ancestors().nth(ups)?).ok()?;
+    Some(
+        std::iter::once(".")
+            .chain(std::iter::repeat_n("..", ups))
+            .map(Path::new)
+            .chain(below.iter().map(Path::new))
+            .collect(),
+    )
 }
 
 /// `-g` is wanted for its lines. The text that it also brings would fill `show`, and would match a case's `checks`.
