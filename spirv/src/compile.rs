@@ -95,8 +95,11 @@ pub fn target_env(words: &[u32], version: Version) -> String {
 }
 
 fn fewest_relaxations(words: &[u32], environment: &str) -> Result<Vec<Relaxation>, Refusal> {
-    if tools::validate(words, environment, &[]).is_ok() {
-        return Ok(Vec::new());
+    let Err(refusal) = tools::validate(words, environment, &[]) else { return Ok(Vec::new()) };
+    // The validator often names the option that it misses, which saves trying each.
+    let named = RELAXATIONS.into_iter().find(|relaxation| refusal.message.contains(relaxation.flag));
+    if let Some(named) = named.filter(|named| tools::validate(words, environment, &[*named]).is_ok()) {
+        return Ok(vec![named]);
     }
     let mut needed = RELAXATIONS.to_vec();
     tools::validate(words, environment, &needed)?;
