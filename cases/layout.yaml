@@ -46,8 +46,9 @@ axes:
   scalar_sets: {bits32: u32 i32 f32 f32, narrow: u8 i8 u16 f16 f32, all: u8 i16 f16 u32 f32 i64 f64}
 
 values:
-  # A prime number of each, so that no two scalars of a type in one row are equal. None is 0 or the fill pattern.
-  distinct:
+  # What every input gets. There is a prime number of each, so that no two scalars of a type in one row are equal.
+  # None is 0 or the fill pattern.
+  values:
     int8: first(251, shuffled(without(all, 0 bits(0xcd))))
     int: first(251, uniform(300, min, max))
     float: first(251, shuffled(signs(uniform(150, 0.001, 1000))))
@@ -58,7 +59,6 @@ defaults:
   spirv: "{{ '1.4' if access in ['logical', 'function', 'private'] else '1.3' }}"
   # The validator cannot always tell: it takes a struct to end with its last member, wherever that lies.
   requires: "{{ 'scalarBlockLayout' if 'scalar' in layout else 'Vulkan 1.1' }}"
-  buffers: {a: distinct}
   rows: 16
 
 cases:
@@ -105,13 +105,13 @@ cases:
   - name: random
     matrix:
       way:
-        load: {rules: relaxed}
-        uniform: {rules: std140 relaxed, class: Uniform}
-        store: {rules: scalar, side: result}
+        load: {seeds: 0, rules: relaxed}
+        uniform: {seeds: 100, rules: std140 relaxed, class: Uniform}
+        store: {seeds: 200, rules: scalar, side: result}
       scalars: scalar_sets
       seed: 1..20
     vars:
-      type: "{{ random_struct(seed=seed + 100 * (way | length), scalars=scalars) }}"
+      type: "{{ random_struct(seed=seeds + seed, scalars=scalars) }}"
       layout: "{{ rules }} scattered({{ seed }})"
       access: >-
         {{ ["logical", "dynamic_scalars", "insert" if way == "store" else "extract", "dynamic_vectors", "matrices"][seed % 5] }}
@@ -127,11 +127,20 @@ cases:
 
   - name: update
     template: layout_update.spvasm
-    matrix: {update: [constant, dynamic, whole, rotate, negate], type: types}
-    vars: {layout: "{{ 'scalar' if update in ['constant', 'rotate'] else 'relaxed' }}"}
+    matrix:
+      update: {constant: {layout: scalar}, dynamic: {layout: relaxed}, whole: {layout: std140 scattered(2)}}
+      type: types
     spirv: 1.3
-    buffers: {result: distinct}
+    buffers: {result: values}
     lengths: {a: 16, result: 16}
+
+  - name: update
+    template: layout_update.spvasm
+    matrix:
+      update: {rotate: {layout: scalar}, negate: {layout: relaxed}}
+      type: types
+    spirv: 1.3
+    buffers: {result: values}
 
   # A driver that stores a narrow scalar by rewriting its word loses what another invocation wrote there.
   - name: neighbours
