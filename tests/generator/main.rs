@@ -8,5 +8,6 @@ mod limits;
 mod names;
 mod requirements;
 mod support;
+mod types;
 mod values;
 mod warnings;

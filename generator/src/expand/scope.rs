@@ -93,7 +93,8 @@ impl<'t> Scope<'t> {
     /// tera takes an unknown name in a condition as false, which would drop cases in silence.
     fn refuse_unknown_names(&self, expression: &str, place: &Place) -> Result<()> {
         static WORDS: LazyLock<Regex> = LazyLock::new(|| {
-            let skipped = r#""[^"]*"|'[^']*'|[|.]\s*\w+|\bis\s+(not\s+)?\w+|\w+\s*(\(|=\b|="[^"]*"|='[^']*'|=[^=])|\b\d\w*"#;
+            let skipped =
+                r#""[^"]*"|'[^']*'|[|.]\s*\w+|\bis\s+(not\s+)?\w+|\w+\s*(\(|=\b|="[^"]*"|='[^']*'|=[^=])|\b\d\w*"#;
             Regex::new(&format!(r"{skipped}|(?<name>\w+)")).expect("the pattern is valid")
         });
         const KEYWORDS: [&str; 11] = ["and", "or", "not", "in", "if", "else", "true", "false", "True", "False", "none"];

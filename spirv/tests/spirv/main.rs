@@ -1,6 +1,8 @@
 //! The crate's tests, in one binary so that they link once.
 
 mod link;
+mod notation;
+mod placement;
 mod reflect;
 mod table;
 mod types;
