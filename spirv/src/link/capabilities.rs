@@ -98,7 +98,7 @@ fn has_workgroup_block(sections: &Sections) -> bool {
     pointers.any(|pointer| pointer.operand(0) == "Workgroup" && blocks.contains_key(pointer.operand(1)))
 }
 
-/// Storage capabilities allow only loads, stores, copies and changes of width (specification, 2.16.1).
+/// Storage capabilities allow only loads, stores, `OpCopyObject` and changes of width (specification, 2.16.1).
 #[derive(Default)]
 struct NarrowUsage<'s> {
     has_workgroup_block: bool,
@@ -107,6 +107,8 @@ struct NarrowUsage<'s> {
     stored: BTreeSet<(&'s str, u8)>,
     /// The narrow types within each type and each value. Pointers have none.
     within: HashMap<&'s str, u8>,
+    /// The narrow types behind each pointer type and each pointer.
+    behind: HashMap<&'s str, u8>,
 }
 
 impl<'s> NarrowUsage<'s> {
@@ -128,7 +130,13 @@ impl<'s> NarrowUsage<'s> {
         let within = |id: &str| self.within.get(id).copied().unwrap_or(0);
         let touched = instruction.ids().fold(0, |types, id| types | within(id));
         let (opcode, first) = (&*instruction.opcode, instruction.operand(0));
+        let behind = if opcode == "OpTypePointer" { touched } else { self.behind.get(first).copied().unwrap_or(0) };
+        self.behind.extend(instruction.result.as_deref().filter(|_| behind != 0).map(|id| (id, behind)));
         let held = match opcode {
+            "OpCopyMemory" => {
+                self.computed |= behind;
+                0
+            }
             "OpTypeInt" if first == "8" => 1,
             "OpTypeInt" if first == "16" => 2,
             "OpTypeFloat" if first == "16" => 4,

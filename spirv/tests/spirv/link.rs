@@ -112,3 +112,12 @@ fn each_set_has_its_own_free_bindings() {
         ["OpDecorate %c Binding 0", "OpDecorate %a Binding 0", "OpDecorate %b Binding 1", "OpDecorate %d Binding 1"]
     );
 }
+
+#[test]
+fn copying_the_memory_of_a_narrow_type_takes_more_than_its_storage_capability() {
+    let pointer = "%block = OpTypeStruct %u16  OpDecorate %block Block  OpMemberDecorate %block 0 Offset 0
+        %a = OpVariable %ptr_StorageBuffer_block StorageBuffer  %at = OpAccessChain %ptr_StorageBuffer_u16 %a %u32_0";
+    let has_int16 = |copy| preamble(Version(1, 3), &format!("{pointer} {copy}")).contains(&"OpCapability Int16".into());
+    assert!(has_int16("OpCopyMemory %at %at"));
+    assert!(!has_int16("%value = OpLoad %u16 %at  OpStore %at %value"));
+}
