@@ -74,7 +74,7 @@ cases:
   - name: push_constant
     matrix: {layout: layouts, type: small_types}
     spread: {access: [dynamic_scalars, logical]}
-    when: type | bytes(layout=layout) <= 128
+    when: ("struct(" ~ type ~ ")") | bytes(layout=layout) <= 128
     vars: {class: PushConstant}
 
   - name: store
