@@ -184,3 +184,24 @@ cases:
           OpStore %to_{{ n }} %part_{{ n }}
         {% endfor %}
     spirv: 1.3
+
+  # Reduced from load.function.columns. SwiftShader reads the column from the buffer, with a matrix stride of -1.
+  - name: column_of_copied_matrices
+    template: stage.spvasm
+    vars:
+      body: |
+        {{ <input name="a" type="m2v2f32[2]" /> }}
+        {{ <input name="i" type="u32" /> }}
+        %first = OpCompositeExtract %m2v2f32 %a 0
+        %second = OpCompositeExtract %m2v2f32 %a 1
+        %both = OpCompositeConstruct %arr2_m2v2f32 %first %second
+        %kept = OpVariable %ptr_Function_arr2_m2v2f32 Function
+        OpStore %kept %both
+        %at = OpAccessChain %ptr_Function_v2f32 %kept %i %i
+        %result = OpLoad %v2f32 %at
+        {{ <output name="result" type="v2f32" /> }}
+    spirv: 1.3
+    requires: Vulkan 1.1
+    rows: 2
+    buffers: {a: [1, 2, 3, 4, 5, 6, 7, 8], i: [0, 1]}
+    expect: {result: [1, 2, 7, 8]}
