@@ -13,5 +13,6 @@ mod reports;
 mod requirements;
 mod support;
 mod together;
+mod types;
 mod values;
 mod warnings;
