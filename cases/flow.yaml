@@ -14,6 +14,8 @@ axes:
 
 values:
   seeds: uniform(512, 0, max)
+  # What a phi passes on. A NaN or a denormal need not keep its bits, and so would show nothing.
+  values: {int: edges random(256), float: moderate}
 
 defaults:
   template: flow.spvasm

@@ -3,10 +3,13 @@
 use crate::bits::Bits;
 use crate::equivalence;
 use crate::mutants::{Fault, Mutant, mutants};
+use crate::program::Program;
 use cts_gen_model::case::{Case, Step};
 use cts_gen_model::{Environment, Extent};
 use cts_gen_reference::{Error, Evaluator, Invocations, MAX_STEPS};
+use cts_gen_spirv::text::Names;
 use cts_gen_spirv::{Module, ResourceKind};
+use std::cell::LazyCell;
 
 /// The rows that are tried first. They hold the edges, and catch most mutants.
 const FIRST_ROWS: u32 = 512;
@@ -35,10 +38,21 @@ pub struct Trial {
     /// Such as `OpSDiv on i16 taken for OpUDiv`.
     pub fault: String,
     pub fate: Fate,
+    /// Whether the fault is in the program's flow, layout, barriers or descriptors, and not in one instruction.
+    pub is_structural: bool,
 }
 
 /// Fails for a case that the evaluator cannot run.
 pub fn audit(case: &Case) -> Result<Vec<Trial>, Error> {
+    audit_faults(case, |_| true)
+}
+
+/// Tries only the mistakes of whole programs.
+pub fn audit_structure(case: &Case) -> Result<Vec<Trial>, Error> {
+    audit_faults(case, Fault::is_structural)
+}
+
+fn audit_faults(case: &Case, is_wanted: fn(Fault) -> bool) -> Result<Vec<Trial>, Error> {
     let (Some(tested), [Step::Dispatch { .. } | Step::Draw { .. }, checks @ ..]) =
         (case.plan.modules.first(), &case.plan.steps[..])
     else {
@@ -49,15 +63,17 @@ pub fn audit(case: &Case) -> Result<Vec<Trial>, Error> {
     }
     let module = Module::load(&tested.words)?;
     let mut judge = Judge { case, environment: Environment::of(&case.plan.requirements), steps_a_row: None };
-    let (fate, steps) = judge.run(&module, true, FIRST_ROWS)?;
+    let (fate, steps) = judge.run(&module, true, false, FIRST_ROWS)?;
     judge.steps_a_row = Some(steps.div_ceil(case.data.rows.clamp(1, FIRST_ROWS).into()));
     if fate == Fate::Caught {
         return Err(Error::Invalid("the case expects what the reference evaluator does not allow".into()));
     }
-    let bits = Bits::of(&module);
+    let (bits, program) = (Bits::of(&module), Program::of(&module));
+    let names = LazyCell::new(|| Names::of(&tested.assembly));
     let trial = |mutant: Mutant| {
         let (mutated, is_specialized) = (mutant.apply(&module), mutant.fault != Fault::SpecializationIgnored);
-        let fate_on = |rows| match judge.run(&mutated, is_specialized, rows) {
+        let is_structural = mutant.fault.is_structural();
+        let fate_on = |rows| match judge.run(&mutated, is_specialized, is_structural, rows) {
             Ok((fate, _)) => fate,
             Err(Error::Limit(_)) => Fate::Endless,
             Err(Error::OrderDependent(_)) => Fate::Undefined,
@@ -67,14 +83,16 @@ pub fn audit(case: &Case) -> Result<Vec<Trial>, Error> {
         if matches!(fate, Fate::Survived | Fate::Undefined) && case.data.rows > FIRST_ROWS {
             fate = fate_on(u32::MAX);
         }
-        fate = match (fate, equivalence::reason(&module, &bits, &mutant, &judge.environment)) {
+        fate = match (fate, equivalence::reason(&program, &bits, &mutant, &judge.environment)) {
             (Fate::Caught, Some(reason)) => Fate::CaughtDespite(reason),
             (Fate::Survived, Some(reason)) => Fate::Equivalent(reason),
             (fate, _) => fate,
         };
-        Trial { fault: describe(&module, &mutant), fate }
+        let fault = describe(&module, &mutant);
+        Trial { fault: if is_structural { names.explain(&fault) } else { fault }, fate, is_structural }
     };
-    Ok(mutants(&module, !tested.specialization.is_empty()).into_iter().map(trial).collect())
+    let mutants = mutants(&program, !tested.specialization.is_empty());
+    Ok(mutants.into_iter().filter(|mutant| is_wanted(mutant.fault)).map(trial).collect())
 }
 
 fn describe(module: &Module, mutant: &Mutant) -> String {
@@ -96,7 +114,13 @@ struct Judge<'c> {
 
 impl Judge<'_> {
     /// Runs `module` in place of the case's own, on at most about `most` rows. Also gives its steps.
-    fn run(&self, module: &Module, is_specialized: bool, most: u32) -> Result<(Fate, u64), Error> {
+    fn run(
+        &self,
+        module: &Module,
+        is_specialized: bool,
+        _is_structural: bool,
+        most: u32,
+    ) -> Result<(Fate, u64), Error> {
         let (plan, data) = (&self.case.plan, &self.case.data);
         let tested = &plan.modules[0];
         let entry = module.entry_points().into_iter().find(|entry| entry.name == tested.entry_point);

@@ -1,6 +1,7 @@
 //! Which opcodes, types, operand sources and stages the modules really hold.
 
 use crate::subject::{Source, subjects};
+use crate::tables::{self, Fact};
 use cts_gen_model::case::Plan;
 use cts_gen_model::pipeline::Stage;
 use cts_gen_model::scalar::Scalar;
@@ -34,6 +35,7 @@ pub struct Row {
 pub struct Coverage {
     cells: BTreeMap<Cell, u64>,
     present: BTreeSet<Opcode>,
+    facts: BTreeMap<Fact, u64>,
 }
 
 impl Coverage {
@@ -53,17 +55,24 @@ impl Coverage {
         coverage.present.extend(module.ir.all_inst_iter().map(|instruction| module.opcode(instruction)));
         // The loader drops or unwraps a few instructions, which the words still show.
         coverage.present.extend(words::instructions(&tested.words).filter_map(words::opcode).map(Opcode::Core));
+        coverage.facts.extend(tables::facts(&module, &tested.words).map(|fact| (fact, 1)));
         Ok(coverage)
     }
 
     pub fn add(&mut self, other: Self) {
         other.cells.into_iter().for_each(|(cell, cases)| *self.cells.entry(cell).or_default() += cases);
         self.present.extend(other.present);
+        other.facts.into_iter().for_each(|(fact, cases)| *self.facts.entry(fact).or_default() += cases);
     }
 
     /// Each cell with its number of cases.
     pub fn cells(&self) -> impl Iterator<Item = (&Cell, u64)> {
         self.cells.iter().map(|(cell, cases)| (cell, *cases))
+    }
+
+    /// What the cases have of [`tables::tables`], each with its number of cases.
+    pub fn facts(&self) -> &BTreeMap<Fact, u64> {
+        &self.facts
     }
 
     pub fn rows(&self) -> Vec<Row> {

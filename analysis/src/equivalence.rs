@@ -1,8 +1,12 @@
 //! Mutants that no input can tell from the original, each with the reason.
 //! A rule is wrong if a case catches a mutant that it names, and the audit reports that.
 
+mod placements;
+mod structural;
+
 use crate::bits::Bits;
 use crate::mutants::{Fault, Mutant};
+use crate::program::Program;
 use crate::subject::Subject;
 use cts_gen_model::Environment;
 use cts_gen_model::scalar::Scalar;
@@ -11,8 +15,10 @@ use cts_gen_spirv::opcode::{Comparison, Confusion, Family, Opcode};
 use rspirv::dr::Operand;
 use spirv::{ExecutionMode, Op};
 
-pub fn reason(module: &Module, bits: &Bits, mutant: &Mutant, environment: &Environment) -> Option<&'static str> {
+pub fn reason(program: &Program, bits: &Bits, mutant: &Mutant, environment: &Environment) -> Option<&'static str> {
+    let module = program.module;
     match mutant.fault {
+        Fault::Structural(mistake) => structural::reason(program, mistake),
         Fault::WrongRounding => mutant
             .struck
             .iter()

@@ -7,10 +7,14 @@ mod bits;
 #[doc(hidden)]
 pub mod coverage;
 mod equivalence;
+mod mistakes;
 mod mutants;
+mod program;
 mod released;
 mod subject;
+#[doc(hidden)]
+pub mod tables;
 
-pub use audit::{Fate, Trial};
-pub use released::{Cell, Coverage, Row, audit};
+pub use audit::Fate;
+pub use released::{Cell, Coverage, Row, Trial, audit};
 pub use subject::Source;

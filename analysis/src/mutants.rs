@@ -1,5 +1,7 @@
 //! Plausible compiler faults. Each strikes every instruction of one opcode and type, as a real one would.
 
+use crate::mistakes::{Mistake, mistakes};
+use crate::program::Program;
 use crate::subject::{Subject, subjects};
 use cts_gen_model::scalar::Scalar;
 use cts_gen_spirv::Module;
@@ -22,11 +24,13 @@ pub enum Fault {
     WrongRounding,
     WrongDenormals,
     SpecializationIgnored,
+    Structural(Mistake),
 }
 
 pub struct Mutant<'m> {
     pub fault: Fault,
-    /// The instructions that are struck. A fault in the modes or in specialization has all of them.
+    /// The instructions that are struck. A fault in the modes or in specialization has all of them, and a
+    /// structural one has none.
     pub struck: Vec<Subject<'m>>,
 }
 
@@ -34,6 +38,7 @@ impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Mistaken(other) => return write!(f, "taken for {other}"),
+            Self::Structural(mistake) => return mistake.fmt(f),
             Self::OperandsSwapped => "with its operands swapped",
             Self::Skipped => "skipped",
             Self::ResultHighWordDropped => "without its result's high word",
@@ -47,12 +52,18 @@ impl fmt::Display for Fault {
 }
 
 impl Fault {
+    /// Whether it is a mistake in the program's flow, layout, barriers or descriptors, and not in one instruction.
+    pub fn is_structural(self) -> bool {
+        matches!(self, Self::Structural(_))
+    }
+
     pub fn strikes_whole_module(self) -> bool {
         matches!(self, Self::WrongRounding | Self::WrongDenormals | Self::SpecializationIgnored)
     }
 }
 
-pub fn mutants(module: &Module, is_specialized: bool) -> Vec<Mutant<'_>> {
+pub fn mutants<'m>(program: &Program<'m>, is_specialized: bool) -> Vec<Mutant<'m>> {
+    let module = program.module;
     let all = subjects(module);
     let mut groups = BTreeMap::<_, Vec<Subject>>::new();
     for subject in &all {
@@ -70,6 +81,8 @@ pub fn mutants(module: &Module, is_specialized: bool) -> Vec<Mutant<'_>> {
         }
     }
     mutants.extend(is_specialized.then_some(Mutant { fault: Fault::SpecializationIgnored, struck: all }));
+    let structural = mistakes(program).into_iter().map(Fault::Structural);
+    mutants.extend(structural.map(|fault| Mutant { fault, struck: Vec::new() }));
     mutants
 }
 
@@ -115,6 +128,9 @@ fn opposite(operand: &Operand, fault: Fault) -> Option<Operand> {
 impl Mutant<'_> {
     /// The module as a compiler with this fault would understand it.
     pub fn apply(&self, module: &Module) -> Module {
+        if let Fault::Structural(mistake) = self.fault {
+            return mistake.apply(module);
+        }
         let mut ir = module.ir.clone();
         if self.fault.strikes_whole_module() {
             for operand in ir.execution_modes.iter_mut().chain(&mut ir.annotations).flat_map(|any| &mut any.operands) {

@@ -1,14 +1,22 @@
 //! The names of release 0.1, over the successors of their types.
 
-use crate::{Source, Trial, coverage};
+use crate::{Fate, Source, coverage};
 use cts_gen_model::{Case, Plan, Scalar, Stage};
 use cts_gen_reference::Error;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
+#[derive(Clone, Debug)]
+pub struct Trial {
+    /// Such as `OpSDiv on i16 taken for OpUDiv`.
+    pub fault: String,
+    pub fate: Fate,
+}
+
 /// Fails for a case that the evaluator cannot run.
 pub fn audit(case: &Case) -> Result<Vec<Trial>, Error> {
-    crate::audit::audit(&case.clone().into())
+    let trials = crate::audit::audit(&case.clone().into())?;
+    Ok(trials.into_iter().map(|trial| Trial { fault: trial.fault, fate: trial.fate }).collect())
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

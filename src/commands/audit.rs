@@ -3,7 +3,7 @@ use crate::selection::Selection;
 use crate::wording::count;
 use crate::{Result, catalog};
 use cts_gen_analysis::Fate;
-use cts_gen_analysis::audit::audit;
+use cts_gen_analysis::audit::{audit, audit_structure};
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
@@ -12,6 +12,9 @@ pub struct Args {
     /// The share of the mutants, in percent, that must be caught for exit code 0
     #[arg(long, value_name = "PERCENT", default_value_t = 99.0)]
     at_least: f64,
+    /// Make only the mistakes of whole programs: in branches, phis, loads, layouts, barriers and descriptors
+    #[arg(long)]
+    programs: bool,
     #[command(flatten)]
     selection: Selection,
 }
@@ -19,11 +22,13 @@ pub struct Args {
 pub fn run(args: &Args) -> Result {
     let catalog = args.selection.catalog()?;
     let sources = args.selection.sources(&catalog)?;
+    let audit = if args.programs { audit_structure } else { audit };
     let (audits, errors) = catalog::for_each(&sources, |source| Ok(audit(&catalog.case(source)?)));
     if !errors.is_empty() {
         return Err(errors.into());
     }
     let (mut out, mut fates, mut refused) = (io::stdout().lock(), BTreeMap::<Fate, u64>::new(), 0);
+    let mut structural = BTreeMap::<Fate, u64>::new();
     for (source, trials) in sources.iter().zip(audits) {
         if let Err(error) = &trials {
             refused += 1;
@@ -38,6 +43,9 @@ pub fn run(args: &Args) -> Result {
                 _ => {}
             }
             *fates.entry(trial.fate).or_default() += 1;
+            if trial.is_structural {
+                *structural.entry(trial.fate).or_default() += 1;
+            }
         }
     }
     writeln!(out, "\n{} of {}", count(fates.values().sum(), "mutant"), count(sources.len() as u64 - refused, "case"))?;
@@ -58,11 +66,25 @@ pub fn run(args: &Args) -> Result {
         }
         None => writeln!(out, "These cases have no mutant that could be caught"),
     }?;
-    Ok(if passes(&fates, args.at_least) { Exit::Success } else { Exit::UnexpectedResults })
+    let share = percent_caught(&structural);
+    if let Some(percent) = share {
+        let [caught, survived] = caught_and_survived(&structural);
+        writeln!(
+            out,
+            "{percent:.2}% of those that are mistakes of whole programs: {caught} caught, {survived} survived"
+        )?;
+    }
+    // The instructions' mutants are many, and must not hide a low share of the others.
+    let is_passed = passes(&fates, args.at_least) && share.is_none_or(|percent| percent >= args.at_least);
+    Ok(if is_passed { Exit::Success } else { Exit::UnexpectedResults })
+}
+
+fn caught_and_survived(fates: &BTreeMap<Fate, u64>) -> [u64; 2] {
+    [Fate::Caught, Fate::Survived].map(|fate| fates.get(&fate).copied().unwrap_or(0))
 }
 
 fn percent_caught(fates: &BTreeMap<Fate, u64>) -> Option<f64> {
-    let [caught, survived] = [Fate::Caught, Fate::Survived].map(|fate| fates.get(&fate).copied().unwrap_or(0));
+    let [caught, survived] = caught_and_survived(fates);
     (caught + survived > 0).then(|| 100.0 * caught as f64 / (caught + survived) as f64)
 }
 

@@ -4,6 +4,7 @@ use crate::wording::count;
 use crate::{Result, catalog};
 use cts_gen_analysis::Source;
 use cts_gen_analysis::coverage::{Coverage, Row};
+use cts_gen_analysis::tables::{Fact, Mark, Table, tables};
 use cts_gen_model::pipeline::Stage;
 use std::io::{self, Write};
 
@@ -11,9 +12,12 @@ const WIDTHS: [(u32, &str); 5] = [(1, "bool"), (8, "8"), (16, "16"), (32, "32"),
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Print the number of cases for each opcode, type, source and stage, as CSV
+    /// Print the number of cases for each opcode, type, source and stage, or with --programs for each mark, as CSV
     #[arg(long)]
     csv: bool,
+    /// Print only the tables of whole programs: layouts, control flow, barriers, pointers, descriptors and debug information
+    #[arg(long)]
+    programs: bool,
     #[command(flatten)]
     selection: Selection,
 }
@@ -30,13 +34,21 @@ pub fn run(args: &Args) -> Result {
         coverage.add(part.map_err(|error| Failure::new(format!("case {}: {error}", source.name)))?);
     }
     let mut out = io::stdout().lock();
-    if args.csv {
+    if args.csv && args.programs {
+        writeln!(out, "table,row,column,mark,cases")?;
+        for (fact, cases) in coverage.facts() {
+            writeln!(out, "{},{},{},{},{cases}", fact.table, fact.row, fact.column, fact.mark.1)?;
+        }
+    } else if args.csv {
         writeln!(out, "opcode,type,source,stage,cases")?;
         for (cell, cases) in coverage.cells() {
             writeln!(out, "{},{},{},{},{cases}", cell.opcode, cell.scalar, cell.source.name(), cell.stage.name())?;
         }
     } else {
-        table(&coverage, &mut out)?;
+        if !args.programs {
+            table(&coverage, &mut out)?;
+        }
+        tables().iter().try_for_each(|area| area_table(area, &coverage, &mut out))?;
     }
     Ok(Exit::Success)
 }
@@ -64,6 +76,31 @@ fn table(coverage: &Coverage, out: &mut impl Write) -> io::Result<()> {
     )?;
     writeln!(out, "\nShader opcodes with no case:")?;
     coverage.absent().chunks(4).try_for_each(|names| writeln!(out, "  {}", names.join(" ")))
+}
+
+fn area_table(table: &Table, coverage: &Coverage, out: &mut impl Write) -> io::Result<()> {
+    let mut lines = vec![(table.name, table.columns.iter().map(ToString::to_string).collect::<Vec<_>>())];
+    for row in &table.rows {
+        let has_case =
+            |column, mark| coverage.facts().contains_key(&Fact { table: table.name, row: row.clone(), column, mark });
+        let letter = |column, mark: Mark| match ((table.is_legal)(row, column, mark), has_case(column, mark)) {
+            (false, _) => ' ',
+            (true, false) => '-',
+            (true, true) => mark.0,
+        };
+        let cell = |column| table.marks.iter().map(|mark| letter(column, *mark)).collect();
+        lines.push((row, table.columns.iter().copied().map(cell).collect()));
+    }
+    writeln!(out)?;
+    for (row, cells) in &lines {
+        let widths = table.columns.iter().map(|column| column.len().max(table.marks.len()) + 2);
+        let cells: String = cells.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        writeln!(out, "{row:26}{}", cells.trim_end())?;
+    }
+    let legend: Vec<String> = table.marks.iter().map(|(letter, meaning)| format!("{letter} {meaning}")).collect();
+    let marks = || lines[1..].iter().flat_map(|(_, cells)| cells).flat_map(|cell| cell.chars());
+    let (legal, empty) = (marks().filter(|mark| *mark != ' ').count(), marks().filter(|mark| *mark == '-').count());
+    writeln!(out, "{}.\n{}, of which {empty} have no case", legend.join(", "), count(legal as u64, "legal mark"))
 }
 
 fn cell(row: &Row, width: u32) -> String {

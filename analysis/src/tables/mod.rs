@@ -1,0 +1,103 @@
+//! What the modules hold beyond arithmetic, as a table for each area.
+
+mod debug;
+mod descriptors;
+mod flow;
+mod layouts;
+mod pointers;
+mod synchronization;
+
+use crate::program::Program;
+use crate::program::place::is_atomic;
+use cts_gen_spirv::{Module, id_operands};
+use rspirv::dr::Instruction;
+use spirv::{Op, Word};
+use std::collections::BTreeSet;
+
+/// A letter in a cell, and what it means.
+pub type Mark = (char, &'static str);
+
+/// For a table whose cells say only whether there is a case.
+const PRESENT: Mark = ('x', "has a case");
+
+pub struct Table {
+    pub name: &'static str,
+    pub rows: Vec<String>,
+    pub columns: &'static [&'static str],
+    pub marks: &'static [Mark],
+    /// Whether SPIR-V for Vulkan allows a row, a column and a mark together.
+    pub is_legal: fn(&str, &str, Mark) -> bool,
+}
+
+/// One mark in one cell.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Fact {
+    pub table: &'static str,
+    pub row: String,
+    pub column: &'static str,
+    pub mark: Mark,
+}
+
+/// The facts of one table.
+struct Found {
+    table: Table,
+    facts: BTreeSet<Fact>,
+}
+
+impl Found {
+    /// What has no place in the table is left out.
+    fn add(&mut self, row: &str, column: &'static str, mark: Mark) {
+        if self.table.rows.iter().any(|known| known == row) && (self.table.is_legal)(row, column, mark) {
+            self.facts.insert(Fact { table: self.table.name, row: row.into(), column, mark });
+        }
+    }
+}
+
+pub fn tables() -> [Table; 6] {
+    [layouts::table(), flow::table(), synchronization::table(), pointers::table(), descriptors::table(), debug::table()]
+}
+
+/// `words` are those that `module` was loaded from.
+pub(crate) fn facts(module: &Module, words: &[u32]) -> impl Iterator<Item = Fact> + use<> {
+    let program = Program::of(module);
+    let mut all = tables().map(|table| Found { table, facts: BTreeSet::new() });
+    let [layouts, flow, synchronization, pointers, descriptors, debug] = &mut all;
+    layouts::find(&program, layouts);
+    flow::find(&program, flow);
+    synchronization::find(&program, synchronization);
+    pointers::find(&program, pointers);
+    descriptors::find(&program, descriptors);
+    debug::find(module, words, debug);
+    all.into_iter().flat_map(|found| found.facts)
+}
+
+fn rows(names: &[&str]) -> Vec<String> {
+    names.iter().map(ToString::to_string).collect()
+}
+
+/// The instructions that some path reaches, each with its block's label.
+fn reachable_code<'m>(program: &Program<'m>) -> impl Iterator<Item = (Word, &'m Instruction)> {
+    let blocks = program.graph.blocks().filter(|(label, _)| program.graph.is_reachable(*label));
+    blocks.flat_map(|(label, block)| block.instructions.iter().map(move |instruction| (label, instruction)))
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Access {
+    Load,
+    Store,
+    CopyFrom,
+    CopyTo,
+    Atomic,
+}
+
+/// The pointers through which an instruction reaches memory.
+fn accesses(instruction: &Instruction) -> impl Iterator<Item = (Word, Access)> {
+    let kinds: &[Access] = match instruction.class.opcode {
+        Op::Load => &[Access::Load],
+        Op::Store => &[Access::Store],
+        Op::CopyMemory => &[Access::CopyTo, Access::CopyFrom],
+        _ if is_atomic(instruction) => &[Access::Atomic],
+        _ => &[],
+    };
+    id_operands(instruction).zip(kinds.iter().copied())
+}

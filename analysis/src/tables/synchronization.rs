@@ -1,0 +1,77 @@
+//! Barriers and atomics, by memory model and storage class.
+
+use super::{Found, Mark, PRESENT, Table, reachable_code};
+use crate::program::Program;
+use crate::program::graph::Kind;
+use crate::program::place::is_atomic;
+use cts_gen_spirv::id_operands;
+use spirv::{MemoryModel, MemorySemantics, Op, StorageClass, Word};
+
+const IN_LOOP: Mark = ('l', "in a loop");
+const IN_CALLEE: Mark = ('c', "in a callee");
+const ACQUIRES: Mark = ('a', "acquires");
+const RELEASES: Mark = ('r', "releases");
+const COLUMNS: [&str; 6] =
+    ["GLSL450 buffer", "GLSL450 workgroup", "GLSL450 address", "Vulkan buffer", "Vulkan workgroup", "Vulkan address"];
+const ATOMICS: &str = "Load Store Exchange CompareExchange IIncrement IDecrement IAdd ISub SMin UMin SMax UMax And Or Xor \
+    FAddEXT FMinEXT FMaxEXT";
+
+pub fn table() -> Table {
+    let mut rows = super::rows(&["OpControlBarrier", "OpMemoryBarrier"]);
+    rows.extend(ATOMICS.split(' ').map(|name| format!("OpAtomic{name}")));
+    Table {
+        name: "Barriers and atomics",
+        rows,
+        columns: &COLUMNS,
+        marks: &[PRESENT, IN_LOOP, IN_CALLEE, ACQUIRES, RELEASES],
+        // UniformMemory stands for buffers and addresses alike.
+        is_legal: |row, column, mark| match (row, mark) {
+            ("OpAtomicLoad", RELEASES) | ("OpAtomicStore", ACQUIRES) => false,
+            _ => !(row.ends_with("Barrier") && column.ends_with("address")),
+        },
+    }
+}
+
+pub fn find(program: &Program, found: &mut Found) {
+    let module = program.module;
+    let is_vulkan = module.ir.memory_model.iter().any(|model| model.operands.contains(&MemoryModel::Vulkan.into()));
+    let [buffer, workgroup, address] = [0, 1, 2].map(|class| COLUMNS[3 * usize::from(is_vulkan) + class]);
+    let entry_points = module.entry_points();
+    let callees =
+        module.ir.functions.iter().filter(|one| entry_points.iter().all(|entry| one.def_id() != Some(entry.function)));
+    let in_callees: Vec<Word> =
+        callees.flat_map(|callee| &callee.blocks).filter_map(|block| block.label_id()).collect();
+    for (label, instruction) in reachable_code(program) {
+        let position = match instruction.class.opcode {
+            Op::MemoryBarrier => 1,
+            Op::ControlBarrier => 2,
+            _ if is_atomic(instruction) => 2,
+            _ => continue,
+        };
+        let ids: Vec<Word> = id_operands(instruction).collect();
+        let bits = ids.get(position).and_then(|id| program.constant(*id)).unwrap_or(0);
+        let has = |wanted| MemorySemantics::from_bits_retain(bits as u32).intersects(wanted);
+        let columns = match program.class(ids[0]) {
+            None => vec![
+                (buffer, has(MemorySemantics::UNIFORM_MEMORY)),
+                (workgroup, has(MemorySemantics::WORKGROUP_MEMORY)),
+            ],
+            Some(class) => vec![
+                (buffer, class == StorageClass::StorageBuffer),
+                (workgroup, class == StorageClass::Workgroup),
+                (address, class == StorageClass::PhysicalStorageBuffer),
+            ],
+        };
+        let marks = [
+            (PRESENT, true),
+            (IN_LOOP, program.graph.around(label).any(|construct| matches!(construct.kind, Kind::Loop { .. }))),
+            (IN_CALLEE, in_callees.contains(&label)),
+            (ACQUIRES, has(MemorySemantics::ACQUIRE | MemorySemantics::ACQUIRE_RELEASE)),
+            (RELEASES, has(MemorySemantics::RELEASE | MemorySemantics::ACQUIRE_RELEASE)),
+        ];
+        let row = module.opcode(instruction).to_string();
+        for (column, _) in columns.into_iter().filter(|(_, holds)| *holds) {
+            marks.iter().filter(|(_, holds)| *holds).for_each(|(mark, _)| found.add(&row, column, *mark));
+        }
+    }
+}
