@@ -13,6 +13,8 @@ use std::cell::LazyCell;
 
 /// The rows that are tried first. They hold the edges, and catch most mutants.
 const FIRST_ROWS: u32 = 512;
+/// A structural mutant is tried on these before that. Most show in any row, and one that never ends costs less here.
+const FEW_ROWS: u32 = 16;
 /// A mutant that takes this many times the original's steps is taken never to end.
 const PATIENCE: u64 = 16;
 
@@ -70,6 +72,8 @@ fn audit_faults(case: &Case, is_wanted: fn(Fault) -> bool) -> Result<Vec<Trial>,
     }
     let (bits, program) = (Bits::of(&module), Program::of(&module));
     let names = LazyCell::new(|| Names::of(&tested.assembly));
+    let few_rows_will_do =
+        LazyCell::new(|| matches!(judge.run(&module, true, false, FEW_ROWS), Ok((Fate::Survived, _))));
     let trial = |mutant: Mutant| {
         let (mutated, is_specialized) = (mutant.apply(&module), mutant.fault != Fault::SpecializationIgnored);
         let is_structural = mutant.fault.is_structural();
@@ -79,7 +83,9 @@ fn audit_faults(case: &Case, is_wanted: fn(Fault) -> bool) -> Result<Vec<Trial>,
             Err(Error::OrderDependent(_)) => Fate::Undefined,
             Err(_) => Fate::Invalid,
         };
-        let mut fate = fate_on(FIRST_ROWS);
+        let early = (is_structural && *few_rows_will_do).then(|| fate_on(FEW_ROWS));
+        let early = early.filter(|fate| matches!(fate, Fate::Caught | Fate::Endless));
+        let mut fate = early.unwrap_or_else(|| fate_on(FIRST_ROWS));
         if matches!(fate, Fate::Survived | Fate::Undefined) && case.data.rows > FIRST_ROWS {
             fate = fate_on(u32::MAX);
         }

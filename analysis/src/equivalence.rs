@@ -2,7 +2,7 @@
 //! A rule is wrong if a case catches a mutant that it names, and the audit reports that.
 
 mod placements;
-mod structural;
+pub mod structural;
 
 use crate::bits::Bits;
 use crate::mutants::{Fault, Mutant};
