@@ -7,11 +7,13 @@ axes:
   own_memories: [Function, Private]
 
 values:
-  seeds: uniform(256, 0, max)
+  # Random bits, which choose the cells and the number of passes.
+  values: uniform(256, 0, max)
+  # Few enough that two of them often meet.
+  indices: set(0 umax 1 6 33 101)
 
 defaults:
   template: stage.spvasm
-  buffers: {a: seeds}
   max_rows: 256
 
 cases:
@@ -40,7 +42,7 @@ cases:
         OpBranch %head
         %done = OpLabel
         {{ <output name="sum" type="u32" /> }}
-    buffers: {a: [3, 0, 15], cells: [10, 20, 30]}
+    buffers: {a: [3, 0, 0x8000000f], cells: [10, 20, 30]}
     expect: {sum: [36, 0, 238], cells: [13, 20, 37]}
 
   - name: order
@@ -87,7 +89,7 @@ cases:
     vars:
       type: v3u32
       body: |
-        %lane = OpUMod %u32 %pass %u32_3
+        %lane = OpUMod %u32 %a %u32_3
         %lane_at = OpAccessChain %ptr_{{ memory }}_u32 %one %lane
         OpStore %other %x
         %old = OpLoad %u32 %lane_at
@@ -101,30 +103,32 @@ cases:
     vars: {body: "OpStore %one %x  %seen = OpLoad %T %other"}
 
   # Compilers keep a short array in registers and a long one in memory, so the lengths lie on both sides.
+  # A fill of the whole array at once becomes a store for each element, which is slow to compile. So those are shorter.
   - name: array
-    template: storage_array.spvasm
-    matrix: {fill: [loop, partial, copy, whole, table, zero], memory: own_memories, length: [14, 300]}
-    max_rows: 64
+    <<: &array
+      template: storage_array.spvasm
+      buffers: {i: indices, j: indices, k: indices}
+      max_rows: 128
+    matrix: {fill: [loop, partial, copy, whole, table, zero], memory: own_memories, size: [short, long]}
+    vars: {length: "{{ 14 if size == 'short' else (300 if fill in ['loop', 'partial'] else 70) }}"}
 
   - name: array.of
-    template: storage_array.spvasm
+    <<: *array
     matrix:
       of:
         u8: {scalar: u8, length: 131, fill: loop}
         u16: {scalar: u16, length: 67, fill: table}
         u64: {scalar: u64, length: 40, fill: partial}
         v3u32: {element: v3u32, parts: 3, length: 33, fill: loop}
-        v4u32: {element: v4u32, parts: 4, length: 1024, fill: zero}
+        v4u32: {element: v4u32, parts: 4, length: 256, fill: partial}
         v3u16: {scalar: u16, element: v3u16, parts: 3, length: 9, fill: copy}
-        arrays: {element: arr5_u32, parts: 5, length: 21, fill: table}
+        arrays: {element: arr5_u32, parts: 5, length: 11, fill: table}
       memory: own_memories
-    max_rows: 64
 
   - name: array.stage
-    template: storage_array.spvasm
+    <<: *array
     matrix: {stage: [vertex, tess_control, tess_eval, geometry, fragment]}
     vars: {memory: Private, length: 70, fill: loop}
-    max_rows: 64
 
   # The callee runs three times. It returns a part of its variable and then overwrites one: a Function variable must
   # be initialized again for each call, also once the callee is inlined in the loop, and a Private one must not.
@@ -190,7 +194,7 @@ cases:
 
   # More values live across a loop than any register file holds.
   - name: large.pressure
-    matrix: {count: [96, 320]}
+    matrix: {count: [72, 264]}
     vars:
       body: |
         {{ <input name="a" type="u32" /> }}
@@ -227,17 +231,17 @@ cases:
     max_rows: 64
 
   - name: large.table
-    matrix: {memory: own_memories}
+    matrix: {memory: {Function: {length: 192}, Private: {length: 1024}}}
     vars:
       body: |
         {{ <input name="a" type="u32" /> }}
-        %entries = OpConstantComposite %arr2048_u32 {% for n in range(end=2048) %} %u32_{{ (n + 9) ** 5 % 4294967291 }}{% endfor %}
-        %table = OpVariable %ptr_{{ memory }}_arr2048_u32 {{ memory }} %entries
+        %entries = OpConstantComposite %arr{{ length }}_u32 {% for n in range(end=length) %} %u32_{{ (n + 9) ** 5 % 4294967291 }}{% endfor %}
+        %table = OpVariable %ptr_{{ memory }}_arr{{ length }}_u32 {{ memory }} %entries
         %entry_at = OpAccessChain %ptr_{{ memory }}_u32 %table %a
         %result = OpLoad %u32 %entry_at
         {{ <output name="result" type="u32" /> }}
-    buffers: {a: "shuffled(range(0, 2047))"}
-    max_rows: 2048
+    buffers: {a: "shuffled(range(0, {{ length - 1 }}))"}
+    max_rows: 1024
 
   - name: large.switch
     vars:

@@ -11,6 +11,7 @@ mod floats;
 mod format_1;
 mod fuzz;
 mod isolation;
+mod programs;
 mod recovery;
 mod reports;
 mod resume;

@@ -6,6 +6,7 @@ mod errors;
 mod format;
 mod limits;
 mod names;
+mod programs;
 mod requirements;
 mod support;
 mod values;

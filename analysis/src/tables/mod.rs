@@ -101,3 +101,6 @@ fn accesses(instruction: &Instruction) -> impl Iterator<Item = (Word, Access)> {
     };
     id_operands(instruction).zip(kinds.iter().copied())
 }
+
+#[cfg(test)]
+mod tests;
