@@ -230,18 +230,18 @@ cases:
         {{ <output name="x750" type="u32" /> }}
     max_rows: 64
 
+  # Each entry is read. lavapipe takes most of a minute to compile a table of 1,024.
   - name: large.table
-    matrix: {memory: {Function: {length: 192}, Private: {length: 1024}}}
+    matrix: {memory: own_memories}
     vars:
       body: |
         {{ <input name="a" type="u32" /> }}
-        %entries = OpConstantComposite %arr{{ length }}_u32 {% for n in range(end=length) %} %u32_{{ (n + 9) ** 5 % 4294967291 }}{% endfor %}
-        %table = OpVariable %ptr_{{ memory }}_arr{{ length }}_u32 {{ memory }} %entries
+        %entries = OpConstantComposite %arr256_u32 {% for n in range(end=256) %} %u32_{{ (n + 9) ** 5 % 4294967291 }}{% endfor %}
+        %table = OpVariable %ptr_{{ memory }}_arr256_u32 {{ memory }} %entries
         %entry_at = OpAccessChain %ptr_{{ memory }}_u32 %table %a
         %result = OpLoad %u32 %entry_at
         {{ <output name="result" type="u32" /> }}
-    buffers: {a: "shuffled(range(0, {{ length - 1 }}))"}
-    max_rows: 1024
+    buffers: {a: "shuffled(range(0, 255))"}
 
   - name: large.switch
     vars:

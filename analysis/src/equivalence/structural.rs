@@ -41,6 +41,9 @@ pub fn reason(program: &Program, mistake: Mistake) -> Option<&'static str> {
             phis(graph.block(block)).filter_map(|phi| phi.result_id).all(|id| !program.is_live(id)).then_some(UNREAD)
         }
         Mistake::PhiOperandsSwapped { phi, .. } => of_value(phi),
+        Mistake::LoadHoisted { load, header, .. } if runs_once_before_all_stores(program, load, header) => {
+            Some("the loop never repeats, and the load comes before its stores")
+        }
         Mistake::LoadHoisted { load, .. } | Mistake::LoadBeforeStore { load, .. } => of_value(load),
         Mistake::Misplaced { placement, .. } => {
             (!placements::used(program).contains(&placement)).then_some("no access depends on the decoration")
@@ -57,6 +60,17 @@ pub fn reason(program: &Program, mistake: Mistake) -> Option<&'static str> {
             has_one_invocation(program).then_some("a workgroup has only one invocation")
         }
     }
+}
+
+fn runs_once_before_all_stores(program: &Program, load: Word, header: Word) -> bool {
+    let graph = &program.graph;
+    let mut inside = graph.blocks().filter(|(label, _)| graph.is_reachable(*label) && graph.is_within(*label, header));
+    let repeats = inside.any(|(label, _)| graph.possible_targets(program.module, label).contains(&header));
+    let mut before = graph.block(header).instructions.iter().take_while(|any| any.result_id != Some(load));
+    let is_first = before.all(|any| {
+        program.written_by(any).is_none() && !matches!(any.class.opcode, Op::FunctionCall | Op::ControlBarrier)
+    });
+    !repeats && is_first && program.block_of(load) == Some(header)
 }
 
 /// Through blocks that hold only a branch, and to a block with no phi to tell them apart.

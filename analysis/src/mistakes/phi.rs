@@ -13,9 +13,11 @@ pub fn swapped(program: &Program) -> Vec<Mistake> {
     let of_phi = |phi: &Instruction| {
         let ids: Vec<Word> = id_operands(phi).collect();
         let mut pairs: Vec<&[Word]> = ids.chunks_exact(2).collect();
-        pairs.sort_by_key(|pair| !program.graph.is_reachable(pair[1]));
+        // A compiler drops the operands of dead parents, so it cannot take one for a live one.
+        let is_taken = |pair: &[Word]| program.graph.is_reachable(pair[1]);
+        pairs.sort_by_key(|pair| !is_taken(pair));
         let one = pairs.first()?;
-        let other = pairs.iter().find(|pair| pair[0] != one[0])?;
+        let other = pairs.iter().find(|pair| pair[0] != one[0] && is_taken(pair) == is_taken(one))?;
         Some(Mistake::PhiOperandsSwapped { phi: phi.result_id?, parents: [one[1], other[1]] })
     };
     program.graph.blocks().flat_map(|(_, block)| phis(block)).filter_map(of_phi).collect()

@@ -238,7 +238,8 @@ fn branches_that_cannot_show_have_a_reason() {
         %joined = OpLabel  OpSelectionMerge %done None  OpBranchConditional %false %dead %done
         %dead = OpLabel  OpSelectionMerge %rest None  OpBranchConditional %odd %quit %rest
         %quit = OpLabel  OpReturn  %rest = OpLabel  OpBranch %done
-        %done = OpLabel  %unread = OpPhi %u32 %u32_1 %joined %u32_2 %rest",
+        %done = OpLabel  OpSelectionMerge %end None  OpBranchConditional %odd %other %end
+        %other = OpLabel  OpBranch %end  %end = OpLabel  %unread = OpPhi %u32 %u32_1 %done %u32_2 %other",
     );
     assert_eq!(fixture.reason("the targets of %entry swapped"), Some("both targets lead straight to the same block"));
     assert_eq!(fixture.reason("the targets of %joined swapped"), None);
