@@ -57,8 +57,8 @@ cases:
   - name: continue_construct
     matrix:
       inside:
-        break: while if break
-        continue: do switch continue
+        break: while break
+        continue: do continue
         switch_break: fall else switch_break
         return: call while return
         continuing: continuing if

@@ -80,14 +80,14 @@ fn a_faulty_nest_or_graph_is_refused_with_its_cause() {
 fn a_wrong_turn_survives_an_input_that_never_gets_there() {
     // The input 1 leaves the outer `if` at once.
     let [weak, strong] =
-        ["1", SEEDS].map(|inputs| audit_structure(&flow("nest: if while fall continue", inputs)).unwrap());
+        ["1", SEEDS].map(|inputs| audit_structure(&flow("nest: if for fall continue", inputs)).unwrap());
     for fault in [
         "the targets of %at_body swapped",
         "a case taken for the default: %at_fall2 goes to %at_fall2_default, not %at_fall2_first",
         "a case taken for its neighbour: %at_fall2 goes to %at_body, not %at_fall2_first",
         "the default taken for a case: %at_fall2 goes to %at_fall2_first, not %at_fall2_default",
         "a fall-through lost: %at_fall2_default goes to %at_fall2_merge, not %at_fall2_last",
-        "a continue taken for a break: %at_body_exit goes to %at_while1_merge, not %at_while1_continue",
+        "a continue taken for a break: %at_body_exit goes to %at_for1_merge, not %at_for1_continue",
         "the operands of the phi %b_fall2_last_in swapped",
     ] {
         assert_eq!([fate(&weak, fault), fate(&strong, fault)], [Fate::Survived, Fate::Caught], "{fault}");

@@ -61,7 +61,8 @@ fn parts_taken(program: &Program, access: &Instruction, pointee: Word) -> Vec<(P
         (extract.class.opcode == Op::CompositeExtract).then_some((path, current))
     };
     let uses = |id| program.module.code().filter(move |any| id_operands(any).any(|operand| operand == id));
-    loaded.and_then(|id| uses(id).map(part).collect()).unwrap_or_else(|| vec![(Path::new(), pointee)])
+    let parts: Option<Vec<_>> = loaded.and_then(|id| uses(id).map(part).collect());
+    parts.filter(|parts| !parts.is_empty()).unwrap_or_else(|| vec![(Path::new(), pointee)])
 }
 
 fn along(program: &Program, path: &[(Word, Option<u64>)], used: &mut HashSet<Placement>) {
