@@ -3,15 +3,20 @@
 use crate::bits::Bits;
 use crate::equivalence;
 use crate::mutants::{Fault, Mutant, mutants};
+use crate::program::Program;
 use cts_gen_model::case::{Case, Step};
 use cts_gen_model::observation::Observed;
 use cts_gen_model::{Environment, Extent};
 use cts_gen_reference::execution::{Execution, Results};
 use cts_gen_reference::{Error, Evaluator, Invocations, MAX_STEPS};
+use cts_gen_spirv::text::Names;
 use cts_gen_spirv::{Module, Resource};
+use std::cell::LazyCell;
 
 /// The rows that are tried first. They hold the edges, and catch most mutants.
 const FIRST_ROWS: u32 = 512;
+/// A structural mutant is tried on these before that. Most show in any row, and one that never ends costs less here.
+const FEW_ROWS: u32 = 16;
 /// A mutant that takes this many times the original's steps is taken never to end.
 const PATIENCE: u64 = 16;
 
@@ -37,10 +42,21 @@ pub struct Trial {
     /// Such as `OpSDiv on i16 taken for OpUDiv`.
     pub fault: String,
     pub fate: Fate,
+    /// Whether the fault is in the program's flow, layout, barriers or descriptors, and not in one instruction.
+    pub is_structural: bool,
 }
 
 /// Fails for a case that the evaluator cannot run.
 pub fn audit(case: &Case) -> Result<Vec<Trial>, Error> {
+    audit_faults(case, |_| true)
+}
+
+/// Tries only the mistakes of whole programs.
+pub fn audit_structure(case: &Case) -> Result<Vec<Trial>, Error> {
+    audit_faults(case, Fault::is_structural)
+}
+
+fn audit_faults(case: &Case, is_wanted: fn(Fault) -> bool) -> Result<Vec<Trial>, Error> {
     let (Some(tested), [Step::Dispatch { .. } | Step::Draw { .. }, checks @ ..]) =
         (case.plan.modules.first(), &case.plan.steps[..])
     else {
@@ -56,27 +72,35 @@ pub fn audit(case: &Case) -> Result<Vec<Trial>, Error> {
     if fate == Fate::Caught {
         return Err(Error::Invalid("the case expects what the reference evaluator does not allow".into()));
     }
-    let bits = Bits::of(&module);
+    let (bits, program) = (Bits::of(&module), Program::of(&module));
+    let names = LazyCell::new(|| Names::of(&tested.assembly));
+    let few_rows_will_do =
+        LazyCell::new(|| matches!(judge.run(&module, true, false, FEW_ROWS), Ok((Fate::Survived, _))));
     let trial = |mutant: Mutant| {
         let (mutated, is_specialized) = (mutant.apply(&module), mutant.fault != Fault::SpecializationIgnored);
-        let fate_on = |rows| match judge.run(&mutated, is_specialized, false, rows) {
+        let is_structural = mutant.fault.is_structural();
+        let fate_on = |rows| match judge.run(&mutated, is_specialized, is_structural, rows) {
             Ok((fate, _)) => fate,
             Err(Error::Limit(_)) => Fate::Endless,
             Err(Error::OrderDependent(_)) => Fate::Undefined,
             Err(_) => Fate::Invalid,
         };
-        let mut fate = fate_on(FIRST_ROWS);
+        let early = (is_structural && *few_rows_will_do).then(|| fate_on(FEW_ROWS));
+        let early = early.filter(|fate| matches!(fate, Fate::Caught | Fate::Endless));
+        let mut fate = early.unwrap_or_else(|| fate_on(FIRST_ROWS));
         if matches!(fate, Fate::Survived | Fate::Undefined) && case.data.rows > FIRST_ROWS {
             fate = fate_on(u32::MAX);
         }
-        fate = match (fate, equivalence::reason(&module, &bits, &mutant, &judge.environment)) {
+        fate = match (fate, equivalence::reason(&program, &bits, &mutant, &judge.environment)) {
             (Fate::Caught, Some(reason)) => Fate::CaughtDespite(reason),
             (Fate::Survived, Some(reason)) => Fate::Equivalent(reason),
             (fate, _) => fate,
         };
-        Trial { fault: describe(&module, &mutant), fate }
+        let fault = describe(&module, &mutant);
+        Trial { fault: if is_structural { names.explain(&fault) } else { fault }, fate, is_structural }
     };
-    Ok(mutants(&module, !tested.specialization.is_empty()).into_iter().map(trial).collect())
+    let mutants = mutants(&program, !tested.specialization.is_empty());
+    Ok(mutants.into_iter().filter(|mutant| is_wanted(mutant.fault)).map(trial).collect())
 }
 
 fn describe(module: &Module, mutant: &Mutant) -> String {

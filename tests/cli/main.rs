@@ -12,6 +12,7 @@ mod format_1;
 mod fuzz;
 mod isolation;
 mod observed;
+mod programs;
 mod recovery;
 mod reports;
 mod resume;

@@ -10,6 +10,7 @@ mod limits;
 mod memory;
 mod names;
 mod reports;
+mod programs;
 mod requirements;
 mod support;
 mod together;
