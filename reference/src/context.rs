@@ -1,14 +1,15 @@
 //! All that is the same for every invocation of an entry point: types, constants, modes and the environment.
 
 use crate::Error;
-use crate::controls::FloatControls;
+use crate::controls::{FloatControls, Relaxed, fed_onward};
 use crate::value::Value;
 use cts_gen_model::Environment;
 use cts_gen_model::scalar::Scalar;
 use cts_gen_spirv::types::{MAX_LEAVES, Type};
 use cts_gen_spirv::{Module, Shader};
 use spirv::Word;
-use std::collections::HashMap;
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
 
 pub(crate) struct Context<'m> {
     pub module: &'m Module,
@@ -16,6 +17,9 @@ pub(crate) struct Context<'m> {
     pub environment: Environment,
     pub controls: FloatControls,
     pub constants: HashMap<Word, Value>,
+    /// `None` if nothing is decorated `RelaxedPrecision`.
+    pub relaxed: Option<Relaxed>,
+    fed_onward: OnceCell<HashSet<Word>>,
 }
 
 impl<'m> Context<'m> {
@@ -27,7 +31,13 @@ impl<'m> Context<'m> {
             return Err(Error::Limit(format!("the type %{id} is past the limit of {MAX_LEAVES} scalars")));
         }
         let controls = FloatControls::of(module, &shader.entry);
-        Ok(Self { module, shader, environment, controls, constants: HashMap::new() })
+        let (relaxed, fed_onward) = (Relaxed::of(module), OnceCell::new());
+        Ok(Self { module, shader, environment, controls, constants: HashMap::new(), relaxed, fed_onward })
+    }
+
+    /// Whether anything may compute with a result, which is otherwise only written out.
+    pub fn is_fed_onward(&self, id: Word) -> bool {
+        self.fed_onward.get_or_init(|| fed_onward(self.module)).contains(&id)
     }
 
     /// The type that `id` declares, if the evaluator has values of it.

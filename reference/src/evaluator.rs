@@ -2,7 +2,7 @@
 
 use crate::context::Context;
 use crate::machine::{self, Evaluation, Invocations, MAX_STEPS};
-use crate::value::{Leaf, Origin, Value};
+use crate::value::{Leaf, Value};
 use crate::{Error, Undefined, ops};
 use cts_gen_model::pipeline::Specialization;
 use cts_gen_model::{Allowed, Environment};
@@ -27,7 +27,10 @@ impl<'m> Evaluator<'m> {
         for global in &module.ir.types_global_values {
             let Some(id) = global.result_id.filter(|_| !global.class.opcode.is_type()) else { continue };
             match evaluator.constant(id, global) {
-                Ok(value) => drop(evaluator.context.constants.insert(id, value)),
+                Ok(value) => {
+                    let value = ops::relaxed::result(&evaluator.context, id, value);
+                    evaluator.context.constants.insert(id, value);
+                }
                 // What is unknown is refused only where it is used.
                 Err(Error::Unknown(_)) => {}
                 Err(error) => return Err(error),
@@ -92,7 +95,7 @@ impl<'m> Evaluator<'m> {
                 let undefined = faults.first().map(|(_, cause)| Undefined::at(global, cause));
                 self.undefined_constant = self.undefined_constant.or(undefined);
                 // It is a constant before any instruction sees it.
-                value.into_iter().map(|leaf| leaf.with_origin(Origin::Given)).collect()
+                value.into_iter().map(Leaf::into_given).collect()
             }
             _ => return Err(Error::unknown(global)),
         })

@@ -1,7 +1,12 @@
 //! The floating-point environment of an instruction: what may be assumed, flushed and rounded
 //! (Vulkan, "Precision and Operation of SPIR-V Instructions").
 
+mod onward;
+mod relaxed;
 mod unchanged;
+
+pub(crate) use onward::fed_onward;
+pub(crate) use relaxed::Relaxed;
 
 use crate::value::{Assumed, Leaf, Value};
 use cts_gen_model::float::{FloatFormat, Real, Rounding};

@@ -161,6 +161,7 @@ impl Machine<'_> {
             let mut new = answer.and_then(Result::ok).unwrap_or(Allowed::Any);
             loosen(&mut new, scalar);
             variable.cells.set(cell, new);
+            variable.origins.get_mut(cell).map(std::mem::take);
             olds.push(sets.swap_remove(0));
         }
         Ok(olds.into())

@@ -1,53 +1,54 @@
-//! Finds the float arithmetic that feeds an instruction and may be combined with it.
+//! Finds the multiply-add that an instruction completes, whose bound is tighter than an estimate.
 
 use super::Machine;
-use crate::ops::{Expression, Term};
-use crate::value::{Origin, latest_origin};
+use crate::ops::Expression;
+use crate::value::Leaf;
 use cts_gen_spirv::id_operands;
 use rspirv::dr::Instruction;
 use spirv::{Op, Word};
 
-/// The most instructions in an expression. A larger one is unconstrained.
-const MAX_INSTRUCTIONS: usize = 16;
-
 impl Machine<'_> {
-    /// `None` if there is nothing to combine, or if it is more than sums and products.
     pub(super) fn expression(&self, instruction: &Instruction) -> Option<Expression> {
-        let is_arithmetic = matches!(instruction.class.opcode, Op::FAdd | Op::FSub | Op::FMul);
-        if !is_arithmetic || id_operands(instruction).all(|id| self.is_given(id)) {
-            return None;
-        }
-        let mut ids = Vec::new();
-        let root = self.term(instruction, &mut ids, &mut 0)?;
-        Some(Expression { root, inputs: ids.into_iter().map(|id| self.get(id).ok()).collect::<Option<_>>()? })
+        let subtracts = match instruction.class.opcode {
+            Op::FAdd => false,
+            Op::FSub => true,
+            _ => return None,
+        };
+        let [left, right] = pair(instruction)?;
+        let ((product, is_subtracted), (c, negates_c)) = match (self.is_given(left), self.is_given(right)) {
+            (false, true) => ((left, false), (right, subtracts)),
+            (true, false) => ((right, subtracts), (left, false)),
+            _ => return None,
+        };
+        let ([a, b], is_negated) = self.factors(product)?;
+        // a * b + a also factors.
+        let is_alone = [a, b].into_iter().all(|id| self.is_given(id) && self.unnegated(id).0 != self.unnegated(c).0);
+        let [a, b, c] = [a, b, c].map(|id| is_alone.then(|| self.get(id).ok()).flatten());
+        Some(Expression { inputs: [(a?, is_negated != is_subtracted), (b?, false), (c?, negates_c)] })
     }
 
     fn is_given(&self, id: Word) -> bool {
-        latest_origin(self.registers.get(id as usize).into_iter().flatten().flatten()) == Origin::Given
+        self.registers.get(id as usize).into_iter().flatten().flatten().all(Leaf::is_given)
     }
 
-    fn term(&self, instruction: &Instruction, inputs: &mut Vec<Word>, count: &mut usize) -> Option<Term> {
-        *count += 1;
-        if *count > MAX_INSTRUCTIONS {
-            return None;
-        }
-        let mut operands = id_operands(instruction);
-        let mut next = || {
-            let id = operands.next()?;
-            if !self.is_given(id) {
-                return self.term(self.functions.definition(id)?, inputs, count);
-            }
-            if !inputs.contains(&id) {
-                inputs.push(id);
-            }
-            inputs.iter().position(|input| *input == id).map(Term::Input)
-        };
-        Some(match instruction.class.opcode {
-            Op::FNegate => Term::Negation(Box::new(next()?)),
-            Op::FAdd => Term::Sum(Box::new([next()?, next()?])),
-            Op::FSub => Term::Sum(Box::new([next()?, Term::Negation(Box::new(next()?))])),
-            Op::FMul => Term::Product(Box::new([next()?, next()?])),
-            _ => return None,
-        })
+    /// The operands of the product that `id` is, and whether it is negated.
+    fn factors(&self, id: Word) -> Option<([Word; 2], bool)> {
+        let (id, is_negated) = self.unnegated(id);
+        let product = self.functions.definition(id).filter(|definition| definition.class.opcode == Op::FMul)?;
+        let is_relaxed = self.context.relaxed.as_ref().is_some_and(|relaxed| relaxed.has(id));
+        pair(product).filter(|_| !is_relaxed).map(|factors| (factors, is_negated))
     }
+
+    /// What `id` is the negation of, if it is one.
+    fn unnegated(&self, id: Word) -> (Word, bool) {
+        let negation = self.functions.definition(id).filter(|definition| definition.class.opcode == Op::FNegate);
+        let is_relaxed = self.context.relaxed.as_ref().is_some_and(|relaxed| relaxed.has(id));
+        let operand = negation.filter(|_| !is_relaxed).and_then(|negation| id_operands(negation).next());
+        operand.map_or((id, false), |operand| (operand, true))
+    }
+}
+
+fn pair(instruction: &Instruction) -> Option<[Word; 2]> {
+    let mut operands = id_operands(instruction);
+    Some([operands.next()?, operands.next()?])
 }

@@ -21,8 +21,8 @@ use control::Functions;
 use cts_gen_model::pipeline::Stage;
 use cts_gen_spirv::opcode::Family;
 use cts_gen_spirv::types::Type;
-use rspirv::dr::{Instruction, Operand};
-use spirv::{BuiltIn, Decoration, Op, Word};
+use rspirv::dr::Instruction;
+use spirv::{BuiltIn, Op, Word};
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 use variable::Variable;
@@ -84,10 +84,6 @@ pub(crate) fn run(
     buffers: Vec<(Word, Vec<u64>)>,
 ) -> Result<(Evaluation, Option<BuiltIn>), Error> {
     let module = context.module;
-    let relaxed = Operand::Decoration(Decoration::RelaxedPrecision);
-    if module.ir.annotations.iter().any(|annotation| annotation.operands.contains(&relaxed)) {
-        return Err(Error::Unknown("RelaxedPrecision, for which Vulkan states no bounds".into()));
-    }
     let (local_size, groups) = match invocations {
         Invocations::Workgroups(groups) => (context.shader.local_size()?, groups),
         Invocations::Rows(rows) => ([1; 3], [rows, 1, 1]),
@@ -192,6 +188,7 @@ impl Machine<'_> {
 
     /// Sets `id` in the active lanes, and leaves it as it is in the others.
     fn set(&mut self, id: Word, value: Value) {
+        let value = ops::relaxed::result(self.context, id, value);
         let register = &mut self.registers[id as usize];
         if self.active.len() == self.lanes {
             *register = Some(value);

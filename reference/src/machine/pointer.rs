@@ -5,6 +5,7 @@ use super::variable::{Sharing, Variable};
 use crate::Error;
 use crate::context;
 use crate::error::{UNSURE_INDEX, cause_of};
+use crate::ops::relaxed;
 use crate::value::{History, Leaf, Value, all_within, lane_count};
 use cts_gen_model::scalar::Scalar;
 use cts_gen_model::{Allowed, Column};
@@ -211,13 +212,15 @@ impl Machine<'_> {
                 false => Leaf::from(column).with_histories(cells.iter().map(history)),
             }
         };
-        Ok(self.context.controls.moved(self.context.module, result, (0..scalars.len()).map(leaf).collect(), &scalars))
+        let value = relaxed::through(self.context, pointer, (0..scalars.len()).map(leaf).collect(), &scalars);
+        Ok(self.context.controls.moved(self.context.module, result, value, &scalars))
     }
 
     pub(super) fn store(&mut self, pointer: Word, value: Value) -> Result<(), Error> {
         let Some(target) = self.target(pointer)? else { return Ok(()) };
         let (run, Target { slot, cells, scalars, .. }) = (target.run(), target);
         self.spend(cells.len() * scalars.len())?;
+        let value = relaxed::through(self.context, pointer, value, &scalars);
         let value = self.context.controls.moved(self.context.module, None, value, &scalars);
         let (may_repeat, first) = (!self.is_compute(), self.first + 1);
         let variable = &mut self.variables[slot];

@@ -1,11 +1,13 @@
 //! Instructions that move values without changing them.
 
 use super::Operation;
+use super::estimate::Estimate;
+use super::precision::Precision;
 use crate::Error;
 use crate::context;
 use crate::error::{UNSURE_INDEX, cause_of};
 use crate::lift::Argument;
-use crate::value::{Leaf, Value, lane_count, latest_origin};
+use crate::value::{History, Leaf, Value, lane_count};
 use cts_gen_model::{Allowed, Column};
 use cts_gen_spirv::literal;
 use cts_gen_spirv::opcode::Hazard;
@@ -84,7 +86,14 @@ impl Operation<'_> {
                 Allowed::Any
             }
         });
-        Leaf::from(column.collect::<Column>()).with_origin(latest_origin(choices))
+        let leaf = Leaf::from(column.collect::<Column>());
+        if choices.iter().all(Leaf::is_given) {
+            return leaf;
+        }
+        leaf.with_histories((0..lanes).map(|lane| match index.bits_at(lane) {
+            Some(index) if index < bound as u64 => choices[choose(index as usize)].history_at(lane),
+            _ => History::default(),
+        }))
     }
 
     /// The first components hold the lowest bits.
@@ -96,19 +105,26 @@ impl Operation<'_> {
         // As integers, no NaN stands for the others.
         let scalar = cts_gen_model::scalar::Scalar::Int { width: from.width(), signed: false };
         let source: Vec<Argument> = source.into_iter().map(|leaf| Argument { leaf, scalar }).collect();
-        let origin = latest_origin(source.iter().map(|one| &one.leaf));
         let (from_width, to_width) = (from.width() as usize, to.width() as usize);
         let cast = |index: usize| {
             let first = index * to_width / from_width;
             let parts = &source[first..first + to_width.div_ceil(from_width)];
             let join =
                 |bits: &[u64]| bits.iter().enumerate().fold(0, |all, (part, bits)| all | bits << (part * from_width));
-            match from_width == to_width {
-                true => parts[0].leaf.clone(),
-                false => self
-                    .lift(parts, &|bits| Ok(Allowed::Exact(join(bits) >> (index * to_width % from_width) & to.mask())))
-                    .with_origin(origin),
+            if from_width == to_width {
+                return parts[0].leaf.clone();
             }
+            let leaf =
+                self.lift(parts, &|bits| Ok(Allowed::Exact(join(bits) >> (index * to_width % from_width) & to.mask())));
+            if parts.iter().all(|one| one.leaf.is_given()) {
+                return leaf;
+            }
+            // A compiler may see through a cast and the one that undoes it, but an estimate cannot be cut up.
+            let (lost, lanes) = (History::from(Estimate::unbounded(Precision::RELAXED)), leaf.column.len());
+            let is_computed = |lane| parts.iter().any(|one| one.leaf.estimate_at(lane).is_some());
+            leaf.with_histories(
+                (0..lanes).map(|lane| if is_computed(lane) { lost.clone() } else { History::default() }),
+            )
         };
         let value = (0..source.len() * from_width / to_width).map(cast).collect();
         env.moved(value, &self.result)
@@ -118,11 +134,27 @@ impl Operation<'_> {
 /// Poison in the operand that is not chosen does no harm.
 fn select(arguments: &[Argument]) -> Leaf {
     let [condition, yes, no] = [0, 1, 2].map(|index| &arguments[index].leaf);
-    let column = (0..lane_count([condition, yes, no])).map(|lane| match *condition.at(lane) {
+    let lanes = 0..lane_count([condition, yes, no]);
+    let column = lanes.clone().map(|lane| match *condition.at(lane) {
         Allowed::Exact(0) => no.at(lane).into_owned(),
         Allowed::Exact(_) => yes.at(lane).into_owned(),
         Allowed::Set { .. } => yes.at(lane).union(&no.at(lane)),
         Allowed::Any => Allowed::Any,
     });
-    Leaf::from(column.collect::<Column>()).with_origin(latest_origin([yes, no]))
+    let leaf = Leaf::from(column.collect::<Column>());
+    if yes.is_given() && no.is_given() {
+        return leaf;
+    }
+    leaf.with_histories(lanes.map(|lane| {
+        match (condition.bits_at(lane), yes.estimate_at(lane).or(no.estimate_at(lane))) {
+            (Some(0), _) => no.history_at(lane),
+            (Some(_), _) | (_, None) => yes.history_at(lane),
+            (None, Some(computed)) => {
+                let precision = Precision::usual(computed.precision().stored());
+                let [yes, no] =
+                    [yes, no].map(|leaf| Estimate::operand(&leaf.at(lane), leaf.estimate_at(lane), precision));
+                yes.or(no).into()
+            }
+        }
+    }))
 }

@@ -1,12 +1,13 @@
 //! Runs an instruction in its floating-point environment.
 
 use super::Operation;
+use super::estimate::is_wide;
 use crate::controls::{Denormals, Env, Site};
 use crate::lift::Argument;
-use crate::value::{Leaf, Origin, Value, latest_origin};
-use cts_gen_model::Allowed;
+use crate::value::{Leaf, Value};
 use cts_gen_model::float::FloatFormat;
 use cts_gen_model::scalar::Scalar;
+use cts_gen_model::{Allowed, Column};
 use cts_gen_spirv::opcode::Opcode;
 use spirv::{Decoration, GlslStd450Op as Glsl, Op};
 
@@ -43,22 +44,18 @@ impl Operation<'_> {
     /// Runs `compute` on the operands as the environment may see them, and applies the
     /// environment to its result.
     pub(super) fn in_env(&mut self, env: Env, class: Class, compute: impl FnOnce(&mut Self) -> Value) -> Value {
-        let fed_by = latest_origin(self.operands.iter().flatten().map(|one| &one.leaf));
-        let is_unbounded = |origin| origin == Origin::Rearrangeable && class != Class::Exact && env.may_rearrange();
+        self.class = class;
+        let combines = class != Class::Exact && env.may_rearrange();
         for Argument { leaf, scalar } in self.operands.iter_mut().flatten() {
             let Some(format) = scalar.format() else { continue };
-            *leaf = match is_unbounded(leaf.origin) {
-                true => Leaf::uniform(Allowed::Any),
-                false => env.loosen(leaf.clone(), format, env.operands_may_flush),
-            };
+            *leaf = env.loosen(left_to_estimates(leaf, *scalar, combines), format, env.operands_may_flush);
         }
-        let origin = if class == Class::Exact { fed_by } else { self.own_origin() };
         let mut value = compute(self);
         if env.as_cts && class == Class::Arithmetic {
             value = self.as_the_cts_takes_denormals(value);
         }
         let finish = |(leaf, scalar): (Leaf, &Scalar)| match scalar.format() {
-            Some(format) => env.result(leaf, format).with_origin(origin),
+            Some(format) => env.result(leaf, format),
             None => leaf,
         };
         value.into_iter().zip(&self.result).map(finish).collect()
@@ -71,17 +68,29 @@ impl Operation<'_> {
     }
 
     /// SPIR-V gives NoContraction a meaning only on arithmetic instructions, which a conversion is not.
-    fn forbids_contraction(&self) -> bool {
+    pub(super) fn forbids_contraction(&self) -> bool {
         self.is_decorated(Decoration::NoContraction) && self.instruction.class.opcode != Op::FConvert
     }
 
-    pub(super) fn own_origin(&self) -> Origin {
-        if self.forbids_contraction() { Origin::Given } else { Origin::Rearrangeable }
+    pub(super) fn has_computed_operand(&self) -> bool {
+        self.operands.iter().flatten().any(|one| one.scalar.format().is_some() && !one.leaf.is_given())
     }
 
     /// Whether the instruction may be combined with arithmetic that feeds it.
     pub(super) fn may_combine(&self) -> bool {
-        let fed_by = latest_origin(self.operands.iter().flatten().map(|one| &one.leaf));
-        fed_by == Origin::Rearrangeable && self.env().may_rearrange()
+        self.has_computed_operand() && self.env().may_rearrange()
     }
+}
+
+/// Makes a computed value unconstrained where trying its members would be wrong or slow. Its estimate is used then.
+fn left_to_estimates(leaf: &Leaf, scalar: Scalar, combines: bool) -> Leaf {
+    if leaf.is_given() {
+        return leaf.clone();
+    }
+    let is_left = |lane| leaf.estimate_at(lane).is_some() && (combines || is_wide(&leaf.at(lane), scalar));
+    let lanes = 0..leaf.column.len();
+    if lanes.clone().all(is_left) {
+        return Leaf::uniform(Allowed::Any);
+    }
+    lanes.map(|lane| if is_left(lane) { Allowed::Any } else { leaf.at(lane).into_owned() }).collect::<Column>().into()
 }

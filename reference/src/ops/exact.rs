@@ -80,23 +80,9 @@ pub(super) fn singles_to_halves(env: &Env, all: &[u64]) -> Option<Leaf> {
         return None;
     };
     // Rounding has added the zeros that flushing gives.
-    Some(Leaf { assumed: env.assumed(env.denormals != Denormals::Preserve), ..column.into() })
-}
-
-/// What `set` may widen to when the rounding that gave it is left out (`AllowContract`).
-pub(super) fn unrounded(set: &Allowed, from: FloatFormat, to: FloatFormat) -> Allowed {
-    let around = |(low, high): (u64, u64)| {
-        let (first, last) = (from.abs(low), from.abs(high));
-        // The largest finite value may stand for any overflow, and a zero for any denormal.
-        if last >= from.max_finite() || from.is_negative(low ^ high) {
-            return None;
-        }
-        let beyond = if first == 0 { from.min_normal().max(last + 1) } else { last + 1 };
-        let widen = |size| from.convert(from.with_sign(size, from.is_negative(low)), to, Rounding::TowardZero);
-        Some((widen(first.saturating_sub(1)), widen(beyond)))
-    };
-    let ranges: Option<Vec<_>> = set.ranges().map(around).collect();
-    ranges.filter(|_| !set.is_any()).map_or(Allowed::Any, Allowed::from_ranges)
+    let mut leaf = Leaf::from(column);
+    leaf.assumed = env.assumed(env.denormals != Denormals::Preserve);
+    Some(leaf)
 }
 
 pub(super) fn quantize(bits: u64) -> Allowed {

@@ -2,7 +2,7 @@
 
 use super::division::divide;
 use super::environment::Class;
-use super::exact::{add, convert, multiply, quantize, singles_to_halves, truncate, unrounded};
+use super::exact::{add, convert, multiply, quantize, singles_to_halves, truncate};
 use super::formula::Formula;
 use super::precision::Precision;
 use super::{Expression, Operation};
@@ -70,17 +70,9 @@ impl Operation<'_> {
     fn convert(&mut self, from: FloatFormat, to: FloatFormat) -> Value {
         let env = self.env();
         let widens = to.includes(from) && to != from;
-        if widens && self.may_combine() {
-            return self.in_env(env, Class::Exact, |operation| {
-                let widen = |one: &Argument| one.leaf.column.iter().map(|set| unrounded(&set, from, to)).collect();
-                operation.operands[0].iter().map(widen).map(|column: Column| column.into()).collect()
-            });
-        }
-        let class = if widens { Class::Exact } else { Class::Arithmetic };
+        let class = if widens && !self.may_combine() { Class::Exact } else { Class::Arithmetic };
         let swept = |one: &Argument| match (&*one.leaf.column, from, to) {
-            (Column::Exact(all), FloatFormat::F32, FloatFormat::F16) => {
-                Some(singles_to_halves(&env, all)?.with_origin(self.own_origin()))
-            }
+            (Column::Exact(all), FloatFormat::F32, FloatFormat::F16) => singles_to_halves(&env, all),
             _ => None,
         };
         let swept = if self.may_combine() { None } else { self.operands[0].iter().map(swept).collect() };

@@ -25,12 +25,7 @@ pub(super) struct Formula {
 impl Formula {
     /// An operand, as the range that its allowed set spans.
     pub fn input(set: &Allowed, scalar: Scalar, precision: Precision) -> Self {
-        let span = |(low, high)| Interval::between(scalar.to_f64(low), scalar.to_f64(high));
-        let values = match set {
-            Allowed::Exact(bits) => Interval::point(scalar.to_f64(*bits)),
-            Allowed::Set { .. } => set.ranges().map(span).reduce(Interval::hull).unwrap_or(Interval::UNBOUNDED),
-            Allowed::Any => Interval::UNBOUNDED,
-        };
+        let values = Interval::spanned_by(set, scalar);
         Self { exact: values, outcomes: values, precision }
     }
 

@@ -16,33 +16,33 @@ impl Formula {
         self - divisor * (self / divisor).map(whole)
     }
 
-    fn exponential(self, function: fn(f64) -> f64) -> Self {
+    pub fn exponential(self, function: fn(f64) -> f64) -> Self {
         let ulps = self.precision.exp_ulps(self.outcomes.most());
         self.monotonic(function, |size| self.precision.ulps(ulps, size))
     }
 
-    fn logarithm(self, function: fn(f64) -> f64) -> Self {
+    pub fn logarithm(self, function: fn(f64) -> f64) -> Self {
         let Interval { low, high } = self.outcomes;
         let near_one = if low <= 2.0 && high >= 0.5 { self.precision.log_error() } else { 0.0 };
         let elsewhere = |size| if low < 0.5 || high > 2.0 { self.precision.ulps(LOG_ULPS, size) } else { 0.0 };
         self.monotonic(function, |size| near_one.max(elsewhere(size)))
     }
 
-    fn sinusoid(self, function: fn(f64) -> f64) -> Self {
+    pub fn sinusoid(self, function: fn(f64) -> f64) -> Self {
         // Neither function is steeper than 1.
         let image = |angle: Interval| angle.map(function).widened(angle.high - angle.low + HOST_ERROR);
         if self.outcomes.most() <= PI { self.step(image, |_| self.precision.sine_error()) } else { self.unbounded() }
     }
 
-    fn inverse_sqrt(self) -> Self {
+    pub fn inverse_sqrt(self) -> Self {
         self.step(|x| Interval::point(1.0) / x.sqrt(), |size| self.precision.ulps(INVERSE_SQRT_ULPS, size))
     }
 
-    fn sqrt(self) -> Self {
+    pub fn sqrt(self) -> Self {
         self.inverse_sqrt().reciprocal()
     }
 
-    fn atan2(self, x: Self) -> Self {
+    pub fn atan2(self, x: Self) -> Self {
         let angles = |y: Interval, x: Interval| match y.least() == 0.0 && x.low <= 0.0 {
             // The angle jumps across the negative x axis.
             true => Interval::UNBOUNDED,
@@ -105,7 +105,7 @@ impl Formula {
     }
 }
 
-fn componentwise(op: Glsl) -> Option<fn(&[Formula]) -> Formula> {
+pub(super) fn componentwise(op: Glsl) -> Option<fn(&[Formula]) -> Formula> {
     fn one(v: &[Formula]) -> Formula {
         v[0].constant(1.0)
     }

@@ -6,7 +6,7 @@ use crate::lift::Answer;
 use crate::value::Value;
 use cts_gen_model::Allowed;
 use cts_gen_model::scalar::Scalar;
-use cts_gen_spirv::opcode::Hazard;
+use cts_gen_spirv::opcode::{Hazard, Opcode};
 use spirv::{Decoration, GlslStd450Op as Glsl, Op};
 
 const POISON: Answer = Ok(Allowed::Any);
@@ -22,6 +22,9 @@ fn extend(scalar: Scalar, bits: u64, signed: bool) -> i128 {
 
 impl Operation<'_> {
     pub(super) fn integer(&mut self) -> Option<Value> {
+        if let Opcode::Glsl(op) = self.row.opcode {
+            return self.glsl_integer(op);
+        }
         let (from, to) = (self.scalar(0), self.result[0]);
         let width = u64::from(from.width());
         let signed = move |bits: u64| from.sign_extend(bits);
@@ -82,7 +85,7 @@ impl Operation<'_> {
         })
     }
 
-    pub(super) fn glsl_integer(&mut self, op: Glsl) -> Option<Value> {
+    fn glsl_integer(&mut self, op: Glsl) -> Option<Value> {
         let (from, to) = (self.scalar(0), self.result[0]);
         let signed = self.row.is_signed();
         let number = move |bits: u64| extend(from, bits, signed);

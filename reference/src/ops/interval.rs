@@ -1,5 +1,7 @@
 //! Intervals of real numbers. Where the host's arithmetic rounds, the ends move outward, so no real result is lost.
 
+use cts_gen_model::Allowed;
+use cts_gen_model::scalar::Scalar;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 /// Below this, what a product or a quotient has lost may itself underflow.
@@ -29,6 +31,21 @@ impl Interval {
         }
     }
 
+    /// From the least member of a set to the greatest.
+    pub fn spanned_by(set: &Allowed, scalar: Scalar) -> Self {
+        let (sign, number) = (scalar.sign_bit(), |bits| scalar.to_f64(bits));
+        let span = |(low, high): (u64, u64)| match Self::between(number(low), number(high)) {
+            // Neighbouring bit patterns are not neighbouring numbers across the sign.
+            ends if low < sign && high >= sign => ends.hull(Self::between(number(sign - 1), number(sign))),
+            ends => ends,
+        };
+        match set {
+            Allowed::Exact(bits) => Self::point(number(*bits)),
+            Allowed::Set { .. } => set.ranges().map(span).reduce(Self::hull).unwrap_or(Self::UNBOUNDED),
+            Allowed::Any => Self::UNBOUNDED,
+        }
+    }
+
     pub fn is_bounded(self) -> bool {
         self.low.is_finite()
     }
@@ -49,6 +66,16 @@ impl Interval {
 
     pub fn hull(self, other: Self) -> Self {
         Self { low: self.low.min(other.low), high: self.high.max(other.high) }
+    }
+
+    /// The larger of a number from each.
+    pub fn max(self, other: Self) -> Self {
+        Self::between(self.low.max(other.low), self.high.max(other.high))
+    }
+
+    /// How far it reaches past either end of `inner`.
+    pub fn excess_over(self, inner: Self) -> f64 {
+        if self.is_bounded() { (inner.low - self.low).max(self.high - inner.high).max(0.0) } else { f64::INFINITY }
     }
 
     pub fn widened(self, by: f64) -> Self {

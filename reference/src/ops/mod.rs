@@ -5,8 +5,11 @@ mod contraction;
 mod cts;
 mod division;
 mod environment;
+pub(crate) mod estimate;
+mod estimated;
 mod exact;
 mod float;
+mod follow;
 mod formula;
 mod glsl;
 mod inherited;
@@ -15,9 +18,10 @@ mod interval;
 mod packing;
 mod polynomial;
 mod precision;
+pub(crate) mod relaxed;
 mod special;
 
-pub(crate) use contraction::{Expression, Term};
+pub(crate) use contraction::Expression;
 pub(crate) use exact::add as float_add;
 pub(crate) use glsl::min_max as float_min_max;
 
@@ -28,9 +32,10 @@ use crate::lift::{Answer, Argument, Faults, lift};
 use crate::value::{Leaf, Value};
 use cts_gen_model::Allowed;
 use cts_gen_model::scalar::Scalar;
-use cts_gen_spirv::opcode::{Domain, Family, Opcode, Row};
+use cts_gen_spirv::opcode::{Domain, Opcode, Row};
 use cts_gen_spirv::types::Type;
 use cts_gen_spirv::{Module, id_operands};
+use environment::Class;
 use rspirv::dr::Instruction;
 use spirv::{Decoration, Op, Word};
 
@@ -46,6 +51,8 @@ pub(crate) struct Operation<'a> {
     /// What an operand that is not pinned down gives.
     unknown: Answer,
     faults: Faults,
+    /// Of a float instruction, once it has run.
+    class: Class,
 }
 
 /// The ids whose values an instruction takes.
@@ -62,7 +69,7 @@ pub(crate) fn unknown(module: &Module, instruction: &Instruction) -> Error {
     }
 }
 
-/// Evaluates `instruction`. `expression` is the arithmetic that it may be combined with.
+/// Evaluates `instruction`. `expression` is the multiply-add that it completes, if any.
 pub(crate) fn apply(
     context: &Context,
     instruction: &Instruction,
@@ -78,20 +85,26 @@ pub(crate) fn apply(
     }
     let row = context.module.opcode(instruction).row().ok_or_else(refusal)?;
     let result = instruction.result_id.and_then(|id| context.scalars_of(id).ok()).ok_or_else(refusal)?;
-    let mut operation =
-        Operation { context, instruction, row, ids, operands, result, unknown: Ok(Allowed::Any), faults: Vec::new() };
+    let mut operation = Operation {
+        context,
+        instruction,
+        row,
+        ids,
+        operands,
+        result,
+        unknown: Ok(Allowed::Any),
+        faults: Vec::new(),
+        class: Class::Arithmetic,
+    };
     if row.may_be_undefined() {
         operation.forbid_poison();
     }
-    let value = match (row.family.domain(), row.family, row.opcode) {
-        (Domain::Integer, _, Opcode::Core(_)) => operation.integer(),
-        (Domain::Integer, _, Opcode::Glsl(op)) => operation.glsl_integer(op),
-        (Domain::Float, _, Opcode::Core(_)) => operation.float(expression),
-        (Domain::Float, Family::Packing, Opcode::Glsl(op)) => operation.glsl_packing(op),
-        (Domain::Float, Family::FloatFormula, Opcode::Glsl(op)) => operation.glsl_inherited(op),
-        (Domain::Float, _, Opcode::Glsl(op)) => operation.glsl_float(op),
-        (Domain::AnyType, ..) => operation.composite()?,
-        (Domain::Memory | Domain::Subgroup, ..) => None,
+    let value = match row.family.domain() {
+        Domain::Integer if operation.is_relaxed() => operation.at_every_width(),
+        Domain::Integer => operation.integer(),
+        Domain::Float => operation.follow(expression),
+        Domain::AnyType => operation.composite()?,
+        Domain::Memory | Domain::Subgroup => None,
     };
     Ok((value.ok_or_else(refusal)?, operation.faults))
 }

@@ -2,17 +2,20 @@
 
 use super::Operation;
 use super::environment::Class;
-use super::exact::convert;
+use super::estimate::is_wide;
+use super::exact::{convert, hull};
+use super::interval::Interval;
 use super::precision::{DIVISION_ULPS, Precision};
-use crate::lift::Argument;
-use crate::value::Value;
-use cts_gen_model::Allowed;
+use crate::lift::{Argument, combine};
+use crate::value::{Leaf, Value};
 use cts_gen_model::float::{FloatFormat, Rounding};
 use cts_gen_model::scalar::Scalar;
+use cts_gen_model::{Allowed, Column};
 use spirv::GlslStd450Op as Glsl;
+use std::borrow::Cow;
 
 /// The integer type of one normalized component, and the value that stands for 1.0.
-fn normalized(op: Glsl) -> Option<(Scalar, f64)> {
+pub(super) fn normalized(op: Glsl) -> Option<(Scalar, f64)> {
     let (width, signed) = match op {
         Glsl::PackSnorm4x8 | Glsl::UnpackSnorm4x8 => (8, true),
         Glsl::PackUnorm4x8 | Glsl::UnpackUnorm4x8 => (8, false),
@@ -47,6 +50,25 @@ fn from_normalized(precision: Precision, whole: f64, scale: f64) -> Allowed {
     let divided = precision.within_ulps(whole / scale, DIVISION_ULPS);
     let both = divided.union(&Allowed::between(inner, outer));
     divided.ideal().into_iter().fold(both, Allowed::with_ideal)
+}
+
+/// What `narrow` gives for the members of `set`. It is monotonic, so the ends of a wide set are enough.
+fn narrowed(set: &Allowed, part: Scalar, narrow: &dyn Fn(u64) -> Allowed) -> Allowed {
+    let single = Scalar::Float(FloatFormat::F32);
+    if let Some(bits) = set.exact() {
+        return narrow(bits);
+    }
+    if !is_wide(set, single) {
+        let answer = combine([(Cow::Borrowed(set), single)].into_iter(), &|v| Ok(narrow(v[0])));
+        return answer.and_then(Result::ok).unwrap_or(Allowed::Any);
+    }
+    let ends = set.ranges().flat_map(|(low, high)| [narrow(low), narrow(high)]);
+    let ends = ends.reduce(|all, one| all.union(&one)).unwrap_or(Allowed::Any);
+    if let Some(format) = part.format() {
+        return hull(format, &ends);
+    }
+    let Interval { low, high } = Interval::spanned_by(&ends, part);
+    Allowed::interval(part, low as i64 as u64 & part.mask(), high as i64 as u64 & part.mask())
 }
 
 impl Operation<'_> {
@@ -94,7 +116,8 @@ impl Operation<'_> {
             let scalar = Scalar::Int { width: part.width(), signed: false };
             let mut parts = Vec::new();
             for index in 0..operation.operands[0].len() {
-                let leaf = operation.lift(&operation.components(index), &|v| Ok(narrow(v[0])));
+                let sets = operation.operands[0][index].leaf.column.iter();
+                let leaf = Leaf::from(sets.map(|set| narrowed(&set, part, narrow)).collect::<Column>());
                 parts.push(Argument {
                     leaf: part.format().map_or(leaf.clone(), |format| env.result(leaf, format)),
                     scalar,

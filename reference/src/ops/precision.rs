@@ -18,13 +18,33 @@ pub(super) struct Precision {
     pub may_flush: bool,
     /// The CTS rounds the ends of each bound outward, where Vulkan allows only the floats between them.
     pub as_cts: bool,
+    /// It is an f32 with `RelaxedPrecision`, whose steps are those of `format`.
+    pub is_relaxed: bool,
 }
 
 impl Precision {
+    /// SPIR-V, "Relaxed Precision": the steps and the smallest magnitude of f16, in a range that ends at 2^14.
+    pub const RELAXED: Self = Self { is_relaxed: true, ..Self::usual(FloatFormat::F16) };
+
+    /// With no execution mode.
+    pub const fn usual(format: FloatFormat) -> Self {
+        Self { format, may_flush: true, as_cts: false, is_relaxed: false }
+    }
+
     pub fn of(env: &Env, format: FloatFormat) -> Self {
         // In f64 the CTS asks for far more than Vulkan does.
         let as_cts = env.as_cts && format != FloatFormat::F64;
-        Self { format, may_flush: env.denormals != Denormals::Preserve, as_cts }
+        Self { format, may_flush: env.denormals != Denormals::Preserve, as_cts, is_relaxed: false }
+    }
+
+    /// The format that its values are kept in.
+    pub fn stored(self) -> FloatFormat {
+        if self.is_relaxed { FloatFormat::F32 } else { self.format }
+    }
+
+    /// For an expression with steps of both.
+    pub fn or(self, other: Self) -> Self {
+        Self { may_flush: self.may_flush || other.may_flush, ..self }
     }
 
     pub fn min_normal(self) -> f64 {
@@ -32,7 +52,7 @@ impl Precision {
     }
 
     pub fn max_finite(self) -> f64 {
-        (2.0 - self.epsilon()) * power_of_two(self.format.max_exponent())
+        (2.0 - self.epsilon()) * power_of_two(if self.is_relaxed { 13 } else { self.format.max_exponent() })
     }
 
     /// The most that rounding changes a normal number, relative to it.
@@ -114,7 +134,7 @@ impl Precision {
         self.finite_or_flushed(if self.as_cts { self.as_the_cts_widens(exact, error) } else { exact.widened(error) })
     }
 
-    fn finite_or_flushed(self, values: Interval) -> Interval {
+    pub fn finite_or_flushed(self, values: Interval) -> Interval {
         match values {
             _ if values.most() > self.max_finite() => Interval::UNBOUNDED,
             _ if self.may_flush && values.least() < self.min_normal() => values.hull(Interval::ZERO),

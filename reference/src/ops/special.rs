@@ -60,7 +60,7 @@ impl Operation<'_> {
         let merged = |(usual, special): (Leaf, Leaf)| {
             let at = |lane| if usual.at(lane).is_any() { special.at(lane) } else { usual.at(lane) }.into_owned();
             let column: Column = (0..lane_count([&usual, &special])).map(at).collect();
-            Leaf::from(column).with_origin(usual.origin)
+            Leaf::from(column)
         };
         value.into_iter().zip(special).map(merged).collect()
     }
