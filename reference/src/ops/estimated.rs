@@ -6,7 +6,7 @@ use super::exact::truncate;
 use super::formula::Formula;
 use super::inherited::componentwise;
 use super::interval::Interval;
-use super::precision::{LOG_ULPS, Precision};
+use super::precision::{HOST_ERROR, LOG_ULPS, Precision};
 use crate::error::UNSURE_OPERAND;
 use crate::lift::Answer;
 use cts_gen_model::Allowed;
@@ -33,8 +33,8 @@ impl Operation<'_> {
             Op::FSub => v(0) - v(1),
             Op::FMul | Op::VectorTimesScalar | Op::MatrixTimesScalar => v(0) * v(1),
             Op::FDiv => v(0) / v(1),
-            Op::FRem => v(0) - v(1) * (v(0) / v(1)).map(f64::trunc),
-            Op::FMod => v(0) - v(1) * (v(0) / v(1)).map(f64::floor),
+            Op::FRem => remainder(v(0), v(1), f64::trunc),
+            Op::FMod => remainder(v(0), v(1), f64::floor),
             Op::OuterProduct => v(0) * operands[1][index / operands[0].len()],
             Op::Dot | Op::VectorTimesMatrix | Op::MatrixTimesVector | Op::MatrixTimesMatrix => {
                 let rows = self.rows(0);
@@ -117,6 +117,13 @@ fn logarithm(x: Estimate, function: fn(f64) -> f64) -> Estimate {
     result.covering(result.outcomes, count * precision.log_error() + (LOG_ULPS + count) * precision.epsilon() * size)
 }
 
+/// A quotient that may be rounded past a whole number costs a whole divisor, and Vulkan allows that on both sides.
+fn remainder(x: Estimate, divisor: Estimate, whole: fn(f64) -> f64) -> Estimate {
+    let quotient = (x / divisor).map(whole);
+    let Interval { low, high } = quotient.outcomes;
+    x - divisor * quotient.covering(quotient.outcomes, high - low)
+}
+
 fn sqrt(x: Estimate) -> Estimate {
     Estimate::function([x], |v| v[0].sqrt())
 }
@@ -138,8 +145,10 @@ fn choose(sign: Interval, negative: Estimate, otherwise: Estimate) -> Estimate {
 fn glsl(op: Glsl, operands: &Operands, index: usize) -> Option<Estimate> {
     let v = |operand: usize| operands[operand][index % operands[operand].len()];
     let (x, is_second) = (v(0), index >= operands[0].len());
-    let irrational =
-        |value: f64| Estimate::rounded(Interval::between(value.next_down(), value.next_up()), x.precision());
+    let irrational = |value: f64| {
+        let exact = Interval::point(value).widened(value * HOST_ERROR);
+        Estimate::factor(exact, exact.widened(x.precision().format.ulp(value)), x.precision())
+    };
     Some(match op {
         Glsl::RoundEven => x.map(libm::roundeven),
         Glsl::Trunc => x.map(libm::trunc),

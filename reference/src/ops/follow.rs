@@ -119,7 +119,7 @@ impl Operation<'_> {
         // Each fault has left its result unconstrained, and is found again if the estimate has it too.
         self.faults.clear();
         for lane in 0..lanes {
-            if setting.is_fed_onward || own.iter().any(|leaf| leaf.at(lane).is_any()) {
+            if setting.is_fed_onward || setting.is_relaxed || own.iter().any(|leaf| leaf.at(lane).is_any()) {
                 for (estimates, leaves) in operands.iter_mut().zip(&self.operands) {
                     estimates.clear();
                     estimates.extend(leaves.iter().map(|one| self.operand_estimate(one, lane, setting)));

@@ -47,6 +47,8 @@ pub(super) struct Polynomial {
     division_error: f64,
     /// It holds the magnitude of any product of some of a term's divisors.
     divisors: Interval,
+    /// The same for its factors as it is written, where a sum is one factor.
+    written_factors: Interval,
     pub precision: Precision,
 }
 
@@ -96,11 +98,15 @@ impl Polynomial {
         (rounding + flushing + underflow) * growth
     }
 
-    /// What any rewriting may give. Rounding takes no sum of terms of one sign past zero.
+    /// What any rewriting may give. Rounding takes no sum of terms of one sign past zero, though a division's error may.
     pub fn outcomes(self) -> Interval {
-        let Interval { low, high } = self.unrounded.widened(self.error());
-        let low = if self.negative == 0.0 { low.max(0.0) } else { low };
-        Interval::between(low, if self.positive == 0.0 && low.is_finite() { high.min(0.0) } else { high })
+        let values = self.unrounded.widened(self.error());
+        match values {
+            _ if !values.is_bounded() || self.division_error > 0.0 => values,
+            _ if self.negative == 0.0 => values.max(Interval::ZERO),
+            _ if self.positive == 0.0 => -(-values).max(Interval::ZERO),
+            _ => values,
+        }
     }
 
     /// The sum of the terms' magnitudes.
@@ -126,11 +132,8 @@ impl Polynomial {
     pub fn reciprocal(self, outcomes: Interval) -> Self {
         let (one, precision) = (Interval::point(1.0), self.precision);
         let factor = Self::from(Formula { exact: one / self.exact, outcomes: one / outcomes, precision });
-        let whole = Interval::between(outcomes.least(), outcomes.most()).hull(NO_DIVISORS);
-        let (degree, divisors) = match self.factors() {
-            Some((count, _)) => (count, whole.hull(Interval::between(self.least, self.gain))),
-            None => (1, whole),
-        };
+        let divisors = magnitudes(outcomes).hull(self.written_factors);
+        let degree = self.factors().map_or(1, |(count, _)| count);
         // The ULP just above 1 is epsilon.
         let each = precision.ulps(DIVISION_ULPS, 1.5) / precision.epsilon() + COMMON_DENOMINATOR_ULPS;
         Self {
@@ -143,6 +146,7 @@ impl Polynomial {
             depth: self.depth,
             division_error: each * f64::from(self.degree),
             divisors,
+            written_factors: one / divisors,
             ..factor
         }
     }
@@ -172,6 +176,7 @@ impl Polynomial {
             depth: self.depth.max(other.depth),
             division_error: self.division_error.max(other.division_error),
             divisors: self.divisors.hull(other.divisors),
+            written_factors: self.written_factors.hull(other.written_factors),
             precision: self.precision.or(other.precision),
         }
     }
@@ -197,6 +202,15 @@ impl Polynomial {
         let grain = f64::INFINITY;
         Self { positive: 0.0, negative: 0.0, least: 1.0, grain, finest_grain: 1.0, terms: 0, degree: 0, ..self }
     }
+}
+
+/// From the least magnitude to the greatest, and 1, which is the product of no factors.
+fn magnitudes(values: Interval) -> Interval {
+    Interval { low: values.least().min(1.0), high: values.most().max(1.0) }
+}
+
+fn times(one: Interval, other: Interval) -> Interval {
+    Interval { low: one.low * other.low, high: one.high * other.high }
 }
 
 /// The value of the lowest bit that is set.
@@ -225,6 +239,7 @@ impl From<Formula> for Polynomial {
             depth: 0,
             division_error: 0.0,
             divisors: NO_DIVISORS,
+            written_factors: magnitudes(outcomes),
             precision,
         };
         if is_zero { factor.vanished() } else { factor }
@@ -251,7 +266,7 @@ impl Add for Polynomial {
             terms: self.terms.saturating_add(other.terms),
             ..self.or(other)
         };
-        sum.deepened()
+        Self { written_factors: magnitudes(sum.unrounded), ..sum }.deepened()
     }
 }
 
@@ -299,10 +314,8 @@ impl Mul for Polynomial {
             degree: self.degree.saturating_add(other.degree),
             depth: self.depth.max(other.depth),
             division_error: self.division_error + other.division_error,
-            divisors: Interval {
-                low: self.divisors.low * other.divisors.low,
-                high: self.divisors.high * other.divisors.high,
-            },
+            divisors: times(self.divisors, other.divisors),
+            written_factors: times(self.written_factors, other.written_factors),
             precision: self.precision.or(other.precision),
         };
         if product.terms == 0 { product.vanished() } else { product.deepened() }

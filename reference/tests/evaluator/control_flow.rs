@@ -207,6 +207,4 @@ fn what_is_not_known_is_refused_by_name() {
         program.builder.ext_inst(int, None, set, 2, vec![Operand::IdRef(program.row); 3]).unwrap();
     });
     assert_eq!(vendor, Error::Unknown("instruction 2 of SPV_AMD_shader_trinary_minmax".into()));
-    let relaxed = refusal(|program| program.builder.decorate(program.row, spirv::Decoration::RelaxedPrecision, []));
-    assert!(relaxed.to_string().contains("RelaxedPrecision"));
 }

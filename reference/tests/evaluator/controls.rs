@@ -198,10 +198,10 @@ fn a_widening_may_leave_out_the_rounding_before_it() {
 }
 
 #[test]
-fn what_may_be_rearranged_through_memory_is_unconstrained_in_that_cell_alone() {
-    let (mut program, ids) = with_inputs([3.0, 5.0]);
+fn what_may_be_rearranged_through_memory_is_so_in_that_cell_alone() {
+    let (mut program, ids) = with_inputs([1e8, 1.0]);
     let (single, indices) = (program.scalar(F32), [0, 1].map(|index| program.constant(U32, index)));
-    let buffer = program.buffer(single, singles(&[0.0, 7.0]));
+    let buffer = program.buffer(single, singles(&[0.0, 1e8]));
     let pointers = indices.map(|index| program.element(buffer, index));
     let sum = program.compute(Op::FAdd, F32, &ids);
     program.store(pointers[0], sum);
@@ -211,7 +211,9 @@ fn what_may_be_rearranged_through_memory_is_unconstrained_in_that_cell_alone() {
         program.output(difference, 1);
     }
     let results = program.run();
-    assert_eq!([1, 2].map(|output| results.outputs[output].get(0).into_owned()), [Allowed::Any, one_of(&[4.0])]);
+    let [computed, given] = [1, 2].map(|output| results.outputs[output].get(0).into_owned());
+    assert!(one_of(&[0.0, 1.0, 8.0]).is_subset_of(&computed) && !computed.overlaps(&one_of(&[100.0])));
+    assert_eq!(given, one_of(&[0.0, -0.0]));
 }
 
 #[test]
