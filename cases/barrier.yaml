@@ -30,9 +30,10 @@ values:
 
 defaults:
   matrix: {memory: memories, model: models}
-  spread: {fence: fences, workgroup: workgroups, type: cell_types}
+  spread: {fence: fences, workgroup: workgroups, type: cell_types, debug: debug_levels}
   # Only the Vulkan memory model has that scope.
   when: model != "glsl450" or fence != "queue_family"
+  debug_info: "{{ debug }}"
   dispatch: 5
   buffers: {value: mixed}
   lengths: {cells: "{{ 5 if memory == 'buffer' else '' }}"}

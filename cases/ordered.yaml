@@ -80,7 +80,8 @@ cases:
       idiom: [compact, allocate, link, multiply, queue]
       memory: {workgroup: {class: Workgroup, scope: 2}, buffer: {class: StorageBuffer, scope: 1}}
       model: [glsl450, by_access]
-    spread: {workgroup: workgroups}
+    spread: {workgroup: workgroups, debug: debug_levels}
+    debug_info: "{{ debug }}"
     vars: {type: u32}
     buffers: {value: mixed}
     lengths: {list: "{{ 2048 if idiom in ['compact', 'allocate', 'queue'] else '' }}"}

@@ -5,7 +5,7 @@ use cts_gen_fault_layer::Fault;
 
 const OP_ATOMIC_I_ADD: u16 = 234;
 const OP_ATOMIC_OR: u16 = 241;
-const COMPACT: &str = "spirv.ordered.counter.compact.buffer.glsl450.64x1x1";
+const COMPACT: &str = "spirv.ordered.counter.compact.buffer.glsl450.64x1x1.none";
 
 #[test]
 fn a_list_that_is_filled_by_tickets_passes_in_the_order_that_the_device_took() {

@@ -29,6 +29,19 @@ fn variables_that_share_written_memory_must_be_aliased() {
 }
 
 #[test]
+fn a_whole_store_may_write_the_padding_within_it() {
+    let shader = "#extension GL_EXT_buffer_reference : require
+        layout(local_size_x = 1) in;
+        layout(buffer_reference) buffer Words { uint words[8]; };
+        layout(buffer_reference, row_major) buffer Matrix { mat3x2 matrix; };
+        layout(push_constant) uniform Push { Words target; };
+        void main() { Matrix(target).matrix = mat3x2(2, 2, 2, 2, 2, 2); }";
+    let words =
+        allowed(&case(shader, "dispatch: 1, buffers: {target: address(words), words: 'repeat(8, 9)'}"), "words");
+    assert_eq!([2, 3, 4, 7].map(|word| words[word].exact()), [Some(0x4000_0000), None, Some(0x4000_0000), Some(9)]);
+}
+
+#[test]
 fn a_row_major_matrix_is_indexed_by_its_strides() {
     let shader = format!(
         "{ONE}layout(binding = 0, row_major) readonly buffer M {{ uint column; mat2x3 m; }};

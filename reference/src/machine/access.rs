@@ -1,12 +1,14 @@
 //! Loads and stores: a whole column at once where they are plain, and otherwise lane by lane.
 
 use super::Machine;
+use super::memory::Reference;
 use super::moment::{Kind, Manner};
 use super::pointer::{offset_of, view_of};
 use super::race::Stamp;
 use super::reach::{Reach, Spot};
 use super::region::{Cells, Region, Sharing};
 use crate::Error;
+use crate::ops::relaxed;
 use crate::value::{History, Leaf, Value};
 use cts_gen_model::layout::Field;
 use cts_gen_model::scalar::Scalar;
@@ -24,6 +26,13 @@ fn as_run(cells: &[usize]) -> Option<Range<usize>> {
 
 fn scalars(shape: &[Field]) -> Vec<Scalar> {
     shape.iter().map(|field| field.scalar).collect()
+}
+
+/// The bytes between the fields.
+fn gaps(shape: &[Field]) -> Vec<usize> {
+    let mut fields = shape.to_vec();
+    fields.sort_by_key(|field| field.offset);
+    fields.windows(2).flat_map(|pair| pair[0].end()..pair[1].offset).collect()
 }
 
 impl Machine<'_> {
@@ -61,21 +70,49 @@ impl Machine<'_> {
                 None => self.load_lanes(&reach, field, manner)?,
             });
         }
-        Ok(self.context.controls.moved(self.context.module, result, value, &scalars(&shape)))
+        let scalars = scalars(&shape);
+        let value = relaxed::through(self.context, pointer, value, &scalars);
+        Ok(self.context.controls.moved(self.context.module, result, value, &scalars))
     }
 
     pub(super) fn store(&mut self, pointer: Word, value: Value) -> Result<(), Error> {
         let (shape, manner) = (self.shape(pointer)?, self.manner(pointer, Kind::Write));
         let reach = self.reach(pointer, &shape, manner.alignment)?;
         self.spend(self.active.len() * shape.len())?;
-        let value = self.context.controls.moved(self.context.module, None, value, &scalars(&shape));
+        let scalars = scalars(&shape);
+        let value = relaxed::through(self.context, pointer, value, &scalars);
+        let value = self.context.controls.moved(self.context.module, None, value, &scalars);
         for (&field, leaf) in shape.iter().zip(value) {
             match self.plain_cells(&reach, field).filter(|(view, _)| self.is_writable(*view)) {
                 Some((view, cells)) => self.store_column(view, &cells, leaf, manner)?,
                 None => self.store_lanes(&reach, field, &leaf, manner)?,
             }
         }
+        if self.may_show_padding(&reach, pointer)? {
+            for offset in gaps(&shape) {
+                self.spend(self.active.len())?;
+                self.store_lanes(
+                    &reach,
+                    Field { offset, scalar: Scalar::unsigned(8) },
+                    &Leaf::uniform(Allowed::Any),
+                    manner,
+                )?;
+            }
+        }
         Ok(())
+    }
+
+    /// A store of a whole aggregate may write the padding within it (Vulkan, "Memory Location"). That matters only
+    /// where the same bytes have another type too.
+    fn may_show_padding(&self, reach: &Reach, pointer: Word) -> Result<bool, Error> {
+        let is_aggregate = self.context.pointee(pointer)?.numeric().is_none_or(|numeric| numeric.columns > 1);
+        let has_other_types = |spot: Spot| {
+            let own = &self.views[spot.view];
+            let mut views = self.views.iter().filter(|view| view.region == own.region);
+            self.regions[own.region].map.is_some() && (own.reference == Reference::Address || views.nth(1).is_some())
+        };
+        let mut spots = (0..self.active.len()).filter_map(|index| reach.spot(index));
+        Ok(is_aggregate && !self.is_lenient && spots.any(has_other_types))
     }
 
     fn is_writable(&self, view: usize) -> bool {

@@ -29,7 +29,7 @@ use crate::context::Context;
 use crate::execution::{Execution, Order, Results};
 use crate::lift::Faults;
 use crate::value::{Leaf, Value};
-use crate::{Error, Undefined};
+use crate::{Error, Undefined, ops};
 use atomic::Addends;
 use control::Functions;
 use cts_gen_model::Allowed;
@@ -282,6 +282,7 @@ impl<'a> Machine<'a> {
 
     /// Sets `id` in the active lanes, and leaves it as it is in the others.
     fn set(&mut self, id: Word, value: Value) {
+        let value = ops::relaxed::result(self.context, id, value);
         let register = &mut self.registers[id as usize];
         if self.active.len() == self.lanes {
             *register = Some(value);
