@@ -190,3 +190,9 @@ cases:
     spread: {type: [u32, u8, u64, f32, v3i16, m2v2f32]}
     buffers: {a: "uniform(64, 0, max)"}
     max_rows: 256
+
+  # Lines stand before the phis too.
+  - name: debug_info
+    matrix: {level: [lines, full], outer: constructs, inner: [if, fall, do, continuing, call]}
+    debug_info: "{{ level }}"
+    vars: {nest: "while {{ outer }} {{ inner }}"}

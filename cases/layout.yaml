@@ -205,3 +205,8 @@ cases:
     rows: 2
     buffers: {a: [1, 2, 3, 4, 5, 6, 7, 8], i: [0, 1]}
     expect: {result: [1, 2, 7, 8]}
+
+  - name: debug_info
+    matrix: {level: [lines, full], type: types}
+    debug_info: "{{ level }}"
+    vars: {access: dynamic_scalars, layout: std430}

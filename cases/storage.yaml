@@ -133,6 +133,8 @@ cases:
   # The callee runs three times. It returns a part of its variable and then overwrites one: a Function variable must
   # be initialized again for each call, also once the callee is inlined in the loop, and a Private one must not.
   - name: initializer
+    spread: {debug: [none, full]}
+    debug_info: "{{ debug }}"
     matrix:
       of:
         scalar: {type: u32, value: "%u32_41", path: ""}
