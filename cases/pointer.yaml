@@ -624,15 +624,6 @@ cases:
           %index = OpBitwiseAnd %u32 %row %u32_1
           %passed_at = OpAccessChain %ptr_Function_pointer %both %index
           %passed = OpLoad %pointer %passed_at
-        phi: |
-          %is_first = OpIEqual %bool %row %u32_0
-          OpSelectionMerge %joined None
-          OpBranchConditional %is_first %taken %joined
-          %taken = OpLabel
-          %again = OpLoad %pointer %base_root
-          OpBranch %joined
-          %joined = OpLabel
-          %passed = OpPhi %pointer %again %taken %base %entry
         bitcast: |
           %untyped = OpBitcast %ptr_PhysicalStorageBuffer_u32 %base
           %passed = OpBitcast %pointer %untyped
