@@ -93,6 +93,7 @@ fn errors_name_the_file_the_line_and_what_to_do() {
     let sandbox = sandbox(GLSL);
     sandbox.write("typo.comp", SCALE.replace("* factor", "* faktor"));
     sandbox.write("new.comp", SCALE.replace("#include", "#extension GL_EXT_not_yet : require\n#include"));
+    sandbox.write("nul.comp", format!("{SCALE}\0"));
     sandbox.write("cut.spv", [3, 2, 0x23, 7, 0]);
     sandbox.write("part.spvasm", "OpNop");
     for (keys, parts) in [
@@ -103,6 +104,7 @@ fn errors_name_the_file_the_line_and_what_to_do() {
         ("shader: scale.comp, defines: {-o x: 1}", ["mine.yaml:3", "`-o x` is not the name of a macro"]),
         ("shader: scal.comp", ["there is no file `scal.comp`", "did you mean `scale.comp`?"]),
         ("shader: new.comp, includes: lib", ["needs GL_EXT_not_yet", "conda-forge"]),
+        ("shader: nul.comp", ["nul.comp:12", "holds a NUL"]),
         ("shader: cut.spv", ["cut.spv: 5 bytes", "whole number"]),
         ("shader: part.spvasm", ["no `OpMemoryModel`", "`template`"]),
         ("shader: demo.yaml", ["does not tell its language", ".spvasm"]),

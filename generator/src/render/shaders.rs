@@ -151,6 +151,10 @@ impl Shader {
     fn glsl(&self, stage: &str) -> Result<Compiled, Stop> {
         let text = read_text(&self.path)?;
         let place = Place::of_text(&self.path.to_string_lossy(), &text);
+        // glslang would stop at a NUL and drop the rest in silence.
+        if let Some(nul) = text.find('\0') {
+            return Err(place.at(nul..nul + 1).error("invalid GLSL: the text holds a NUL").into());
+        }
         let file = SourceFile { path: &self.path, includes: &self.includes, defines: &self.defines };
         let glsl = Glsl { text: &text, place: &place, stage, file: Some(file) };
         foreign::in_first_version(&self.minors(None), |version| foreign::from_bytes(&glsl.compile(version)?))
