@@ -53,6 +53,25 @@ cases:
     vars: {type: f32, carrier: phi, step: "%term = OpFMul T %b %n  %part = OpFAdd T %x %term  %next = OpFSub T %part %c"}
     buffers: {a: "range(-3, 3)", b: "range(1, 9)", c: "range(5, 8)", passes: set(12 5)}
 
+  # An invocation that leaves the loop first must keep its last %next, though the variable now holds that value too.
+  - name: loop.live_out
+    template: stage.spvasm
+    vars:
+      body: |
+        %cell = OpVariable %ptr_Function_f32 Function %f32_0
+        {{ <input name="limit" type="f32" /> }}
+        OpBranch %head
+        %head = OpLabel
+        %x = OpLoad %f32 %cell
+        %next = OpFAdd %f32 %x %f32_1
+        OpStore %cell %next
+        %more = OpFOrdLessThan %bool %next %limit
+        OpLoopMerge %done %head None
+        OpBranchConditional %more %head %done
+        %done = OpLabel
+        {{ <output name="next" type="f32" /> }}
+    buffers: {limit: [1, 3, 2, 5]}
+
   # Straight-line code, which a compiler is free to regroup.
   - name: long_sum
     matrix: {type: floats}

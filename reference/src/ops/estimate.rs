@@ -6,7 +6,7 @@
 use super::formula::Formula;
 use super::interval::Interval;
 use super::polynomial::Polynomial;
-use super::precision::{DIVISION_ULPS, Precision};
+use super::precision::Precision;
 use cts_gen_model::Allowed;
 use cts_gen_model::scalar::Scalar;
 use std::ops::{Add, Div, Mul, Neg, Sub};
@@ -208,11 +208,6 @@ impl Div for Estimate {
     type Output = Self;
 
     fn div(self, divisor: Self) -> Self {
-        let quotient = Self::from(self.polynomial.mul(divisor.polynomial.reciprocal(divisor.outcomes)));
-        if quotient.polynomial.terms() > 0 {
-            return quotient;
-        }
-        // Even a quotient of zero may be some ULP off.
-        quotient.covering(quotient.outcomes, self.precision().ulps(DIVISION_ULPS, 0.0))
+        self.polynomial.mul(divisor.polynomial.reciprocal(divisor.outcomes)).into()
     }
 }

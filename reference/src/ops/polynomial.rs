@@ -131,9 +131,11 @@ impl Polynomial {
     /// One over a value with these `outcomes`. A compiler may divide each term on its own, and by each factor in turn.
     pub fn reciprocal(self, outcomes: Interval) -> Self {
         let (one, precision) = (Interval::point(1.0), self.precision);
-        let factor = Self::from(Formula { exact: one / self.exact, outcomes: one / outcomes, precision });
+        let factor = Self::from(Formula { exact: one / self.exact, outcomes: one / self.unrounded, precision });
         let divisors = magnitudes(outcomes).hull(self.written_factors);
         let degree = self.factors().map_or(1, |(count, _)| count);
+        // Each term may get its own copy of the divisor, rounded in its own way.
+        let of_divisor = outcomes.excess_over(self.unrounded) / outcomes.least() / precision.epsilon();
         // The ULP just above 1 is epsilon.
         let each = precision.ulps(DIVISION_ULPS, 1.5) / precision.epsilon() + COMMON_DENOMINATOR_ULPS;
         Self {
@@ -144,7 +146,7 @@ impl Polynomial {
             finest_grain: 0.0,
             degree,
             depth: self.depth,
-            division_error: each * f64::from(self.degree),
+            division_error: each * f64::from(self.degree) + of_divisor,
             divisors,
             written_factors: one / divisors,
             ..factor
@@ -199,8 +201,9 @@ impl Polynomial {
 
     /// Without the terms, which are all zero. Their partial results may still overflow.
     fn vanished(self) -> Self {
-        let grain = f64::INFINITY;
-        Self { positive: 0.0, negative: 0.0, least: 1.0, grain, finest_grain: 1.0, terms: 0, degree: 0, ..self }
+        // A division may err by some ULP even at zero.
+        let (grain, least) = (f64::INFINITY, if self.division_error > 0.0 { 0.0 } else { 1.0 });
+        Self { positive: 0.0, negative: 0.0, least, grain, finest_grain: least, terms: 0, degree: 0, ..self }
     }
 }
 

@@ -209,7 +209,7 @@ fn ends(set: &Allowed) -> [f64; 2] {
 }
 
 proptest! {
-    #![proptest_config(config(std::env::var("N").map_or(600, |n| n.parse().unwrap())))]
+    #![proptest_config(config(1000))]
 
     #[test]
     fn every_rewriting_and_rounding_is_allowed(seed in any::<u64>().no_shrink()) {
