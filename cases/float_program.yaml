@@ -58,19 +58,24 @@ cases:
     template: stage.spvasm
     vars:
       body: |
-        %cell = OpVariable %ptr_Function_f32 Function %f32_0
-        {{ <input name="limit" type="f32" /> }}
+        {{ <input name="passes" type="u32" /> }}
+        %cells = OpVariable %ptr_Function_arr4_f32 Function
+        %place = OpBitwiseAnd %u32 %row %u32_3
+        %cell = OpAccessChain %ptr_Function_f32 %cells %place
+        OpStore %cell %f32_0
         OpBranch %head
         %head = OpLabel
+        %pass = OpPhi %u32 %u32_0 %entry %next_pass %head
         %x = OpLoad %f32 %cell
         %next = OpFAdd %f32 %x %f32_1
         OpStore %cell %next
-        %more = OpFOrdLessThan %bool %next %limit
+        %next_pass = OpIAdd %u32 %pass %u32_1
+        %more = OpULessThan %bool %next_pass %passes
         OpLoopMerge %done %head None
         OpBranchConditional %more %head %done
         %done = OpLabel
         {{ <output name="next" type="f32" /> }}
-    buffers: {limit: [1, 3, 2, 5]}
+    buffers: {passes: [1, 3, 2, 5]}
 
   # Straight-line code, which a compiler is free to regroup.
   - name: long_sum
