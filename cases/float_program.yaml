@@ -53,6 +53,30 @@ cases:
     vars: {type: f32, carrier: phi, step: "%term = OpFMul T %b %n  %part = OpFAdd T %x %term  %next = OpFSub T %part %c"}
     buffers: {a: "range(-3, 3)", b: "range(1, 9)", c: "range(5, 8)", passes: set(12 5)}
 
+  # An invocation that leaves the loop first must keep its last %next, though the variable now holds that value too.
+  - name: loop.live_out
+    template: stage.spvasm
+    vars:
+      body: |
+        {{ <input name="passes" type="u32" /> }}
+        %cells = OpVariable %ptr_Function_arr4_f32 Function
+        %place = OpBitwiseAnd %u32 %row %u32_3
+        %cell = OpAccessChain %ptr_Function_f32 %cells %place
+        OpStore %cell %f32_0
+        OpBranch %head
+        %head = OpLabel
+        %pass = OpPhi %u32 %u32_0 %entry %next_pass %head
+        %x = OpLoad %f32 %cell
+        %next = OpFAdd %f32 %x %f32_1
+        OpStore %cell %next
+        %next_pass = OpIAdd %u32 %pass %u32_1
+        %more = OpULessThan %bool %next_pass %passes
+        OpLoopMerge %done %head None
+        OpBranchConditional %more %head %done
+        %done = OpLabel
+        {{ <output name="next" type="f32" /> }}
+    buffers: {passes: [1, 3, 2, 5]}
+
   # Straight-line code, which a compiler is free to regroup.
   - name: long_sum
     matrix: {type: floats}
