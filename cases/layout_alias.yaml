@@ -54,3 +54,25 @@ cases:
     matrix: {access: [store_vectors, store_scalars], type: types}
     buffers: {words: normal_words, a: distinct}
     lengths: {a: 16}
+
+  # Column 0 of a row-major matrix is words 0 and 2.
+  - name: workgroup.row_major_column
+    template: stage.spvasm
+    spirv: "1.4"
+    rows: 1
+    buffers: {a: [1, 2]}
+    vars:
+      local_size: 1
+      body: |
+        {{ <input name="a" type="v2f32" /> }}
+        %typed_block = OpTypeStruct %m2v2f32  OpDecorate %typed_block Block  OpMemberDecorate %typed_block 0 Offset 0
+        OpMemberDecorate %typed_block 0 RowMajor  OpMemberDecorate %typed_block 0 MatrixStride 8
+        %raw_block = OpTypeStruct %v4f32  OpDecorate %raw_block Block  OpMemberDecorate %raw_block 0 Offset 0
+        %typed = OpVariable %ptr_Workgroup_typed_block Workgroup  OpDecorate %typed Aliased
+        %raw = OpVariable %ptr_Workgroup_raw_block Workgroup  OpDecorate %raw Aliased
+        %words = OpAccessChain %ptr_Workgroup_v4f32 %raw %u32_0
+        OpStore %words %v4f32_9
+        %column = OpAccessChain %ptr_Workgroup_v2f32 %typed %u32_0 %u32_0
+        OpStore %column %a
+        %result = OpLoad %v4f32 %words
+        {{ <output name="result" type="v4f32" /> }}

@@ -639,3 +639,53 @@ cases:
         %word_at = OpAccessChain %{{ P }}_u32 %passed %u32_0 %u32_0
         %result = OpLoad %u32 %word_at Aligned 4
         {{ output }}
+
+  # Each invocation reads back its own row of a Workgroup array. The capability alone is enough to go wrong.
+  - name: variable.workgroup_rows
+    template: stage.spvasm
+    matrix:
+      declares: {nothing: "", capability: OpCapability VariablePointers}
+      rows:
+        nested: {array: arr64_arr4_u32, path: "%local %u32_3"}
+        flat: {array: arr64_u32, path: "%local"}
+    buffers: {a: "list(range(1, 64))"}
+    vars:
+      body: |
+        {{ declares }} {{ <input name="a" type="u32" /> }}
+        %shared = OpVariable %ptr_Workgroup_{{ array }} Workgroup
+        %local = OpLoad %u32 %LocalInvocationIndex
+        %cell = OpAccessChain %ptr_Workgroup_u32 %shared {{ path }}
+        OpStore %cell %a
+        {{ <barrier /> }}
+        %result = OpLoad %u32 %cell
+        {{ output }}
+
+  # One atomic through a pointer, and nothing else.
+  - name: variable.lone_atomic
+    template: stage.spvasm
+    matrix:
+      class: [Workgroup, StorageBuffer]
+      by:
+        chain: "%chosen = OpCopyObject %pointer %cell"
+        select: "%chosen = OpSelect %pointer %odd %cell %spare"
+        variable: "%kept = OpVariable %ptr_Function_pointer Function  OpStore %kept %cell  %chosen = OpLoad %pointer %kept"
+    buffers: {a: "list(range(1, 64))"}
+    vars:
+      body: |
+        OpCapability VariablePointers
+        {{ <input name="a" type="u32" /> }} {{ odd }}
+        %pointer = OpTypePointer {{ class }} %u32
+        {% if class == "Workgroup" %}
+          %shared = OpVariable %ptr_Workgroup_arr128_u32 Workgroup
+          %upper = OpIAdd %u32 %row %u32_64
+          %cell = OpAccessChain %pointer %shared %row
+          %spare = OpAccessChain %pointer %shared %upper
+        {% else %}
+          {{ <buffer name="cells" type="u32" count={2} /> }}
+          %cell = OpAccessChain %pointer %cells_buffer %u32_0 %row %u32_0
+          %spare = OpAccessChain %pointer %cells_buffer %u32_0 %row %u32_1
+        {% endif %}
+        OpStore %cell %a  OpStore %spare %u32_7
+        {{ by }}
+        %result = OpAtomicIAdd %u32 %chosen %u32_2 %u32_0 %u32_1
+        {{ output }}

@@ -10,9 +10,9 @@ use crate::value::{Leaf, Value, all_within, lane_count};
 use crate::{Error, context};
 use cts_gen_model::scalar::Scalar;
 use cts_gen_model::{Allowed, Column};
-use cts_gen_spirv::ResourceKind;
 use cts_gen_spirv::opcode::Hazard;
 use cts_gen_spirv::types::Type;
+use cts_gen_spirv::{ResourceKind, id_operands};
 use rspirv::dr::Instruction;
 use spirv::{Capability, Op, StorageClass, Word};
 
@@ -86,7 +86,24 @@ impl Machine<'_> {
                 None => self.lane_by_lane(indexing, &pointer, &index).into(),
             };
         }
+        if is_physical && matches!(chain.class.opcode, Op::PtrAccessChain | Op::InBoundsPtrAccessChain) {
+            self.refuse_negative_offset(ids[0], &pointer)?;
+        }
         Ok(vec![pointer])
+    }
+
+    /// The offsets of all chains since an address may be summed in 32 bits (Vulkan, "Buffer Indexing Calculations").
+    fn refuse_negative_offset(&mut self, mut base: Word, pointer: &Leaf) -> Result<(), Error> {
+        use Op::{AccessChain, CopyObject, InBoundsAccessChain, InBoundsPtrAccessChain, PtrAccessChain};
+        let leads_on = [AccessChain, InBoundsAccessChain, PtrAccessChain, InBoundsPtrAccessChain, CopyObject];
+        while let Some(earlier) = self.functions.definition(base).filter(|any| leads_on.contains(&any.class.opcode)) {
+            base = id_operands(earlier).next().unwrap_or(0);
+        }
+        let address = self.get(base)?.remove(0);
+        let is_below = |index: &usize| pointer.bits_at(*index).zip(address.bits_at(*index)).is_some_and(|(a, b)| a < b);
+        let cause = "goes below the address that its chains began at, which 32-bit offsets cannot";
+        self.fault((0..self.active.len()).filter(is_below).map(|index| (Some(index), cause)).collect());
+        Ok(())
     }
 
     /// VUID-RuntimeSpirv-UniformBufferArrayNonUniformIndexing-10134 and 10136.

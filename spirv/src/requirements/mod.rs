@@ -58,7 +58,8 @@ pub fn of_module(module: &Module, needs: &mut Needs) {
 pub fn of_shader(shader: &Shader, resources: &[Resource], needs: &mut Needs) -> Result<(), Error> {
     let stage = shader.entry.stage().unwrap_or(Stage::Compute);
     // VUID-RuntimeSpirv-NonWritable-06340 and 06341 hold even for a buffer that is only read.
-    if resources.iter().any(|resource| resource.kind.is_storage() && !resource.non_writable) {
+    let is_writable = resources.iter().any(|resource| resource.kind.is_storage() && !resource.non_writable);
+    if is_writable || shader.addressed_types().iter().any(|(_, is_written)| *is_written) {
         needs.extend(match stage {
             Stage::Fragment => Some(Requirement::feature("fragmentStoresAndAtomics")),
             Stage::Vertex | Stage::TessControl | Stage::TessEval | Stage::Geometry => {
