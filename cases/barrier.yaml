@@ -200,6 +200,9 @@ cases:
         {{ <end_for name="turn" /> }}
         {{ <begin_if name="goes_on" test="OpULessThan" of="%round %u32_2" /> }}
           {{ sync }}
+          %kept = OpLoad %{{ type }} %heard
+          %marked = OpNot %{{ type }} %kept
+          OpStore %heard %marked
         {{ <end_if name="goes_on" /> }}
       {{ <end_for name="round" /> }}
       %result = OpLoad %{{ type }} %heard

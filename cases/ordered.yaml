@@ -54,8 +54,10 @@ cases:
       {% if use in ["computed_index", "some_invocations"] %}
         {{ <input name="choice" type="u32" /> }}
         %index = OpUMod %u32 %choice %u32_5
+        %late = OpISub %u32 %u32_{{ size - 1 }} %index
       {% endif %}
-      %target = {{ at }} {{ "%index" if use == "computed_index" else "%u32_1" }}
+      {# The last invocations fill the cells, so that the first must wait for them. #}
+      %target = {{ at }} {{ "%late" if use == "computed_index" else "%u32_" ~ (size - 1) }}
       {% if use == "some_invocations" %}{{ <begin_if name="joins" test="OpULessThan" of="%index %u32_2" /> }}{% endif %}
       {% if op == "CompareExchange" %}%seen = OpAtomicLoad %{{ type }} %target %u32_2 %u32_0{% endif %}
       %old = OpAtomic{{ op }} %{{ type }} %target %u32_2 %u32_0
@@ -92,8 +94,9 @@ cases:
       {{ <input name="value" type="u32" /> }}
       {% if class == "Workgroup" %}
         %counter = {{ at }} %u32_0
-        {{ <begin_if name="leads" test="OpIEqual" of="%local %u32_0" /> }}
-          OpStore %counter %u32_{{ start }} {{ on_store }}
+        {{ <begin_if name="leads" test="OpIEqual" of={"%local %u32_" ~ (size - 1)} /> }}
+          %initial = OpISub %u32 %local %u32_{{ size - 1 - start }}
+          OpStore %counter %initial {{ on_store }}
         {{ <end_if name="leads" /> }}
         {{ sync }}
         %base = OpIMul %u32 %group %u32_512
@@ -226,7 +229,7 @@ cases:
       %own = {{ at }} %local
       OpStore %own %value {{ on_store }}
       {{ everything }}
-      {{ <begin_if name="leads" test="OpIEqual" of="%local %u32_0" /> }}
+      {{ <begin_if name="leads" test="OpIEqual" of={"%local %u32_" ~ (size - 1)} /> }}
         %tickets = OpAccessChain %ptr_StorageBuffer_u32 %tickets_buffer %u32_0 %u32_0
         %drawn = OpAtomicIIncrement %u32 %tickets %u32_1 %u32_{{ 72 + available + visible }}
         OpStore %ticket %drawn {{ on_store }}
@@ -234,7 +237,8 @@ cases:
       {{ everything }}
       %number = OpLoad %u32 %ticket {{ on_load }}
       {{ <begin_if name="is_last" test="OpIEqual" of="%number %u32_5" /> }}
-        %total = OpVariable %ptr_Function_u32 Function %u32_0
+        %total = OpVariable %ptr_Function_u32 Function
+        OpStore %total %group
         {{ <begin_for name="each" limit="%u32_6" /> }}
           %part_at = {{ at | replace(from="%group", to="%each") }} %local
           %part = OpLoad %u32 %part_at {{ on_load }}

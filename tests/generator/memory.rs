@@ -93,6 +93,12 @@ fn a_descriptor_index_must_be_uniform_or_say_that_it_is_not() {
 }
 
 #[test]
+fn a_set_gives_each_buffer_of_an_array_other_values() {
+    let case = case(&array_of_buffers("4", "nonuniformEXT(i)"), "dispatch: 2, buffers: {bins: 'range(5, 9)'}");
+    assert_eq!(exact(&case, "result"), [5, 6, 7, 8]);
+}
+
+#[test]
 fn a_runtime_array_of_descriptors_needs_its_number() {
     let shader = array_of_buffers("", "nonuniformEXT(i)");
     assert_refused(&shader, "dispatch: 1", &["write `descriptors: {bins: 4}`"]);

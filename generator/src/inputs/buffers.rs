@@ -19,6 +19,8 @@ pub struct BufferRecipe {
     /// What else a key may call it: its array, its block, its binding, and the other variables on that.
     pub aliases: Vec<String>,
     pub members: Vec<(String, Part)>,
+    /// Its place among several of one array or block. It takes a set from that value on, so that they differ.
+    pub number: usize,
     pub kind: ResourceKind,
     pub bound: Bound,
     pub is_written: bool,
@@ -61,6 +63,7 @@ impl BufferRecipe {
             name: names[0].clone(),
             aliases: names[1..].to_vec(),
             members,
+            number: 0,
             kind: ResourceKind::StorageBuffer,
             bound: Bound::Nowhere,
             is_written,
@@ -113,13 +116,13 @@ impl BufferRecipe {
     pub fn element(&self, number: usize) -> Self {
         let shared = [&self.name].into_iter().chain(&self.aliases);
         let aliases = shared.flat_map(|name| [name.clone(), format!("{name}.{number}")]).collect();
-        Self { name: format!("{}.{number}", self.name), aliases, ..self.clone() }
+        Self { name: format!("{}.{number}", self.name), aliases, number, ..self.clone() }
     }
 
     /// A second or later buffer of a block that addresses lead to.
     pub fn further(&self, number: usize) -> Self {
         let aliases = self.aliases.iter().map(|name| format!("{name}.{number}")).collect();
-        Self { name: format!("{}.{number}", self.name), aliases, ..self.clone() }
+        Self { name: format!("{}.{number}", self.name), aliases, number, ..self.clone() }
     }
 
     /// The buffer `a` of the id `%a_buffer` is `a` or `a_buffer`, with or without the `%`.

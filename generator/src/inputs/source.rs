@@ -39,7 +39,7 @@ impl Source {
         let Some(fill) = &buffer.fill else { return Ok(Self::Pattern) };
         let layout = &buffer.layout;
         if !recipe.sets.is_literal(fill) {
-            let mut known = SetsByType { recipe, fill, name: &buffer.name, sets: Vec::new() };
+            let mut known = SetsByType { recipe, fill, name: &buffer.name, first: buffer.number, sets: Vec::new() };
             if !buffer.is_row_input() {
                 let count = layout.value_count(buffer.length.unwrap_or(0));
                 return Ok(Self::Whole(known.spread_over(layout.fields().take(count.min(limits::CASE_VALUES + 1)))?));
@@ -55,7 +55,8 @@ impl Source {
         let mut fixed = Vec::new();
         if buffer.fills_array {
             let default = Expression::named(DEFAULT_SET, &fill.place);
-            let mut known = SetsByType { recipe, fill: &default, name: &buffer.name, sets: Vec::new() };
+            let mut known =
+                SetsByType { recipe, fill: &default, name: &buffer.name, first: buffer.number, sets: Vec::new() };
             fixed = known.spread_over(layout.fixed.iter().copied())?;
         }
         let part = if buffer.fills_array { Part::Array } else { Part::Whole };
@@ -97,7 +98,8 @@ pub fn head(recipe: &Recipe, buffer: &BufferRecipe) -> Result<Vec<(usize, Vec<u6
             (buffer.layout_of(&Part::Fixed(fields.clone())), &format!("{}{}", buffer.name, fields.start));
         let values = match recipe.sets.is_literal(fill) {
             true => recipe.sets.inputs(fill, &layout, name)?,
-            false => SetsByType { recipe, fill, name, sets: Vec::new() }.spread_over(layout.fields())?,
+            false => SetsByType { recipe, fill, name, first: buffer.number, sets: Vec::new() }
+                .spread_over(layout.fields())?,
         };
         if values.len() != fields.len() {
             return Err(fill.place.error(format!(
@@ -116,6 +118,7 @@ struct SetsByType<'a> {
     recipe: &'a Recipe,
     fill: &'a Expression,
     name: &'a str,
+    first: usize,
     sets: Vec<(Scalar, Rc<[u64]>)>,
 }
 
@@ -129,8 +132,11 @@ impl SetsByType<'_> {
         Ok(set)
     }
 
-    /// The set's values in order, over and over.
+    /// The set's values in order from the `first`, over and over.
     fn spread_over(&mut self, fields: impl Iterator<Item = Field>) -> Result<Vec<u64>> {
-        fields.enumerate().map(|(index, field)| self.get(field.scalar).map(|set| set[index % set.len()])).collect()
+        fields
+            .enumerate()
+            .map(|(index, field)| self.get(field.scalar).map(|set| set[(self.first + index) % set.len()]))
+            .collect()
     }
 }
