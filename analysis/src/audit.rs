@@ -99,7 +99,8 @@ fn audit_faults(case: &Case, is_wanted: fn(Fault) -> bool) -> Result<Vec<Trial>,
         let fault = describe(&module, &mutant);
         Trial { fault: if is_structural { names.explain(&fault) } else { fault }, fate, is_structural }
     };
-    let mutants = mutants(&program, !tested.specialization.is_empty());
+    let is_own = |id| case.plan.record.is_none() || !names.name(id).starts_with("cts_");
+    let mutants = mutants(&program, !tested.specialization.is_empty(), is_own);
     Ok(mutants.into_iter().filter(|mutant| is_wanted(mutant.fault)).map(trial).collect())
 }
 

@@ -2,10 +2,11 @@
 //! A mask stands for every component of a vector. What is not modelled may set and read every bit.
 
 use cts_gen_model::scalar::Scalar;
+use cts_gen_reference::MAX_STEPS;
 use cts_gen_spirv::Module;
 use cts_gen_spirv::opcode::Opcode;
 use rspirv::dr::{Instruction, Operand};
-use spirv::{GlslStd450Op as Glsl, Op, Word};
+use spirv::{BuiltIn, Decoration, GlslStd450Op as Glsl, Op, Word};
 use std::collections::HashMap;
 
 pub struct Bits<'m> {
@@ -103,6 +104,9 @@ impl<'m> Bits<'m> {
                 of(0)? | of(1)?
             }
             Core(Op::Select) => of(1)? | of(2)?,
+            Core(Op::IAdd) => up_to_highest(of(0)?.checked_add(of(1)?)?),
+            Core(Op::Phi) => self.counts_to(instruction.result_id?, &values)?,
+            Core(Op::Load) if self.is_local_index(*values.first()?) => u64::from(u32::MAX >> 8),
             Core(Op::ShiftLeftLogical) => of(0)? << self.distance(&values)?,
             Core(Op::ShiftRightLogical) => of(0)? >> self.distance(&values)?,
             Core(Op::ShiftRightArithmetic) => (extended()? >> self.distance(&values)?) as u64,
@@ -111,6 +115,25 @@ impl<'m> Bits<'m> {
             Core(Op::UMod) => up_to_highest(self.constant(*values.get(1)?)?.checked_sub(1)?),
             _ => return None,
         })
+    }
+
+    /// The bits of a loop's counter, which begins at a constant and is stepped by another. No case runs past `MAX_STEPS`.
+    fn counts_to(&self, counter: Word, incoming: &[Word]) -> Option<u64> {
+        let &[first, next] = incoming else { return None };
+        let next = self.module.code().find(|instruction| instruction.result_id == Some(next))?;
+        let &[stepped, step] = &self.values(next)[..] else { return None };
+        let (first, step) = (self.constant(first)?, self.constant(step).filter(|_| stepped == counter)?);
+        match next.class.opcode {
+            Op::IAdd => Some(up_to_highest(step.checked_mul(MAX_STEPS)?.checked_add(first)?)),
+            Op::ShiftRightLogical => Some(up_to_highest(first)),
+            _ => None,
+        }
+    }
+
+    /// No device has workgroups of 2^24 invocations.
+    fn is_local_index(&self, variable: Word) -> bool {
+        let decoration = [Operand::IdRef(variable), Decoration::BuiltIn.into(), BuiltIn::LocalInvocationIndex.into()];
+        self.module.ir.annotations.iter().any(|annotation| annotation.operands == decoration)
     }
 
     fn values(&self, instruction: &Instruction) -> Vec<Word> {

@@ -62,9 +62,11 @@ impl Fault {
     }
 }
 
-pub fn mutants<'m>(program: &Program<'m>, is_specialized: bool) -> Vec<Mutant<'m>> {
+/// `is_own` tells the case's instructions from those that were added to record the order of its atomics.
+pub fn mutants<'m>(program: &Program<'m>, is_specialized: bool, is_own: impl Fn(Word) -> bool) -> Vec<Mutant<'m>> {
     let module = program.module;
-    let all = subjects(module);
+    let mut all = subjects(module);
+    all.retain(|subject| subject.instruction.result_id.is_none_or(&is_own));
     let mut groups = BTreeMap::<_, Vec<Subject>>::new();
     for subject in &all {
         let types: Vec<_> = subject.operands.iter().map(|id| module.type_of(*id)).collect();

@@ -93,6 +93,11 @@ fn the_examples_in_the_docs_pass() {
                 sandbox.write(name, template);
             }
         }
+        for shader in blocks().filter_map(|block| block.strip_prefix("glsl\n")) {
+            if let Some(name) = shader.lines().next().and_then(|line| line.strip_prefix("// ")) {
+                sandbox.write(name, shader);
+            }
+        }
         for yaml in blocks()
             .filter_map(|block| block.strip_prefix("yaml\n"))
             .filter(|yaml| yaml.lines().any(|line| line == "cases:"))

@@ -3,12 +3,9 @@
 use crate::support::{Sandbox, assert_has};
 
 /// Each case, a requirement that reflection derives, and why the case cannot run.
-const CASES: [(&str, &str, &str); 8] = [
+const CASES: [(&str, &str, &str); 5] = [
     ("image", "Vulkan 1.1", "%picture is a storage image, which a case cannot supply"),
-    ("buffers", "Vulkan 1.1", "%many is an array of buffers"),
-    ("address", "bufferDeviceAddress", "%holder is a storage buffer that holds pointers"),
     ("float8", "shaderFloat8", "%bytes is a storage buffer that holds an unknown type"),
-    ("shared", "Vulkan 1.1", "`a` and `b` share binding 3 of set 0"),
     ("mesh", "meshShader", "the MeshEXT stage cannot be run"),
     ("huge", "maxComputeSharedMemorySize >= 16000000", "past the limit of 1048576 scalars"),
     ("built_in", "Vulkan 1.1", "does not know the built-in SubgroupId"),

@@ -192,7 +192,10 @@ impl DataMaker<'_> {
             let evaluation = match self.evaluate(table) {
                 Ok(evaluation) => evaluation,
                 Err(Unknown(_) | OrderDependent(_)) if !needs_reference => return Ok(Results::default()),
-                Err(error) if let Some(race) = self.race(&error, table) => return Err(self.compiled.explain(race)),
+                Err(error) if let Some(race) = self.race(&error, table) => {
+                    let help = "order the accesses, or state under `expect` the values that every order gives";
+                    return Err(self.compiled.explain(race).help(help));
+                }
                 Err(error @ (Unknown(_) | OrderDependent(_))) => {
                     return Err(self.compiled.explain(error).help("state the expected values under `expect`"));
                 }

@@ -51,7 +51,7 @@ impl Machine<'_> {
         }
         let stray = match self.context.environment.robustness {
             Robustness::BufferAccess2 => spot.is_stray.then(|| self.zero_or_stored(lane, &view, field, &within)),
-            _ => self.from_anywhere(&view, field, spot),
+            _ => self.read_anywhere(&view, field, spot),
         };
         match (within, stray) {
             (Some(within), Some(stray)) => within.union(&stray),
@@ -70,7 +70,7 @@ impl Machine<'_> {
     }
 
     /// `None` if the read is sure to be taken as in range.
-    fn from_anywhere(&mut self, view: &View, field: Field, spot: Spot) -> Option<Allowed> {
+    fn read_anywhere(&mut self, view: &View, field: Field, spot: Spot) -> Option<Allowed> {
         let strays = &mut self.hindsight.strays;
         if spot.is_stray {
             let lowest = strays.reads.entry(view.region).or_insert(spot.offset);
