@@ -119,10 +119,11 @@ impl<'m> Bits<'m> {
 
     /// The bits of a loop's counter, which begins at a constant and is stepped by another. No case runs past `MAX_STEPS`.
     fn counts_to(&self, counter: Word, incoming: &[Word]) -> Option<u64> {
-        let &[first, next] = incoming else { return None };
+        let (&next, firsts) = incoming.split_last()?;
+        let first = firsts.iter().try_fold(0, |bits, first| Some(bits | self.constant(*first)?))?;
         let next = self.module.code().find(|instruction| instruction.result_id == Some(next))?;
         let &[stepped, step] = &self.values(next)[..] else { return None };
-        let (first, step) = (self.constant(first)?, self.constant(step).filter(|_| stepped == counter)?);
+        let step = self.constant(step).filter(|_| stepped == counter)?;
         match next.class.opcode {
             Op::IAdd => Some(up_to_highest(step.checked_mul(MAX_STEPS)?.checked_add(first)?)),
             Op::ShiftRightLogical => Some(up_to_highest(first)),

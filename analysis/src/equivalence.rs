@@ -31,10 +31,25 @@ pub fn reason(program: &Program, bits: &Bits, mutant: &Mutant, environment: &Env
             .then_some("one of the two modes leaves both results allowed"),
         Fault::SpecializationIgnored => None,
         fault => of_instruction(module, &mutant.struck[0], fault, environment).or_else(|| {
-            let reasons = mutant.struck.iter().map(|subject| of_bits(module, bits, subject, fault));
+            let reasons = mutant.struck.iter().map(|subject| {
+                of_bits(module, bits, subject, fault).or_else(|| of_loop_bound(program, bits, subject, fault))
+            });
             reasons.collect::<Option<Vec<_>>>()?.pop()
         }),
     }
+}
+
+/// `i < n` is always true of a negative `n`, so no case has one where that test is the only way out of a loop.
+fn of_loop_bound(program: &Program, bits: &Bits, subject: &Subject, fault: Fault) -> Option<&'static str> {
+    let &[counter, bound] = &subject.operands[..] else { return None };
+    let is_taken_as_signed =
+        subject.opcode == Opcode::Core(Op::ULessThan) && fault == Fault::Mistaken(Opcode::Core(Op::SLessThan));
+    if !is_taken_as_signed || bits.can_be_negative(counter) {
+        return None;
+    }
+    let header = structural::loop_ended_only_by(program, subject.instruction.result_id?)?;
+    let is_invariant = program.block_of(bound).is_some_and(|block| !program.graph.is_within(block, header));
+    is_invariant.then_some("with a negative bound, the loop would never end")
 }
 
 /// What the instructions before and after this one hide.
@@ -56,7 +71,13 @@ fn of_bits(module: &Module, bits: &Bits, subject: &Subject, fault: Fault) -> Opt
     };
     let row = subject.opcode.row()?;
     let is_of_sign = row.confusions.contains(&(Confusion::OfSign, other));
+    let takes_unsigned_as_signed = matches!(
+        (subject.opcode, other),
+        (Opcode::Core(Op::ConvertUToF), Opcode::Core(Op::ConvertSToF))
+            | (Opcode::Core(Op::UMod), Opcode::Core(Op::SRem))
+    );
     let sign_shows = match row.family {
+        _ if takes_unsigned_as_signed => operands.iter().any(|id| bits.can_be_negative(*id)),
         Family::Conversion => bits.can_be_negative(operands[0]) && is_used_from(from),
         Family::Shift if is_of_sign => {
             bits.can_be_negative(operands[0]) && bits.distance(operands).is_none_or(|by| is_used_from(from - by))

@@ -66,17 +66,19 @@ fn a_fault_in_bits_that_are_never_set_or_never_read_is_equivalent() {
 
 #[test]
 fn a_counter_is_never_negative_unless_it_starts_high() {
-    let fate_from = |first: u32| {
+    let fate_from = |first: u32, bound: &str| {
         let body = format!(
             "OpBranch %before  %before = OpLabel  OpBranch %loop  %loop = OpLabel  \
              %count = OpPhi %u32 %u32_{first} %before %result %loop  %result = OpIAdd %u32 %count %u32_1  \
-             %more = OpULessThan %bool %result %u32_5  OpLoopMerge %end %loop None  \
+             %more = OpULessThan %bool %result {bound}  OpLoopMerge %end %loop None  \
              OpBranchConditional %more %loop %end  %end = OpLabel"
         );
-        fate(&format!("vars: {{signature: u32 -> u32, body: '{body}'}}"), "taken for OpSLessThan")
+        fate(&format!("vars: {{signature: u32 -> u32, body: '{body}'}}, buffers: {{a: 3 5}}"), "taken for OpSLessThan")
     };
-    assert!(matches!(fate_from(0), Fate::Equivalent(_)));
-    assert_eq!(fate_from(u32::MAX - 3), Fate::Caught);
+    for bound in ["%u32_5", "%a"] {
+        assert!(matches!(fate_from(0, bound), Fate::Equivalent(_)), "{bound}");
+        assert_eq!(fate_from(u32::MAX - 3, bound), Fate::Caught, "{bound}");
+    }
 }
 
 #[test]

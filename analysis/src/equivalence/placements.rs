@@ -85,6 +85,7 @@ fn along(program: &Program, path: &[(Word, Option<u64>)], used: &mut HashSet<Pla
                 }
             }
             (_, Some(0)) => {}
+            _ if has_one_element(program, of) => {}
             _ => drop(used.insert(Placement::ArrayStride(of))),
         }
     }
@@ -96,11 +97,13 @@ fn within(program: &Program, whole: Word, used: &mut HashSet<Placement>) {
             Some(Op::TypeStruct) => {
                 (0..program.parts(of).len()).for_each(|member| along(program, &[(of, Some(member as u64))], used))
             }
-            Some(Op::TypeArray) => {
-                let length = program.module.global(of).and_then(|array| program.constant(id_operands(array).nth(1)?));
-                used.extend((length != Some(1)).then_some(Placement::ArrayStride(of)));
-            }
+            Some(Op::TypeArray) if !has_one_element(program, of) => drop(used.insert(Placement::ArrayStride(of))),
             _ => {}
         }
     }
+}
+
+fn has_one_element(program: &Program, of: Word) -> bool {
+    let array = program.module.global(of).filter(|array| array.class.opcode == Op::TypeArray);
+    array.and_then(|array| program.constant(id_operands(array).nth(1)?)) == Some(1)
 }

@@ -3,7 +3,7 @@
 use super::placements;
 use crate::mistakes::Mistake;
 use crate::program::Program;
-use crate::program::graph::{phis, targets, terminator};
+use crate::program::graph::{merge_instruction, phis, targets, terminator};
 use crate::program::place::is_atomic;
 use cts_gen_spirv::id_operands;
 use rspirv::dr::Operand;
@@ -71,6 +71,22 @@ fn runs_once_before_all_stores(program: &Program, load: Word, header: Word) -> b
         program.written_by(any).is_none() && !matches!(any.class.opcode, Op::FunctionCall | Op::ControlBarrier)
     });
     !repeats && is_first && program.block_of(load) == Some(header)
+}
+
+/// The header of the loop whose only way out is taken when `condition` is false.
+pub fn loop_ended_only_by(program: &Program, condition: Word) -> Option<Word> {
+    let graph = &program.graph;
+    let tested_in = program.block_of(condition)?;
+    let branch =
+        graph.block(tested_in).instructions.last().filter(|last| last.class.opcode == Op::BranchConditional)?;
+    let [tested, stay, merge] = id_operands(branch).collect::<Vec<_>>()[..] else { return None };
+    let (header, _) = graph.blocks().find(|(_, block)| {
+        let declared = merge_instruction(block).filter(|declared| declared.class.opcode == Op::LoopMerge);
+        declared.and_then(|declared| id_operands(declared).next()) == Some(merge)
+    })?;
+    let mut others = graph.blocks().filter(|(label, _)| *label != tested_in && graph.is_within(*label, header));
+    let has_other_exit = others.any(|(_, block)| targets(block).is_empty() || targets(block).contains(&merge));
+    (tested == condition && stay != merge && !has_other_exit).then_some(header)
 }
 
 /// Through blocks that hold only a branch, and to a block with no phi to tell them apart.
