@@ -51,6 +51,11 @@ pub fn audit(case: &Case) -> Result<Vec<Trial>, Error> {
     audit_faults(case, |_| true)
 }
 
+/// Tries only the faults of single instructions.
+pub(crate) fn audit_instructions(case: &Case) -> Result<Vec<Trial>, Error> {
+    audit_faults(case, |fault| !fault.is_structural())
+}
+
 /// Tries only the mistakes of whole programs.
 pub fn audit_structure(case: &Case) -> Result<Vec<Trial>, Error> {
     audit_faults(case, Fault::is_structural)
