@@ -160,10 +160,16 @@ impl Catalog {
     /// The case as `device` runs it.
     fn case_for(&self, source: &Source, device: &DeviceInfo) -> Result<Case, Box<Outcome>> {
         self.complete(source, self.runnable(source, device)?).map_err(|error| {
-            // An older specification may leave nothing of the case defined.
-            match Environment::of_driver(device).predates_1_3_296 && self.case(source).is_ok() {
-                true => Box::new(Outcome::skip(&source.name, vec!["apiVersion 1.3.296".into()])),
-                false => bad_case(&source.name, &error),
+            // An older specification, or another subgroup size, may leave nothing of the case defined.
+            match self.case(source) {
+                Ok(case) if case.plan.subgroup_record.is_some() => {
+                    let reason = format!("not judged, since at this device's subgroup size {}", error.cause());
+                    Box::new(Outcome::new(&source.name, Status::Skip, reason))
+                }
+                Ok(_) if Environment::of_driver(device).predates_1_3_296 => {
+                    Box::new(Outcome::skip(&source.name, vec!["apiVersion 1.3.296".into()]))
+                }
+                _ => bad_case(&source.name, &error),
             }
         })
     }

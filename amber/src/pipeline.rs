@@ -5,7 +5,7 @@ use cts_gen_input::limits;
 use cts_gen_input::{Place, Result};
 use cts_gen_model::pipeline::{Binding, Module, Specialization, Stage};
 use cts_gen_model::scalar::Scalar;
-use cts_gen_model::{Environment, Requirement, SubgroupSize};
+use cts_gen_model::{Environment, Requirement};
 use cts_gen_spirv::requirements::{self, Needs};
 use cts_gen_spirv::{Compiled, Resource, ResourceKind, Shader};
 
@@ -20,7 +20,6 @@ pub fn link(script: &Script, pipeline: &Pipeline, compiled: &Compiled, needs: &m
     let specialization = specialization(pipeline, compiled)?;
     requirements::of_compiled(compiled, needs);
     add_binding_needs(script, pipeline, needs)?;
-    add_subgroup_needs(pipeline, needs);
     let explain = |error| compiled.explain(error).at(&pipeline.place);
     let shader = Shader::new(&compiled.module, entry.clone(), &specialization, &Environment::of(needs));
     let shader = shader.map_err(explain)?;
@@ -29,6 +28,9 @@ pub fn link(script: &Script, pipeline: &Pipeline, compiled: &Compiled, needs: &m
     // The script's own push constants have been counted.
     resources.retain(|resource| resource.kind != ResourceKind::PushConstants);
     requirements::of_shader(&shader, &resources, needs).map_err(explain)?;
+    if let Err(cause) = requirements::of_pipeline(&shader, pipeline.subgroups, needs) {
+        needs.insert(Requirement::Unsupported(format!("what Vulkan forbids: {cause}")));
+    }
     Ok(compiled.stage(entry, specialization))
 }
 
@@ -96,20 +98,6 @@ fn check_view(script: &Script, binding: &Binding, place: &Place) -> Result<()> {
     } else {
         Ok(())
     }
-}
-
-fn add_subgroup_needs(pipeline: &Pipeline, needs: &mut Needs) {
-    let subgroups = pipeline.subgroups;
-    if subgroups.may_vary || subgroups.size.is_some() {
-        needs.insert(Requirement::feature("subgroupSizeControl"));
-    }
-    if subgroups.are_full {
-        needs.insert(Requirement::feature("computeFullSubgroups"));
-    }
-    needs.extend(subgroups.size.map(|size| match size {
-        SubgroupSize::Exactly(size) => Requirement::Property(format!("requiredSubgroupSize={size}")),
-        _ => Requirement::Property("requiredSubgroupSizeStages=VK_SHADER_STAGE_COMPUTE_BIT".into()),
-    }));
 }
 
 /// A missing descriptor would crash the driver, which would then get the blame.

@@ -5,12 +5,12 @@ use crate::equivalence;
 use crate::mutants::{Fault, Mutant, mutants};
 use crate::program::Program;
 use cts_gen_model::case::{Case, Step};
-use cts_gen_model::observation::Observed;
+use cts_gen_model::observation::{Observed, Records};
 use cts_gen_model::{Environment, Extent};
 use cts_gen_reference::execution::{Execution, Results};
 use cts_gen_reference::{Error, Evaluator, Invocations, MAX_STEPS};
 use cts_gen_spirv::text::Names;
-use cts_gen_spirv::{Module, Resource};
+use cts_gen_spirv::{Module, Resource, record};
 use std::cell::LazyCell;
 
 /// The rows that are tried first. They hold the edges, and catch most mutants.
@@ -63,7 +63,7 @@ pub fn audit_structure(case: &Case) -> Result<Vec<Trial>, Error> {
 
 fn audit_faults(case: &Case, is_wanted: fn(Fault) -> bool) -> Result<Vec<Trial>, Error> {
     let (Some(tested), [Step::Dispatch { .. } | Step::Draw { .. }, checks @ ..]) =
-        (case.plan.modules.first(), &case.plan.steps[..])
+        (case.plan.tested(), &case.plan.steps[..])
     else {
         return Err(Error::Unknown("cases that run no shader".into()));
     };
@@ -71,20 +71,18 @@ fn audit_faults(case: &Case, is_wanted: fn(Fault) -> bool) -> Result<Vec<Trial>,
         return Err(Error::Unknown("cases of several steps".into()));
     }
     let module = Module::load(&tested.words)?;
-    let mut judge = Judge { case, environment: Environment::of(&case.plan.requirements), steps_a_row: None };
-    let (fate, steps) = judge.run(&module, true, false, FIRST_ROWS)?;
+    let mut judge = Judge { case, environment: Environment::default().for_plan(&case.plan), steps_a_row: None };
+    let (fate, steps) = judge.run(&module, None, FIRST_ROWS)?;
     judge.steps_a_row = Some(steps.div_ceil(case.data.rows.clamp(1, FIRST_ROWS).into()));
     if fate == Fate::Caught {
         return Err(Error::Invalid("the case expects what the reference evaluator does not allow".into()));
     }
     let (bits, program) = (Bits::of(&module), Program::of(&module));
     let names = LazyCell::new(|| Names::of(&tested.assembly));
-    let few_rows_will_do =
-        LazyCell::new(|| matches!(judge.run(&module, true, false, FEW_ROWS), Ok((Fate::Survived, _))));
+    let few_rows_will_do = LazyCell::new(|| matches!(judge.run(&module, None, FEW_ROWS), Ok((Fate::Survived, _))));
     let trial = |mutant: Mutant| {
-        let (mutated, is_specialized) = (mutant.apply(&module), mutant.fault != Fault::SpecializationIgnored);
-        let is_structural = mutant.fault.is_structural();
-        let fate_on = |rows| match judge.run(&mutated, is_specialized, is_structural, rows) {
+        let (mutated, is_structural) = (mutant.apply(&module), mutant.fault.is_structural());
+        let fate_on = |rows| match judge.run(&mutated, Some(mutant.fault), rows) {
             Ok((fate, _)) => fate,
             Err(Error::Limit(_)) => Fate::Endless,
             Err(Error::OrderDependent(_)) => Fate::Undefined,
@@ -104,7 +102,7 @@ fn audit_faults(case: &Case, is_wanted: fn(Fault) -> bool) -> Result<Vec<Trial>,
         let fault = describe(&module, &mutant);
         Trial { fault: if is_structural { names.explain(&fault) } else { fault }, fate, is_structural }
     };
-    let is_own = |id| case.plan.record.is_none() || !names.name(id).starts_with("cts_");
+    let is_own = |id| case.plan.record.is_none() || !record::is_added(names.name(id));
     let mutants = mutants(&program, !tested.specialization.is_empty(), is_own);
     Ok(mutants.into_iter().filter(|mutant| is_wanted(mutant.fault)).map(trial).collect())
 }
@@ -127,8 +125,10 @@ struct Judge<'c> {
 }
 
 impl Judge<'_> {
-    /// Runs `module` in place of the case's own, on at most about `most` rows. Also gives its steps.
-    fn run(&self, module: &Module, is_specialized: bool, is_structural: bool, most: u32) -> Result<(Fate, u64), Error> {
+    /// Runs `module`, which has `fault`, in place of the case's own, on at most about `most` rows. Also gives its steps.
+    fn run(&self, module: &Module, fault: Option<Fault>, most: u32) -> Result<(Fate, u64), Error> {
+        let (is_specialized, is_structural) =
+            (fault != Some(Fault::SpecializationIgnored), fault.is_some_and(Fault::is_structural));
         let (plan, data) = (&self.case.plan, &self.case.data);
         let tested = &plan.modules[0];
         let entry = module.entry_points().into_iter().find(|entry| entry.name == tested.entry_point);
@@ -152,7 +152,7 @@ impl Judge<'_> {
         let results = evaluator.execute(&execution)?;
         let mut is_undefined = !results.undefined.is_empty() || evaluator.undefined_constant().is_some();
         let observed = match self.observed(&results) {
-            Some(Observed::Expected(expected)) => Some(expected),
+            Some(Observed::Expected(expected, _)) => Some(expected),
             Some(Observed::Unexplained(_)) => return Ok((Fate::Caught, results.steps)),
             Some(Observed::Unjudged(_)) => return Ok((Fate::Undefined, results.steps)),
             None => None,
@@ -187,6 +187,6 @@ impl Judge<'_> {
         let written = results.buffers[self.case.plan.record?.buffer].as_ref()?;
         let words = written.values.iter().map(|word| word.exact().unwrap_or(0) as u32);
         let bytes: Vec<u8> = words.flat_map(u32::to_le_bytes).collect();
-        Some(self.case.data.observer.as_ref()?.observe(self.case, &bytes))
+        Some(self.case.data.observer.as_ref()?.observe(self.case, Records { atomics: &bytes, subgroups: &[] }))
     }
 }

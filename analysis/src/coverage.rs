@@ -42,7 +42,7 @@ impl Coverage {
     /// What one case's module under test covers.
     pub fn of(plan: &Plan) -> Result<Self, Error> {
         let mut coverage = Self::default();
-        let Some(tested) = plan.modules.first().filter(|_| !plan.pipelines.is_empty()) else { return Ok(coverage) };
+        let Some(tested) = plan.tested().filter(|_| !plan.pipelines.is_empty()) else { return Ok(coverage) };
         let module = Module::load(&tested.words)?;
         for subject in subjects(&module) {
             let Some(scalar) = subject.scalar(&module) else { continue };

@@ -34,8 +34,9 @@ impl Suite {
 
     /// Fails for a module that cannot be run.
     pub fn plan(&self, source: &Source) -> Result<Planned> {
-        let planned = self.0.plan(source)?;
+        let mut planned = self.0.plan(source)?;
         planned.ensure_runnable()?;
+        planned.plan.forget_subgroups();
         let plan = Plan::try_from(planned.plan).map_err(|error| Error::new(error).in_case(&source.name))?;
         Ok(Planned { plan, origin: planned.origin })
     }

@@ -5,9 +5,10 @@
 pub use crate::step::Step;
 
 use crate::layout::Layout;
-use crate::observation::{Observer, Record, Relocation};
+use crate::observation::{Observer, Record, Relocation, Seat};
 use crate::pipeline::{Descriptor, Module, Pipeline};
 use crate::scalar::Scalar;
+use crate::subgroup::SubgroupRecord;
 use crate::{Column, Requirement};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -45,6 +46,8 @@ pub struct Plan {
     pub addressed: Vec<usize>,
     #[doc(hidden)]
     pub record: Option<Record>,
+    #[doc(hidden)]
+    pub subgroup_record: Option<SubgroupRecord>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -66,6 +69,10 @@ pub struct Data {
     #[doc(hidden)]
     #[serde(skip)]
     pub observer: Option<Arc<dyn Observer>>,
+    /// Of each row, once a run has shown its subgroups.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub seats: Vec<Seat>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -110,6 +117,22 @@ impl Plan {
     /// A plan that runs nothing.
     pub fn new(name: impl Into<String>) -> Self {
         Self { name: name.into(), ..Self::default() }
+    }
+
+    /// The module under test, without the code that records its subgroups.
+    #[doc(hidden)]
+    pub fn tested(&self) -> Option<&Module> {
+        self.subgroup_record.as_ref().map(|record| &record.unrecorded).or(self.modules.first())
+    }
+
+    /// Takes the subgroup record out again. Only a stated expectation can then judge the case.
+    #[doc(hidden)]
+    pub fn forget_subgroups(&mut self) {
+        if let Some(record) = self.subgroup_record.take() {
+            self.modules[0] = record.unrecorded;
+            self.buffers.pop();
+            self.pipelines[0].bindings.pop();
+        }
     }
 }
 

@@ -58,11 +58,20 @@ impl DeviceInfo {
             Requirement::Vulkan(version) => self.vulkan >= *version,
             Requirement::Feature(name) => self.enable_feature(name, enabled),
             Requirement::Extension(name) => self.enable_extension(name, enabled),
-            Requirement::Property(name) => self.properties.contains(name),
+            Requirement::Property(name) => self.properties.contains(name) || self.meets_bound(name),
             Requirement::Limit { name, at_least } => self.limits.get(name).is_some_and(|limit| limit >= at_least),
             Requirement::AnyOf(alternatives) => alternatives.iter().any(|one| self.enable(one, enabled)),
             Requirement::Unsupported(_) => false,
         }
+    }
+
+    /// Whether `bound` is one such as `subgroupSize == 8` or `subgroupSize <= 32`, and holds.
+    fn meets_bound(&self, bound: &str) -> bool {
+        let sides = |sign: &str| {
+            let (name, number) = bound.split_once(sign)?;
+            Some((*self.limits.get(name)?, number.parse::<u64>().ok()?))
+        };
+        sides(" == ").is_some_and(|(own, due)| own == due) || sides(" <= ").is_some_and(|(own, most)| own <= most)
     }
 
     fn enable_feature(&self, name: &str, enabled: &mut Enabled) -> bool {

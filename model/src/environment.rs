@@ -1,6 +1,7 @@
 //! What decides a module's results besides the module and its inputs.
 
-use crate::{DeviceInfo, Requirement};
+use crate::subgroup::{DEFAULT_SIZE, Sizes};
+use crate::{DeviceInfo, Requirement, Subgroups, Version};
 use std::collections::BTreeSet;
 
 /// The features that change what is defined, and the rules that apply. The default is today's specification with
@@ -17,6 +18,9 @@ pub struct Environment {
     /// not judge.
     #[doc(hidden)]
     pub as_cts: bool,
+    /// `None` while no device is known.
+    #[doc(hidden)]
+    pub subgroup_sizes: Option<Sizes>,
 }
 
 /// What becomes of an access past the range of a buffer's descriptor.
@@ -38,10 +42,41 @@ impl Environment {
         Self::default().with_features(requirements)
     }
 
-    /// The rules of the specification that the driver was written to.
+    /// The device's subgroup sizes, and the rules of the specification that its driver was written to.
     #[doc(hidden)]
     pub fn of_driver(device: &DeviceInfo) -> Self {
-        Self { predates_1_3_296: device.patch_version().is_some_and(|patch| patch < 296), ..Self::default() }
+        let predates_1_3_296 = device.patch_version().is_some_and(|patch| patch < 296);
+        Self { predates_1_3_296, subgroup_sizes: Sizes::of_device(device), ..Self::default() }
+    }
+
+    /// With the subgroup sizes that one pipeline may have.
+    #[doc(hidden)]
+    pub fn in_pipeline(self, requirements: &BTreeSet<Requirement>, asked: Subgroups, spirv: Version) -> Self {
+        let sizes = self.subgroup_sizes.unwrap_or_else(|| Sizes::assumed(requirements));
+        Self { subgroup_sizes: Some(sizes.in_pipeline(asked, spirv)), ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn at_subgroup_size(self, size: u32) -> Self {
+        Self { subgroup_sizes: Some(Sizes::only(size)), ..self }
+    }
+
+    /// The likely one.
+    #[doc(hidden)]
+    pub fn subgroup_size(&self) -> u32 {
+        self.subgroup_sizes.map_or(DEFAULT_SIZE, |sizes| sizes.usual)
+    }
+
+    /// That of a plan's module under test, on a device of this environment.
+    #[doc(hidden)]
+    pub fn for_plan(self, plan: &crate::case::Plan) -> Self {
+        let own = self.with_features(&plan.requirements);
+        match &plan.subgroup_record {
+            Some(record) => {
+                own.in_pipeline(&plan.requirements, plan.pipelines[0].subgroups, record.unrecorded.version())
+            }
+            None => own,
+        }
     }
 
     #[doc(hidden)]

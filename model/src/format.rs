@@ -81,6 +81,7 @@ impl FloatFormat {
     pub const F16: Self = Self { exponent_bits: 5, fraction_bits: 10 };
     pub const F32: Self = Self { exponent_bits: 8, fraction_bits: 23 };
     pub const F64: Self = Self { exponent_bits: 11, fraction_bits: 52 };
+    pub const BF16: Self = Self { exponent_bits: 8, fraction_bits: 7 };
     /// The formats of an `OpTypeFloat` that names no encoding.
     pub const IEEE: [Self; 3] = [Self::F16, Self::F32, Self::F64];
 
@@ -298,6 +299,7 @@ impl fmt::Display for FloatFormat {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match Self::IEEE.contains(self) {
             true => write!(f, "f{}", self.width()),
+            false if *self == Self::BF16 => f.write_str("bf16"),
             false => write!(f, "e{}m{}", self.exponent_bits, self.fraction_bits),
         }
     }

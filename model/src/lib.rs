@@ -6,6 +6,8 @@
 mod allowed;
 pub mod case;
 mod column;
+#[doc(hidden)]
+pub mod cooperative;
 mod device;
 mod environment;
 mod format;
@@ -21,6 +23,8 @@ mod requirement;
 pub mod scalar;
 mod stage;
 mod step;
+#[doc(hidden)]
+pub mod subgroup;
 #[doc(hidden)]
 pub mod sweep;
 pub mod verdict;

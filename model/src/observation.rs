@@ -1,7 +1,8 @@
-//! What only a run shows: the device addresses of buffers, and the order of atomics. A case's data holds the results
-//! for a default of each, and its [`Observer`] derives them again for what the device chose.
+//! What only a run shows: the device addresses of buffers, the order of atomics, and subgroups. A case's data holds the
+//! results for a default of each, and its [`Observer`] derives them again for what the device chose.
 
 use crate::case::{Case, Expected};
+use crate::subgroup::Mask;
 use serde::{Deserialize, Serialize};
 use std::fmt::Debug;
 
@@ -29,18 +30,35 @@ pub struct Relocation {
     pub target: usize,
 }
 
+/// Where an invocation sat, as a failure shows it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Seat {
+    /// Counted over the whole dispatch or draw.
+    pub subgroup: u32,
+    pub lane: u32,
+    /// Who took part in its last subgroup operation.
+    pub tangle: Mask,
+}
+
 pub enum Observed {
-    /// In place of the data's own.
-    Expected(Vec<Expected>),
+    /// In place of the data's own expectations and seats.
+    Expected(Vec<Expected>, Vec<Seat>),
     /// No correct device could have made the record, for this reason.
     Unexplained(String),
     /// What the device chose is legal, and for this reason leaves the case without a result.
     Unjudged(String),
 }
 
+/// What a run left in the records that its plan has. With no bytes for the subgroups, the likely ones are taken.
+#[derive(Clone, Copy, Default)]
+pub struct Records<'a> {
+    pub atomics: &'a [u8],
+    pub subgroups: &'a [u8],
+}
+
 pub trait Observer: Debug + Send + Sync {
-    /// `case` has the addresses of the run, and `record` is the bytes of its [`Record`], if it has one.
-    fn observe(&self, case: &Case, record: &[u8]) -> Observed;
+    /// `case` has the addresses of the run.
+    fn observe(&self, case: &Case, records: Records) -> Observed;
 }
 
 /// Default addresses are far apart, and look like no other value.

@@ -14,7 +14,7 @@ pub enum Requirement {
     Vulkan(Version),
     Feature(String),
     Extension(String),
-    /// A boolean property, or `member=VALUE` for an enumerant or a flag bit.
+    /// A boolean property, `member=VALUE` for an enumerant or a flag bit, `limit == 8` or `limit <= 8`.
     Property(String),
     Limit {
         name: String,
@@ -27,7 +27,7 @@ pub enum Requirement {
 }
 
 /// The limits that cases can exceed, and what every device has (Vulkan, "Required Limits").
-const GUARANTEED: [(&str, u64); 18] = [
+const GUARANTEED: [(&str, u64); 23] = [
     ("maxBoundDescriptorSets", 4),
     ("maxComputeSharedMemorySize", 16384),
     ("maxComputeWorkGroupCount[0]", 65535),
@@ -37,14 +37,19 @@ const GUARANTEED: [(&str, u64); 18] = [
     ("maxComputeWorkGroupSize[0]", 128),
     ("maxComputeWorkGroupSize[1]", 128),
     ("maxComputeWorkGroupSize[2]", 64),
+    ("maxComputeWorkgroupSubgroups", 0),
+    ("maxComputeWorkgroupSubgroups * maxSubgroupSize", 0),
+    ("maxComputeWorkgroupSubgroups * minSubgroupSize", 0),
     ("maxDescriptorSetStorageBuffersDynamic", 4),
     ("maxDescriptorSetUniformBuffersDynamic", 8),
     ("maxPerStageDescriptorStorageBuffers", 4),
     ("maxPerStageDescriptorUniformBuffers", 12),
     ("maxPushConstantsSize", 128),
     ("maxStorageBufferRange", 1 << 27),
+    ("maxSubgroupSize", 1),
     ("maxTexelBufferElements", 65536),
     ("maxUniformBufferRange", 16384),
+    ("minSubgroupSize", 1),
     ("subgroupSize", 1),
 ];
 

@@ -105,7 +105,10 @@ impl<'m> Evaluator<'m> {
             | Op::SpecConstantFalse
             | Op::SpecConstant => vec![Leaf::exact(context.shader.number(id).ok_or_else(|| Error::unknown(global))?)],
             Op::ConstantNull => vec![Leaf::exact(0); of.leaves()],
-            Op::ConstantComposite | Op::SpecConstantComposite => operands()?.concat(),
+            Op::ConstantComposite | Op::SpecConstantComposite => {
+                // One constituent fills a cooperative matrix.
+                operands()?.concat().into_iter().cycle().take(of.leaves()).collect()
+            }
             Op::Undef => vec![Leaf::uniform(Allowed::Any); of.leaves()],
             _ if context.module.opcode(global).row().is_some_and(|row| row.in_spec_constant_op) => {
                 let (value, faults) = ops::apply(context, global, operands()?, None)?;

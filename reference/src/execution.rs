@@ -5,7 +5,9 @@ use crate::{Error, Evaluation, Undefined};
 use cts_gen_model::Extent;
 use cts_gen_model::case::{Case, Step};
 use cts_gen_model::layout::Layout;
+use cts_gen_model::observation::Seat;
 use cts_gen_model::pipeline::Binding;
+use cts_gen_model::subgroup::Member;
 use spirv::Word;
 use std::collections::BTreeMap;
 
@@ -14,6 +16,7 @@ pub struct Execution {
     pub invocations: Invocations,
     pub buffers: Vec<Buffer>,
     pub order: Order,
+    pub seating: Seating,
     pub step_limit: u64,
     /// Runs as one plausible device would, and refuses nothing: a race goes one way, unwritten memory holds a pattern,
     /// and with no barrier the halves of a workgroup take turns. It shows what a fault would do, and must not judge.
@@ -63,6 +66,18 @@ pub enum Order {
     Recorded(Vec<Vec<u64>>),
 }
 
+/// Which invocations share a subgroup, and in which lanes.
+#[derive(Clone, Debug, Default)]
+pub enum Seating {
+    /// It must not show in any result.
+    #[default]
+    Unknown,
+    /// At the environment's size, with maximal reconvergence.
+    InOrder,
+    /// What a device recorded for each invocation. It has been found legal.
+    Recorded(Vec<Member>),
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Results {
     /// The final contents of each buffer that may be written.
@@ -74,7 +89,11 @@ pub struct Results {
     pub steps: u64,
     /// The most values that the atomics of one invocation returned, unless the order is [`Order::Any`].
     pub longest_record: usize,
-    /// Why no order of the atomics gives what was recorded.
+    /// The most ballots that a record of the subgroups takes of one invocation.
+    pub most_ballots: u32,
+    /// Of each invocation, unless the seating is [`Seating::Unknown`].
+    pub seats: Vec<Seat>,
+    /// Why no correct device gives what was recorded.
     pub unexplained: Option<String>,
     /// A lenient run has stored outside the memory that it may write.
     pub has_strayed: bool,
@@ -82,10 +101,17 @@ pub struct Results {
 
 impl Execution {
     pub fn new(invocations: Invocations, buffers: Vec<Buffer>) -> Self {
-        Self { invocations, buffers, order: Order::Any, step_limit: MAX_STEPS, is_lenient: false }
+        Self {
+            invocations,
+            buffers,
+            order: Order::Any,
+            seating: Seating::Unknown,
+            step_limit: MAX_STEPS,
+            is_lenient: false,
+        }
     }
 
-    /// The first step of a case, on at most about `most` rows. The buffers are the plan's.
+    /// The first step of a case, on at most about `most` rows. The buffers are the plan's, but for a record of subgroups.
     pub fn of_case(case: &Case, most: u32) -> Result<Self, Error> {
         let (plan, all) = (&case.plan, case.data.rows);
         let (invocations, rows) = match plan.steps.first() {
@@ -97,9 +123,13 @@ impl Execution {
             Some(Step::Draw { .. }) => (Invocations::Rows(all.min(most)), all.min(most)),
             _ => return Err(Error::Unknown("cases that run no shader".into())),
         };
-        let buffers = (0..plan.buffers.len()).map(|index| buffer_of(case, index, rows)).collect::<Result<_, _>>()?;
+        let (count, seating) = match &plan.subgroup_record {
+            Some(record) => (record.buffer, Seating::InOrder),
+            None => (plan.buffers.len(), Seating::Unknown),
+        };
+        let buffers = (0..count).map(|index| buffer_of(case, index, rows)).collect::<Result<_, _>>()?;
         let order = if plan.record.is_some() { Order::Lockstep } else { Order::Any };
-        Ok(Self { order, ..Self::new(invocations, buffers) })
+        Ok(Self { order, seating, ..Self::new(invocations, buffers) })
     }
 }
 

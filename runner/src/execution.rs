@@ -1,7 +1,7 @@
 //! Where a case's buffers lie in memory, and the judging of that memory afterwards. No Vulkan here.
 
 use cts_gen_model::case::{Case, Step};
-use cts_gen_model::observation::Observed;
+use cts_gen_model::observation::{Observed, Records};
 use cts_gen_model::outcome::Outcome;
 use cts_gen_model::scalar::Scalar;
 use cts_gen_model::verdict::{Mismatch, Verdict, WrongValue};
@@ -129,10 +129,15 @@ impl Execution {
     pub(crate) fn judge(self) -> Finished {
         let mut outcome = self.outcome;
         let Some((mut case, placement, staging)) = self.completed else { return outcome.into() };
-        let record = case.plan.record.map_or(&[][..], |record| &staging[placement.buffers[record.buffer].clone()]);
+        let bytes =
+            |buffer: Option<usize>| buffer.map_or(&[][..], |buffer| &staging[placement.buffers[buffer].clone()]);
+        let records = Records {
+            atomics: bytes(case.plan.record.map(|record| record.buffer)),
+            subgroups: bytes(case.plan.subgroup_record.as_ref().map(|record| record.buffer)),
+        };
         let mut unexplained = None;
-        match case.data.observer.as_ref().map(|observer| observer.observe(&case, record)) {
-            Some(Observed::Expected(expected)) => case.data.expected = expected,
+        match case.data.observer.as_ref().map(|observer| observer.observe(&case, records)) {
+            Some(Observed::Expected(expected, seats)) => (case.data.expected, case.data.seats) = (expected, seats),
             Some(Observed::Unexplained(cause)) => unexplained = Some(cause),
             Some(Observed::Unjudged(_)) if outcome.status != Status::Pass => return outcome.into(),
             Some(Observed::Unjudged(cause)) => {
@@ -144,7 +149,7 @@ impl Execution {
         }
         match unexplained {
             Some(cause) if outcome.status == Status::Pass => {
-                (outcome.status, outcome.reason) = (Status::Fail, format!("no order explains the atomics: {cause}"));
+                (outcome.status, outcome.reason) = (Status::Fail, cause);
             }
             Some(_) => {}
             None => outcome.verdict = Verdict::of(&case, |step, buffer| &staging[placement.at_step(step, buffer)]),

@@ -5,7 +5,7 @@ use crate::link::{self, Baked};
 use crate::module::{EntryPoint, Module};
 use crate::text::Names;
 use crate::tools::{self, RELAXATIONS, Refusal, Relaxation};
-use crate::words;
+use crate::{bfloat16, words};
 use cts_gen_input::{Error, Result};
 use cts_gen_model::Version;
 use cts_gen_model::pipeline::{self, Specialization, Stage};
@@ -77,7 +77,8 @@ pub fn compile_fragment(fragment: &str, version: Version) -> Result<pipeline::Mo
 }
 
 fn assemble(text: &str, version: Version) -> Result<Vec<u32>> {
-    tools::assemble(text, &format!("spv{version}")).map_err(|refusal| unassembled(text, &refusal))
+    let text = bfloat16::for_the_assembler(text)?;
+    tools::assemble(&text, &format!("spv{version}")).map_err(|refusal| unassembled(&text, &refusal))
 }
 
 /// Whether the module declares the capability Kernel. Capabilities come first.

@@ -7,6 +7,7 @@
 //! This crate serves cts-gen's own. What users need of it, `cts-gen-generator` exports.
 #![doc(hidden)]
 
+mod bfloat16;
 mod compile;
 mod debug;
 mod diagnose;
@@ -21,6 +22,7 @@ mod reflect;
 mod replace;
 pub mod requirements;
 mod source;
+pub mod subgroup;
 pub mod text;
 pub mod tools;
 pub mod types;
@@ -30,5 +32,5 @@ pub use compile::{Compiled, compile_fragment};
 pub use debug::DebugInfo;
 pub use error::Error;
 pub use module::{EntryPoint, Module, SpecConstant, id_operands, literal};
-pub use reflect::{Resource, ResourceKind, Shader};
+pub use reflect::{MATRIX_COPIES, Resource, ResourceKind, Shader};
 pub use replace::replace_module;

@@ -7,7 +7,7 @@ use cts_gen_model::float::FloatFormat;
 use cts_gen_model::pipeline::Stage;
 use cts_gen_model::scalar::Scalar;
 use rspirv::dr::{self, Instruction, Operand};
-use spirv::{Decoration, ExecutionMode, ExecutionModel, GlslStd450Op, Op, Word};
+use spirv::{Decoration, ExecutionMode, ExecutionModel, FPEncoding, GlslStd450Op, Op, Word};
 use std::collections::{HashMap, HashSet};
 
 #[derive(Clone)]
@@ -112,6 +112,10 @@ impl Module {
         })
     }
 
+    pub fn has_mode(&self, entry: &EntryPoint, wanted: ExecutionMode) -> bool {
+        self.execution_modes(entry).any(|(mode, _)| mode == wanted)
+    }
+
     pub fn spec_constants(&self) -> Vec<SpecConstant> {
         let read = |constant: &Instruction| {
             let id = constant.result_id?;
@@ -142,7 +146,12 @@ impl Module {
                 Some(Scalar::Int { width: *width, signed: *signed == 1 })
             }
             (Op::TypeFloat, [Operand::LiteralBit32(width)]) => FloatFormat::ieee(*width).map(Scalar::Float),
-            (Op::TypeVector | Op::TypeMatrix, [Operand::IdRef(part), _]) => self.scalar(*part),
+            (Op::TypeFloat, [_, Operand::FPEncoding(FPEncoding::BFloat16KHR)]) => {
+                Some(Scalar::Float(FloatFormat::BF16))
+            }
+            (Op::TypeVector | Op::TypeMatrix | Op::TypeCooperativeMatrixKHR, [Operand::IdRef(part), ..]) => {
+                self.scalar(*part)
+            }
             _ => None,
         }
     }

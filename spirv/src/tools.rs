@@ -140,7 +140,7 @@ pub fn disassemble(words: &[u32], environment: &str) -> Result<String, Refusal> 
         let bytes = std::slice::from_raw_parts((*text).data.cast(), (*text).length);
         let disassembly = String::from_utf8_lossy(bytes).into_owned();
         assembler::text_destroy(text);
-        Ok(disassembly)
+        Ok(crate::bfloat16::from_the_disassembler(disassembly, words))
     }
 }
 

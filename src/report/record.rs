@@ -41,6 +41,16 @@ pub(super) struct Mismatch {
     wrong: u64,
     total: u64,
     first: Vec<WrongValue>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    subgroup: Vec<Lane>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Lane {
+    lane: u32,
+    active: bool,
+    wrong: bool,
+    value: WrongValue,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -105,26 +115,44 @@ impl From<Record> for Outcome {
 
 impl From<&verdict::Mismatch> for Mismatch {
     fn from(mismatch: &verdict::Mismatch) -> Self {
-        let value = |verdict::WrongValue { index, place, inputs, actual, allowed, .. }| WrongValue {
-            index,
-            place,
-            inputs,
-            actual,
-            allowed,
+        let lane = |lane: &verdict::Lane| Lane {
+            lane: lane.id,
+            active: lane.is_active,
+            wrong: lane.is_wrong,
+            value: (&lane.value).into(),
         };
-        let first = mismatch.first.iter().cloned().map(value).collect();
-        Self { buffer: mismatch.buffer.clone(), wrong: mismatch.wrong, total: mismatch.total, first }
+        Self {
+            buffer: mismatch.buffer.clone(),
+            wrong: mismatch.wrong,
+            total: mismatch.total,
+            first: mismatch.first.iter().map(Into::into).collect(),
+            subgroup: mismatch.subgroup.iter().map(lane).collect(),
+        }
     }
 }
 
 impl From<Mismatch> for verdict::Mismatch {
-    fn from(mismatch: Mismatch) -> Self {
-        let value = |stored: WrongValue| {
-            let mut value = verdict::WrongValue::new(stored.index, stored.place, stored.actual, stored.allowed);
-            value.inputs = stored.inputs;
-            value
-        };
-        Self::new(mismatch.buffer, mismatch.wrong, mismatch.total, mismatch.first.into_iter().map(value).collect())
+    fn from(stored: Mismatch) -> Self {
+        let lane = |stored: Lane| verdict::Lane::new(stored.lane, stored.active, stored.wrong, stored.value.into());
+        let mut mismatch =
+            Self::new(stored.buffer, stored.wrong, stored.total, stored.first.into_iter().map(Into::into).collect());
+        mismatch.subgroup = stored.subgroup.into_iter().map(lane).collect();
+        mismatch
+    }
+}
+
+impl From<&verdict::WrongValue> for WrongValue {
+    fn from(value: &verdict::WrongValue) -> Self {
+        let verdict::WrongValue { index, place, inputs, actual, allowed, .. } = value.clone();
+        Self { index, place, inputs, actual, allowed }
+    }
+}
+
+impl From<WrongValue> for verdict::WrongValue {
+    fn from(stored: WrongValue) -> Self {
+        let mut value = Self::new(stored.index, stored.place, stored.actual, stored.allowed);
+        value.inputs = stored.inputs;
+        value
     }
 }
 

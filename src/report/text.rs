@@ -4,6 +4,7 @@ use super::Rerun;
 use crate::wording::{count, one_line, printable};
 use cts_gen_model::Status;
 use cts_gen_model::outcome::Outcome;
+use cts_gen_model::verdict::{Lane, WrongValue};
 use indicatif::HumanCount;
 use std::collections::BTreeMap;
 use std::fmt;
@@ -44,10 +45,9 @@ pub fn details(outcome: &Outcome, rerun: &Rerun) -> String {
             lines.push(heading);
         }
         for value in &mismatch.first {
-            let inputs: Vec<_> = value.inputs.iter().map(|(name, text)| format!("{name} = {text}")).collect();
-            lines.push(match inputs.is_empty() {
+            lines.push(match value.inputs.is_empty() {
                 true => value.place.clone(),
-                false => format!("{}  from {}", value.place, inputs.join(", ")),
+                false => format!("{}  from {}", value.place, inputs(value)),
             });
             lines.push(format!("  actual   {}", value.actual));
             lines.push(format!("  allowed  {}", value.allowed));
@@ -55,11 +55,40 @@ pub fn details(outcome: &Outcome, rerun: &Rerun) -> String {
         if let more @ 1.. = mismatch.wrong.saturating_sub(mismatch.first.len() as u64) {
             lines.push(format!("and {} more", HumanCount(more)));
         }
+        if let Some(first) = mismatch.first.first().filter(|_| !mismatch.subgroup.is_empty()) {
+            lines.push(format!("the subgroup of {}:", first.place));
+            lines.extend(subgroup_table(&mismatch.subgroup));
+        }
     }
     let margin = if outcome.is_bad_input() { "" } else { "| " };
     lines.extend(outcome.log.trim_end().lines().map(|line| format!("{margin}{line}")));
     lines.push(format!("rerun: {}", rerun.command(&outcome.name)));
     printable(&lines.join("\n"))
+}
+
+fn inputs(value: &WrongValue) -> String {
+    value.inputs.iter().map(|(name, text)| format!("{name} = {text}")).collect::<Vec<_>>().join(", ")
+}
+
+/// A line for each lane, with the wrong ones marked.
+fn subgroup_table(lanes: &[Lane]) -> Vec<String> {
+    let cells = |lane: &Lane| {
+        let (mark, is_active) = (if lane.is_wrong { ">" } else { "" }, if lane.is_active { "yes" } else { "no" });
+        [
+            mark.into(),
+            lane.id.to_string(),
+            is_active.into(),
+            inputs(&lane.value),
+            lane.value.actual.clone(),
+            lane.value.allowed.clone(),
+        ]
+    };
+    let heading = ["", "lane", "active", "inputs", "actual", "allowed"].map(String::from);
+    let rows: Vec<[String; 6]> = [heading].into_iter().chain(lanes.iter().map(cells)).collect();
+    let widths: [usize; 6] = std::array::from_fn(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0));
+    let line =
+        |row: &[String; 6]| row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect::<String>();
+    rows.iter().map(|row| line(row).trim_end().to_owned()).collect()
 }
 
 /// Counts of equal texts, shown a line each with the commonest first.

@@ -173,7 +173,9 @@ fn results_follow_the_addresses_that_the_device_gives() {
     case.relocate((0..case.plan.buffers.len() as u64).map(|buffer| 0x7_0000_1000 + 0x100 * buffer).collect());
     let address = 0x7_0000_1000 + 0x100 * index(&case, "words") as u64;
     assert_eq!(case.data.contents[index(&case, "first")], address.to_le_bytes());
-    let Observed::Expected(all) = case.data.observer.as_ref().unwrap().observe(&case, &[]) else { panic!() };
+    let Observed::Expected(all, _) = case.data.observer.as_ref().unwrap().observe(&case, Default::default()) else {
+        panic!()
+    };
     assert_eq!(allowed_in(&case, &all, "result"), [one_of(&[6]), one_of(&[address & 0xffff_ffff])]);
 }
 

@@ -3,7 +3,7 @@
 use crate::glsl::{allowed, allowed_in, assert_refused, case, exact, index, one_of};
 use cts_gen_model::Allowed;
 use cts_gen_model::case::{Case, Expected};
-use cts_gen_model::observation::Observed;
+use cts_gen_model::observation::{Observed, Records};
 
 fn handover(qualifier: &str, between: &str) -> String {
     format!(
@@ -64,8 +64,8 @@ fn observed(case: &Case, returned: &[&[u32]]) -> Result<Vec<Expected>, String> {
         own[1..].iter_mut().zip(*values).for_each(|(word, value)| *word = *value);
     }
     let bytes: Vec<u8> = words.into_iter().flat_map(u32::to_le_bytes).collect();
-    match case.data.observer.as_ref().unwrap().observe(case, &bytes) {
-        Observed::Expected(all) => Ok(all),
+    match case.data.observer.as_ref().unwrap().observe(case, Records { atomics: &bytes, subgroups: &[] }) {
+        Observed::Expected(all, _) => Ok(all),
         Observed::Unexplained(cause) => Err(cause),
         Observed::Unjudged(cause) => Err(format!("unjudged: {cause}")),
     }

@@ -22,6 +22,9 @@ pub fn export(case: &Case) -> Result<String, String> {
     if plan.steps.iter().any(|step| matches!(step, Step::Draw { .. })) {
         return Err("only compute cases are exported".into());
     }
+    if plan.subgroup_record.is_some() {
+        return Err("its results depend on the device's subgroups, which Amber cannot follow".into());
+    }
     if plan.record.is_some() || !plan.addressed.is_empty() {
         return Err(
             "its results depend on device addresses or on the order of atomics, which Amber cannot follow".into()

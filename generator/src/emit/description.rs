@@ -20,6 +20,8 @@ pub struct Case<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     record: Option<Record>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    subgroup_record: Option<SubgroupRecord>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub data: Option<Data>,
 }
 
@@ -36,6 +38,7 @@ impl<'a> Case<'a> {
             steps: plan.steps.iter().map(Step::new).collect(),
             addressed: &plan.addressed,
             record: plan.record.map(Record::new),
+            subgroup_record: SubgroupRecord::of(plan),
             data: None,
         }
     }
@@ -281,6 +284,25 @@ struct Record {
 impl Record {
     fn new(observation::Record { buffer, capacity, words, height, depth }: observation::Record) -> Self {
         Self { buffer, capacity, words, height, depth, order: "lockstep" }
+    }
+}
+
+#[derive(Serialize)]
+struct SubgroupRecord {
+    buffer: usize,
+    capacity: u32,
+    height: u32,
+    depth: u32,
+    /// These two are those for which the data's expectations hold.
+    size: u32,
+    lanes: &'static str,
+}
+
+impl SubgroupRecord {
+    fn of(plan: &case::Plan) -> Option<Self> {
+        let &model::subgroup::SubgroupRecord { buffer, capacity, height, depth, .. } = plan.subgroup_record.as_ref()?;
+        let size = model::Environment::default().for_plan(plan).subgroup_size();
+        Some(Self { buffer, capacity, height, depth, size, lanes: "in_order" })
     }
 }
 

@@ -4,12 +4,13 @@ use crate::inputs::buffers::Part;
 use crate::inputs::recipe::{BufferRecipe, Expect, Recipe};
 use crate::inputs::rows::Table;
 use crate::inputs::values::ExpectedList;
-use cts_gen_input::{Error, Result};
+use cts_gen_input::{Error, Result, limits};
 use cts_gen_model::case::{Data, Expected};
 use cts_gen_model::observation::{Record, Relocation, default_target};
+use cts_gen_model::subgroup::SubgroupRecord;
 use cts_gen_model::{Allowed, Column, FILL_BYTE};
 use cts_gen_reference::Evaluator;
-use cts_gen_reference::execution::{Execution, Order, Results};
+use cts_gen_reference::execution::{Execution, Order, Results, Seating};
 use cts_gen_spirv::Compiled;
 
 /// Leaving rows out moves the others, which may bring new faults where invocations share data.
@@ -23,6 +24,7 @@ pub struct DataMaker<'a> {
     pub compiled: &'a Compiled,
     pub evaluator: &'a Evaluator<'a>,
     pub record: Option<Record>,
+    pub subgroup_record: Option<&'a SubgroupRecord>,
 }
 
 impl DataMaker<'_> {
@@ -31,8 +33,7 @@ impl DataMaker<'_> {
     pub fn data(&self, all_by_reference: bool) -> Result<(Data, Vec<Option<usize>>)> {
         let (recipe, literals) = (self.recipe, self.literals()?);
         let mut table = Table::new(recipe, &literals, usize::MAX)?;
-        let needs_reference =
-            all_by_reference || recipe.buffers.iter().any(|buffer| matches!(buffer.expect, Expect::Reference));
+        let needs_reference = all_by_reference || recipe.needs_reference();
         let may_leave_out = table.has_sets() && literals.iter().all(Option::is_none);
         let mut evaluation = self.defined_evaluation(&mut table, needs_reference, may_leave_out)?;
         let (mut data, mut distinct) = (Data::default(), Vec::new());
@@ -74,9 +75,19 @@ impl DataMaker<'_> {
             let error = Error::new("the case checks nothing: no value that the shader writes is constrained");
             return Err(error.help("a case that cannot fail proves nothing; choose inputs with defined results"));
         }
-        if let (Some(record), Some(extent)) = (self.record, recipe.extent) {
-            let width = extent.groups(data.rows)[0] * recipe.local_size[0];
-            data.contents.push(vec![0; 4 * record.stride() * (width * record.height * record.depth) as usize]);
+        let width =
+            recipe.extent.map_or(data.rows, |extent| extent.groups(data.rows)[0] * recipe.local_size[0]) as usize;
+        let atomics = self.record.map(|record| record.stride() * (record.height * record.depth) as usize);
+        let subgroups = self.subgroup_record.map(|record| record.stride() * (record.height * record.depth) as usize);
+        for bytes in atomics.into_iter().chain(subgroups).map(|words| 4 * words * width) {
+            if bytes > limits::BUFFER_BYTES {
+                let error = format!(
+                    "the record would take {bytes} bytes, past the limit of {} MiB",
+                    limits::BUFFER_BYTES >> 20
+                );
+                return Err(Error::new(error).help("give the case fewer rows, or ask for maximal reconvergence"));
+            }
+            data.contents.push(vec![0; bytes]);
         }
         Ok((data, distinct))
     }
@@ -93,12 +104,20 @@ impl DataMaker<'_> {
     }
 
     /// The rows and the most values that one invocation's atomics return, if their order shows and a record can tell it.
-    pub fn longest_record(&self) -> Option<(usize, usize)> {
+    pub fn longest_record(&self, seating: Seating) -> Option<(usize, usize)> {
         let table = Table::new(self.recipe, &self.literals().ok()?, usize::MAX).ok()?;
-        let mut execution = Execution { step_limit: STEPS_WHILE_PLANNING, ..table.execution() };
+        let mut execution = Execution { step_limit: STEPS_WHILE_PLANNING, seating, ..table.execution() };
         let Err(cts_gen_reference::Error::OrderDependent(_)) = self.evaluator.execute(&execution) else { return None };
         execution.order = Order::Lockstep;
         Some((table.padded_rows(), self.evaluator.execute(&execution).ok()?.longest_record))
+    }
+
+    /// The most ballots that the record takes of one invocation.
+    pub fn most_ballots(&self, seating: Seating) -> Option<u32> {
+        let table = Table::new(self.recipe, &self.literals().ok()?, usize::MAX).ok()?;
+        // Lenient, since the order of atomics is not yet recorded.
+        let execution = Execution { step_limit: STEPS_WHILE_PLANNING, seating, is_lenient: true, ..table.execution() };
+        Some(self.evaluator.execute(&execution).ok()?.most_ballots)
     }
 
     fn literals(&self) -> Result<Vec<Option<ExpectedList>>> {
@@ -128,7 +147,7 @@ impl DataMaker<'_> {
         let literals = self.literals()?;
         let table = Table::new(self.recipe, &literals, usize::MAX)?;
         let (mut warnings, evaluation) = (Vec::new(), self.evaluate(&table));
-        let is_stated = self.recipe.buffers.iter().all(|buffer| !matches!(buffer.expect, Expect::Reference));
+        let is_stated = !self.recipe.needs_reference();
         if let Some(race) = evaluation.as_ref().err().filter(|_| is_stated).and_then(|error| self.race(error, &table)) {
             let warning = self.recipe.place.warning(self.compiled.names.explain(&race.to_string()));
             warnings.push(warning.help("a correct driver may then give any values, whatever `expect` says"));
@@ -161,11 +180,16 @@ impl DataMaker<'_> {
     }
 
     fn evaluate(&self, table: &Table) -> Result<Results, cts_gen_reference::Error> {
-        if self.record.is_some() { self.in_lockstep(table) } else { self.evaluator.execute(&table.execution()) }
+        if self.record.is_some() { self.in_lockstep(table) } else { self.evaluator.execute(&self.execution(table)) }
+    }
+
+    fn execution(&self, table: &Table) -> Execution {
+        let seating = if self.subgroup_record.is_some() { Seating::InOrder } else { Seating::Unknown };
+        Execution { seating, ..table.execution() }
     }
 
     fn in_lockstep(&self, table: &Table) -> Result<Results, cts_gen_reference::Error> {
-        self.evaluator.execute(&Execution { order: Order::Lockstep, ..table.execution() })
+        self.evaluator.execute(&Execution { order: Order::Lockstep, ..self.execution(table) })
     }
 
     /// The race behind an error, if one is left when releases and acquires are followed too.

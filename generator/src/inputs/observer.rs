@@ -1,10 +1,11 @@
-//! Derives a case's results again, for the addresses and the order of atomics that a device chose.
+//! Derives a case's results again, for the addresses, the order of atomics and the subgroups that a device chose.
 
-use cts_gen_model::Environment;
 use cts_gen_model::case::{Case, Expected, Step};
-use cts_gen_model::observation::{Observed, Observer, Record};
+use cts_gen_model::observation::{Observed, Observer, Records};
 use cts_gen_model::pipeline::Specialization;
-use cts_gen_reference::execution::{Execution, Order};
+use cts_gen_model::subgroup::{Member, Rules, Sizes};
+use cts_gen_model::{Environment, Version};
+use cts_gen_reference::execution::{Execution, Order, Seating};
 use cts_gen_reference::{Error, Evaluator, Invocations};
 use cts_gen_spirv::text::Names;
 use cts_gen_spirv::{EntryPoint, Module};
@@ -28,8 +29,8 @@ impl fmt::Debug for Reevaluation {
 }
 
 impl Observer for Reevaluation {
-    fn observe(&self, case: &Case, record: &[u8]) -> Observed {
-        match self.results(case, record).unwrap_or_else(|error| Observed::Unjudged(error.to_string())) {
+    fn observe(&self, case: &Case, records: Records) -> Observed {
+        match self.results(case, records).unwrap_or_else(|error| Observed::Unjudged(error.to_string())) {
             Observed::Unexplained(cause) => Observed::Unexplained(self.names.explain(&cause)),
             Observed::Unjudged(cause) => Observed::Unjudged(self.names.explain(&cause)),
             expected => expected,
@@ -38,14 +39,37 @@ impl Observer for Reevaluation {
 }
 
 impl Reevaluation {
-    fn results(&self, case: &Case, bytes: &[u8]) -> Result<Observed, Error> {
-        let evaluator = Evaluator::new(&self.module, self.entry.clone(), &self.specialization, &self.environment)?;
+    fn evaluator(&self, environment: &Environment) -> Result<Evaluator<'_>, Error> {
+        Evaluator::new(&self.module, self.entry.clone(), &self.specialization, environment)
+    }
+
+    fn results(&self, case: &Case, records: Records) -> Result<Observed, Error> {
+        let mut evaluator = self.evaluator(&self.environment)?;
         let mut execution = Execution::of_case(case, u32::MAX)?;
-        if let (Some(record), Invocations::Workgroups(groups)) = (case.plan.record, execution.invocations) {
-            let Some(values) = by_invocation(record, bytes, groups, evaluator.shader().local_size()?) else {
+        let (groups, local_size) = match execution.invocations {
+            Invocations::Workgroups(groups) => (groups, Some(evaluator.shader().local_size()?)),
+            Invocations::Rows(rows) => ([rows, 1, 1], None),
+        };
+        let ids = || global_ids(groups, local_size.unwrap_or([1; 3]));
+        if let Some(record) = case.plan.record {
+            let Some(values) = ids().map(|id| record.values(records.atomics, id)).collect() else {
                 return Ok(Observed::Unjudged(format!("an invocation executed more than {} atomics", record.capacity)));
             };
             execution.order = Order::Recorded(values);
+        }
+        if let Some(record) = case.plan.subgroup_record.as_ref().filter(|_| !records.subgroups.is_empty()) {
+            let members: Vec<Member> =
+                ids().map(|id| record.member(records.subgroups, id).unwrap_or_default()).collect();
+            let sizes = self.environment.subgroup_sizes.unwrap_or(Sizes::only(self.environment.subgroup_size()));
+            let are_full = case.plan.pipelines[0].subgroups.are_full || self.module.version >= Version(1, 6);
+            if let Err(cause) = (Rules { sizes, local_size, are_full }).check(&members) {
+                return Ok(Observed::Unexplained(format!("the subgroups are not legal: {cause}")));
+            }
+            // The size decides how much of a cooperative matrix each invocation holds.
+            if members[0].size != sizes.usual {
+                evaluator = self.evaluator(&self.environment.clone().at_subgroup_size(members[0].size))?;
+            }
+            execution.seating = Seating::Recorded(members);
         }
         let mut results = evaluator.execute(&execution)?;
         if let Some(cause) = results.unexplained {
@@ -68,13 +92,19 @@ impl Reevaluation {
             all[expected] = Expected::new(all[expected].layout.clone(), written.values);
             all[expected].count_only(&written.stored, distinct);
         }
-        Ok(Observed::Expected(all))
+        if all.iter().all(|expected| expected.constrained() == 0) {
+            return Ok(Observed::Unjudged("no value is constrained".into()));
+        }
+        // In more dimensions, invocations are not numbered as rows are.
+        let is_a_line = case.plan.subgroup_record.as_ref().is_some_and(|record| record.height * record.depth == 1);
+        Ok(Observed::Expected(all, if is_a_line { results.seats } else { Vec::new() }))
     }
 }
 
 /// In the evaluator's order: workgroup by workgroup, with x the fastest.
-fn by_invocation(record: Record, bytes: &[u8], groups: [u32; 3], size: [u32; 3]) -> Option<Vec<Vec<u64>>> {
+fn global_ids(groups: [u32; 3], size: [u32; 3]) -> impl Iterator<Item = [u32; 3]> {
     let places = |[x, y, z]: [u32; 3]| (0..x * y * z).map(move |number| [number % x, number / x % y, number / x / y]);
-    let global = |group: [u32; 3], local: [u32; 3]| std::array::from_fn(|axis| group[axis] * size[axis] + local[axis]);
-    places(groups).flat_map(|group| places(size).map(move |local| record.values(bytes, global(group, local)))).collect()
+    let global =
+        move |group: [u32; 3], local: [u32; 3]| std::array::from_fn(|axis| group[axis] * size[axis] + local[axis]);
+    places(groups).flat_map(move |group| places(size).map(move |local| global(group, local)))
 }

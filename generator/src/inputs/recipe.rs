@@ -17,6 +17,13 @@ use cts_gen_reference::Invocations;
 use cts_gen_reference::execution::{Buffer, Execution};
 use cts_gen_spirv::{Compiled, Resource, Shader};
 
+/// Each row of a case with subgroup operations has a record too, and is evaluated twice.
+const SUBGROUP_ROWS: usize = 4096;
+
+fn needs_reference(buffers: &[BufferRecipe]) -> bool {
+    buffers.iter().any(|buffer| matches!(buffer.expect, Expect::Reference))
+}
+
 pub struct Recipe {
     pub buffers: Vec<BufferRecipe>,
     pub sets: Sets,
@@ -47,7 +54,10 @@ impl Recipe {
             if is_compute { shader.local_size().map_err(|error| compiled.explain(error))? } else { [1; 3] };
         let limit = if is_compute { limits::ROWS } else { limits::GRAPHICS_ROWS };
         let mut rows = keys.get("rows").map(|node| count(node, limit)).transpose()?;
-        let max_rows = keys.get("max_rows").map(|node| count(node, limits::ROWS)).transpose()?;
+        let mut max_rows = keys.get("max_rows").map(|node| count(node, limits::ROWS)).transpose()?;
+        if needs_reference(&buffers) && compiled.module.has_subgroup_operations() {
+            max_rows = max_rows.or(Some(SUBGROUP_ROWS));
+        }
         let mut extent = is_compute.then_some(Extent::Rows { per_group: local_size[0] });
         if let Some(node) = keys.get("dispatch") {
             if !is_compute {
@@ -65,6 +75,11 @@ impl Recipe {
             (extent, rows) = (Some(Extent::Fixed(groups)), rows.or(Some(invocations)));
         }
         Ok(Self { buffers, sets, extent, local_size, rows, max_rows, place: keys.place.clone() })
+    }
+
+    /// Whether the evaluator gives the results of some buffer.
+    pub fn needs_reference(&self) -> bool {
+        needs_reference(&self.buffers)
     }
 
     fn invocations(&self, rows: usize) -> Invocations {

@@ -4,9 +4,9 @@ use super::assembled::Assembled;
 use super::settings;
 use crate::inputs::recipe::{CaseKeys, Recipe};
 use cts_gen_input::{Error, Result};
-use cts_gen_model::Environment;
 use cts_gen_model::layout::Layout;
 use cts_gen_model::pipeline::Stage;
+use cts_gen_model::{Environment, Subgroups, Version};
 use cts_gen_spirv::requirements::{self, Needs};
 use cts_gen_spirv::{Resource, ResourceKind, Shader};
 
@@ -15,6 +15,7 @@ const MAX_DESCRIPTORS: usize = 1024;
 
 pub struct Interface {
     pub requirements: Needs,
+    pub subgroups: Subgroups,
     pub inputs: Inputs,
 }
 
@@ -31,22 +32,28 @@ impl Interface {
         let compiled = &module.compiled;
         let mut requirements = settings::stated_requirements(case)?;
         requirements::of_compiled(compiled, &mut requirements);
+        let mut subgroups = settings::subgroups(case)?;
         if compiled.is_kernel() {
-            return Ok(Self { requirements, inputs: Inputs::Kernel });
+            return Ok(Self { requirements, subgroups, inputs: Inputs::Kernel });
         }
         let environment = Environment::of(&requirements);
         let shader = Shader::new(&compiled.module, module.entry.clone(), &module.specialization(), &environment);
         let shader = shader.map_err(|error| compiled.explain(error))?;
         let resources = shader.resources();
         requirements::of_shader(&shader, &resources, &mut requirements).map_err(|error| compiled.explain(error))?;
+        // VUID-RuntimeSpirv-OpTypeCooperativeMatrixKHR-10770
+        let has_matrices = compiled.module.has_cooperative_matrices() && module.stage() == Stage::Compute;
+        subgroups.are_full |= has_matrices && compiled.module.version < Version(1, 6);
+        let place = case.keys.get("subgroups").map_or(&case.keys.place, |node| &node.place);
+        requirements::of_pipeline(&shader, subgroups, &mut requirements).map_err(|cause| place.error(cause))?;
         let blocks = match blocks(module, resources) {
             Ok(blocks) => blocks,
-            Err(refusal) => return Ok(Self { requirements, inputs: Inputs::Refused(refusal) }),
+            Err(refusal) => return Ok(Self { requirements, subgroups, inputs: Inputs::Refused(refusal) }),
         };
         let constants = module.constants.names();
         let recipe = Recipe::read(case, compiled, &shader, blocks, &constants)?;
         settings::check_constant_names(case, &constants, &recipe)?;
-        Ok(Self { requirements, inputs: Inputs::Recipe(recipe) })
+        Ok(Self { requirements, subgroups, inputs: Inputs::Recipe(recipe) })
     }
 
     pub fn recipe(&self) -> Option<&Recipe> {

@@ -9,10 +9,11 @@ use crate::read::files::CaseFile;
 use crate::render::checks::Checks;
 use cts_gen_amber::ScriptData;
 use cts_gen_input::{Error, Place, Result};
-use cts_gen_model::Environment;
 use cts_gen_model::case::{Case, Data, Plan};
 use cts_gen_model::pipeline::Module;
+use cts_gen_model::{Environment, Version};
 use cts_gen_reference::Evaluator;
+use cts_gen_reference::execution::Seating;
 use cts_gen_spirv::{Compiled, EntryPoint, requirements};
 use std::sync::Arc;
 
@@ -42,9 +43,9 @@ pub(crate) struct FromTemplate {
 pub struct Original<'a> {
     pub recipe: &'a Recipe,
     pub compiled: &'a Compiled,
-    entry: &'a EntryPoint,
+    pub(super) entry: &'a EntryPoint,
     environment: &'a Environment,
-    plan: &'a Plan,
+    pub(super) plan: &'a Plan,
 }
 
 impl Planned {
@@ -66,16 +67,16 @@ impl Planned {
         plan.modules.extend(companions);
         plan.constants = module.constants.constants();
         if let Some(recipe) = interface.recipe() {
-            steps::add(&mut plan, recipe);
+            steps::add(&mut plan, recipe, interface.subgroups);
         }
         plan.requirements = interface.requirements;
         let Assembled { compiled, entry, .. } = module;
         let (place, environment) = (place.clone(), Environment::default());
         let template = FromTemplate { compiled, entry, inputs: interface.inputs, checks, place, environment };
-        if let Some(record) =
-            template.original(&plan).and_then(|original| record::needed(&original, plan.buffers.len()))
+        if let Some(recorded) =
+            template.original(&plan).map(|original| record::with_records(&original)).transpose()?.flatten()
         {
-            record::add(&mut plan, record, &template.compiled, &template.entry)?;
+            plan = recorded;
         }
         steps::add_requirements(&mut plan);
         requirements::simplify(&mut plan.requirements);
@@ -157,30 +158,52 @@ impl FromTemplate {
 
 impl<'a> Original<'a> {
     fn environment(&self) -> Environment {
-        self.environment.clone().with_features(&self.plan.requirements)
+        self.environment.clone().for_plan(self.plan)
+    }
+
+    /// Whether the evaluator gives results that depend on subgroups. SPIR-V has them from version 1.3.
+    pub(super) fn observes_subgroups(&self) -> bool {
+        let module = &self.compiled.module;
+        self.recipe.needs_reference() && module.version >= Version(1, 3) && module.depends_on_subgroups()
     }
 
     pub fn evaluator(&self) -> Result<Evaluator<'a>> {
+        self.evaluator_in(&self.environment())
+    }
+
+    fn evaluator_in(&self, environment: &Environment) -> Result<Evaluator<'a>> {
         let specialization = &self.plan.modules[0].specialization;
-        Evaluator::new(&self.compiled.module, self.entry.clone(), specialization, &self.environment())
+        Evaluator::new(&self.compiled.module, self.entry.clone(), specialization, environment)
             .map_err(|error| self.compiled.explain(error))
     }
 
     fn maker<'e>(&'e self, evaluator: &'e Evaluator) -> DataMaker<'e> {
-        DataMaker { recipe: self.recipe, compiled: self.compiled, evaluator, record: self.plan.record }
+        let (record, subgroup_record) = (self.plan.record, self.plan.subgroup_record.as_ref());
+        DataMaker { recipe: self.recipe, compiled: self.compiled, evaluator, record, subgroup_record }
+    }
+
+    /// A first evaluation at one subgroup size, before the plan has its records.
+    fn survey<T>(&self, size: u32, measure: impl Fn(&DataMaker, Seating) -> Option<T>) -> Option<T> {
+        let evaluator = self.evaluator_in(&self.environment().at_subgroup_size(size)).ok()?;
+        measure(&self.maker(&evaluator), if self.observes_subgroups() { Seating::InOrder } else { Seating::Unknown })
     }
 
     pub fn uneven_expectations(&self) -> Result<Vec<Error>> {
         self.maker(&self.evaluator()?).uneven_expectations()
     }
 
-    pub fn longest_record(&self) -> Option<(usize, usize)> {
-        self.maker(&self.evaluator().ok()?).longest_record()
+    pub(super) fn longest_record(&self, subgroup_size: u32) -> Option<(usize, usize)> {
+        self.survey(subgroup_size, |maker, seating| maker.longest_record(seating))
+    }
+
+    pub(super) fn most_ballots(&self, subgroup_size: u32) -> Option<u32> {
+        self.survey(subgroup_size, |maker, seating| maker.most_ballots(seating))
     }
 
     fn data(&self, all_by_reference: bool) -> Result<Data> {
         let (mut data, distinct) = self.maker(&self.evaluator()?).data(all_by_reference)?;
-        let is_observed = self.plan.record.is_some() || !self.plan.addressed.is_empty();
+        let has_record = self.plan.record.is_some() || self.plan.subgroup_record.is_some();
+        let is_observed = has_record || !self.plan.addressed.is_empty();
         if is_observed && distinct.iter().any(Option::is_some) {
             data.observer = Some(Arc::new(Reevaluation {
                 module: cts_gen_spirv::Module::new(self.compiled.module.ir.clone()),

@@ -6,8 +6,9 @@ use crate::inputs::recipe::{CaseKeys, Recipe};
 use crate::inputs::values::Expression;
 use crate::read::keys::Keys;
 use cts_gen_input::{Error, Result};
-use cts_gen_model::Version;
 use cts_gen_model::pipeline::Specialization;
+use cts_gen_model::scalar::Scalar;
+use cts_gen_model::{SubgroupSize, Subgroups, Version};
 use cts_gen_spirv::requirements::Needs;
 use cts_gen_spirv::{Compiled, DebugInfo, EntryPoint};
 use rspirv::dr::Operand;
@@ -36,6 +37,41 @@ pub fn debug_info(case: CaseKeys) -> Result<DebugInfo> {
         }
         None => Err(node.place.error(format!("`debug_info` is `none`, `lines` or `full`, not `{text}`"))),
     }
+}
+
+/// `subgroups: 8 full`, for one: a size, `min`, `max` or `varying`, and `full`.
+pub fn subgroups(case: CaseKeys) -> Result<Subgroups> {
+    let mut asked = Subgroups::default();
+    for node in case.keys.items("subgroups") {
+        for word in case.scope.text(node)?.to_lowercase().split([' ', ',']).filter(|word| !word.is_empty()) {
+            let size = match (word, Scalar::U32.parse(word)) {
+                ("full", _) => {
+                    asked.are_full = true;
+                    continue;
+                }
+                ("varying", _) => {
+                    asked.may_vary = true;
+                    continue;
+                }
+                ("min", _) => SubgroupSize::Smallest,
+                ("max", _) => SubgroupSize::Largest,
+                (_, Ok(size)) => SubgroupSize::Exactly(size as u32),
+                (_, Err(_)) => {
+                    let error = node
+                        .place
+                        .error(format!("`subgroups` takes a size, `min`, `max`, `varying` and `full`, not `{word}`"));
+                    return Err(error);
+                }
+            };
+            if asked.size.replace(size).is_some() {
+                return Err(node
+                    .place
+                    .error("`subgroups` gives two sizes")
+                    .help("make the size an axis of the matrix"));
+            }
+        }
+    }
+    Ok(asked)
 }
 
 pub fn entry_point(case: CaseKeys, compiled: &Compiled) -> Result<EntryPoint> {

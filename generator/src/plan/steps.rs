@@ -1,15 +1,16 @@
 //! The one pipeline of a case file's case, and the steps that run and check it.
 
 use crate::inputs::recipe::{Expect, Recipe};
-use cts_gen_model::Requirement;
 use cts_gen_model::case::{Buffer, Plan, Step};
 use cts_gen_model::pipeline::{Binding, BufferRange, Descriptor, Pipeline};
+use cts_gen_model::{Requirement, Subgroups};
 use cts_gen_reference::execution::Bound;
 use cts_gen_spirv::ResourceKind;
 
 /// The plan has its modules.
-pub fn add(plan: &mut Plan, recipe: &Recipe) {
+pub fn add(plan: &mut Plan, recipe: &Recipe, subgroups: Subgroups) {
     let mut pipeline = Pipeline::new((0..plan.modules.len()).collect());
+    pipeline.subgroups = subgroups;
     plan.steps.push(recipe.extent.map_or(Step::Draw { pipeline: 0 }, |groups| Step::Dispatch { pipeline: 0, groups }));
     for (index, own) in recipe.buffers.iter().enumerate() {
         let range = BufferRange { size: own.range, ..BufferRange::whole(index) };

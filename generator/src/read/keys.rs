@@ -5,7 +5,7 @@ use cts_gen_input::{Error, Place, Result};
 
 pub const FORMAT: &str = "1";
 pub const FILE_KEYS: [&str; 6] = ["format", "suite", "axes", "values", "defaults", "cases"];
-pub const CASE_KEYS: [&str; 26] = [
+pub const CASE_KEYS: [&str; 27] = [
     "name",
     "template",
     "inline",
@@ -27,6 +27,7 @@ pub const CASE_KEYS: [&str; 26] = [
     "checks",
     "requires",
     "dispatch",
+    "subgroups",
     "rows",
     "max_rows",
     "lengths",

@@ -37,6 +37,9 @@ impl Planned {
         if self.plan.record.is_some() {
             return Err("its results depend on the order of its atomics".into());
         }
+        if self.plan.subgroup_record.is_some() {
+            return Err("its results depend on the device's subgroups".into());
+        }
         let chunking = Chunking::of(self.origin.original(&self.plan).ok_or(NO_ROWS)?.recipe)?;
         let case = pipelines::case(&self.plan, &chunking).map_err(|error| error.to_string())?;
         let sweep = Exhaustive { planned: self, chunking, span, case };

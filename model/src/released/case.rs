@@ -36,11 +36,12 @@ pub struct Plan {
     pub lines: Vec<usize>,
 }
 
-convert_fields!(Plan, case::Plan, same: [name, requirements, lines], one: [], each: [modules, buffers, pipelines, steps, constants], addressed, record; refusing observation);
+convert_fields!(Plan, case::Plan, same: [name, requirements, lines], one: [], each: [modules, buffers, pipelines, steps, constants], addressed, record, subgroup_record; refusing observation);
 
 fn observation(plan: &case::Plan) -> Result<(), TooNew> {
     match plan.record {
         Some(_) => Err(TooNew("a record of the order of atomics".into())),
+        None if plan.subgroup_record.is_some() => Err(TooNew("a record of subgroups".into())),
         None if plan.addressed.is_empty() => Ok(()),
         None => Err(TooNew("device addresses".into())),
     }
@@ -54,7 +55,7 @@ pub struct Data {
     pub expected: Vec<Expected>,
 }
 
-convert_fields!(Data, case::Data, same: [rows, rows_left_out, contents], one: [], each: [expected], relocations, addresses, observer);
+convert_fields!(Data, case::Data, same: [rows, rows_left_out, contents], one: [], each: [expected], relocations, addresses, observer, seats);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

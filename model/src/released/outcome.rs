@@ -117,7 +117,7 @@ pub struct Mismatch {
     pub first: Vec<WrongValue>,
 }
 
-convert_details!(Mismatch, verdict::Mismatch, same: [buffer, wrong, total], one: [], each: [first]);
+convert_details!(Mismatch, verdict::Mismatch, same: [buffer, wrong, total], one: [], each: [first], subgroup);
 
 impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -131,6 +131,7 @@ impl FromStr for Scalar {
             "i32" | "u32" => int(32),
             "i64" | "u64" => int(64),
             "f16" => Self::Float(FloatFormat::F16),
+            "bf16" => Self::Float(FloatFormat::BF16),
             "f32" => Self::Float(FloatFormat::F32),
             "f64" => Self::Float(FloatFormat::F64),
             _ => return Err(format!("`{name}` is not a scalar type")),

@@ -44,7 +44,7 @@ impl Verdict {
             first.push(WrongValue::new(at, place, bytes[at].to_string(), allowed));
         }
         let wrong = differing().count().max(1) as u64;
-        self.mismatches.push(Mismatch { buffer: buffer.name.clone(), wrong, total, first });
+        self.mismatches.push(Mismatch::new(&buffer.name, wrong, total, first));
     }
 }
 

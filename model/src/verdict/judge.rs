@@ -1,6 +1,6 @@
 //! Compares what a device wrote with what is allowed.
 
-use super::{Accuracy, Mismatch, SHOWN, Verdict, WrongValue, place};
+use super::{Accuracy, Mismatch, SHOWN, Verdict, WrongValue, place, subgroup};
 use crate::Column;
 use crate::case::{Case, Expected, Step};
 use crate::layout::Layout;
@@ -40,12 +40,15 @@ impl Verdict {
             self.accuracy = Some(accuracy);
         }
         let mut report = |wrong: &[usize], total: u64, remark: &str| {
-            let described = |&index: &usize| {
-                let value = wrong_value(case, buffer, expected, index, actual[index]);
+            let remarked = |&index: &usize| {
+                let value = described(case, buffer, expected, index, actual[index]);
                 WrongValue { place: format!("{}{remark}", value.place), ..value }
             };
-            let first = wrong.iter().take(SHOWN).map(described).collect();
-            let mismatch = Mismatch::new(&case.plan.buffers[buffer].name, wrong.len() as u64, total, first);
+            let first = wrong.iter().take(SHOWN).map(remarked).collect();
+            let mut mismatch = Mismatch::new(&case.plan.buffers[buffer].name, wrong.len() as u64, total, first);
+            if let Some(first) = mismatch.first.first() {
+                mismatch.subgroup = subgroup::around(case, buffer, expected, &actual, first);
+            }
             self.mismatches.extend((!wrong.is_empty()).then_some(mismatch));
         };
         let wrong = expected.wrong(&actual);
@@ -81,7 +84,7 @@ impl Verdict {
             };
             let Some(line) = case.plan.lines.get(number) else { continue };
             let name = case.plan.buffers[buffer].name.clone();
-            let all = by_buffer.entry(buffer).or_insert(Mismatch { buffer: name, wrong: 0, total: 0, first: vec![] });
+            let all = by_buffer.entry(buffer).or_insert(Mismatch::new(name, 0, 0, Vec::new()));
             all.total += verdict.values_checked - checked_before;
             for mismatch in verdict.mismatches.drain(..) {
                 let on_line =
@@ -96,7 +99,7 @@ impl Verdict {
     }
 }
 
-fn wrong_value(case: &Case, buffer: usize, expected: &Expected, index: usize, actual: u64) -> WrongValue {
+pub(super) fn described(case: &Case, buffer: usize, expected: &Expected, index: usize, actual: u64) -> WrongValue {
     let layout = &expected.layout;
     let scalar = layout.field(index).scalar;
     let buffer = &case.plan.buffers[buffer];

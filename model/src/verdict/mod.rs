@@ -2,6 +2,7 @@
 
 mod compare;
 mod judge;
+mod subgroup;
 
 use crate::layout::Layout;
 use serde::{Deserialize, Serialize};
@@ -26,6 +27,21 @@ pub struct Mismatch {
     pub wrong: u64,
     pub total: u64,
     pub first: Vec<WrongValue>,
+    /// The subgroup of the first wrong value, if the case records its subgroups.
+    #[serde(default)]
+    pub subgroup: Vec<Lane>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Lane {
+    /// Its `SubgroupLocalInvocationId`.
+    pub id: u32,
+    /// Whether it took part in the wrong lane's last subgroup operation.
+    pub is_active: bool,
+    pub is_wrong: bool,
+    /// Its own value in the place of the wrong one.
+    pub value: WrongValue,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -53,7 +69,13 @@ pub struct Accuracy {
 
 impl Mismatch {
     pub fn new(buffer: impl Into<String>, wrong: u64, total: u64, first: Vec<WrongValue>) -> Self {
-        Self { buffer: buffer.into(), wrong, total, first }
+        Self { buffer: buffer.into(), wrong, total, first, subgroup: Vec::new() }
+    }
+}
+
+impl Lane {
+    pub fn new(id: u32, is_active: bool, is_wrong: bool, value: WrongValue) -> Self {
+        Self { id, is_active, is_wrong, value }
     }
 }
 

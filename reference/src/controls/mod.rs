@@ -19,6 +19,7 @@ use spirv::{Decoration, ExecutionMode, FPFastMathMode as Flags, FPRoundingMode, 
 use std::rc::Rc;
 use unchanged::Unchanged;
 
+const FORMATS: [FloatFormat; 4] = [FloatFormat::F16, FloatFormat::F32, FloatFormat::F64, FloatFormat::BF16];
 const ASSUMPTIONS: Flags = Flags::NOT_NAN.union(Flags::NOT_INF).union(Flags::NSZ);
 const REARRANGING: Flags = Flags::ALLOW_CONTRACT.union(Flags::ALLOW_REASSOC).union(Flags::ALLOW_TRANSFORM);
 
@@ -38,10 +39,10 @@ struct Modes {
     default_flags: Option<Flags>,
 }
 
-/// An entry point's execution modes, which only the IEEE formats have.
+/// An entry point's execution modes. Those that name a width are for the IEEE formats.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct FloatControls {
-    by_format: [Modes; FloatFormat::IEEE.len()],
+    by_format: [Modes; FORMATS.len()],
     /// Some instruction has an `FPFastMathMode` of its own.
     pub has_own_flags: bool,
 }
@@ -138,7 +139,7 @@ impl FloatControls {
 }
 
 fn place_of(format: FloatFormat) -> Option<usize> {
-    FloatFormat::IEEE.iter().position(|known| *known == format)
+    FORMATS.iter().position(|known| *known == format)
 }
 
 fn map_floats(value: Value, scalars: &[Scalar], change: impl Fn(Leaf, FloatFormat) -> Leaf) -> Value {
@@ -182,11 +183,13 @@ impl FloatControls {
         };
         let usual_flags = || self.flags(&all, site.obeys, site.forbids_contraction);
         let own_flags = own_flags(module, site.id);
+        // Whatever has to do with bfloat16 rounds as the device likes.
+        let rounding = own_rounding(module, site.id).or_else(|| self.rounding(site.result?, &all));
         Env {
             flags: own_flags.unwrap_or_else(usual_flags),
             has_stated_flags: own_flags.is_some() || self.has_default_flags(),
             as_cts: false,
-            rounding: own_rounding(module, site.id).or_else(|| self.rounding(site.result?, &all)),
+            rounding: rounding.filter(|_| !all.contains(&FloatFormat::BF16)),
             operands_may_flush: !(site.obeys.denorm_preserve && all_are(site.operands, Denormals::Preserve)),
             denormals,
         }

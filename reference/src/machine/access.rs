@@ -218,7 +218,13 @@ impl Machine<'_> {
         Ok(Leaf::from(column).with_histories(histories.into_iter()))
     }
 
-    fn read(&mut self, lane: u32, spot: Spot, field: Field, manner: Manner) -> Result<(Allowed, History), Error> {
+    pub(super) fn read(
+        &mut self,
+        lane: u32,
+        spot: Spot,
+        field: Field,
+        manner: Manner,
+    ) -> Result<(Allowed, History), Error> {
         let place = self.views[spot.view].region;
         let (mut value, mut history) = (None, History::default());
         if self.is_in_range(spot, field) {
@@ -234,18 +240,28 @@ impl Machine<'_> {
     fn store_lanes(&mut self, reach: &Reach, field: Field, leaf: &Leaf, manner: Manner) -> Result<(), Error> {
         for (index, &lane) in self.active.clone().iter().enumerate() {
             let Some(spot) = reach.spot(index).filter(|spot| self.may_write(index, *spot)) else { continue };
-            let may_be_dropped = self.robustly_write(lane, spot, field);
-            if !self.is_in_range(spot, field) {
-                continue;
-            }
-            let (place, cells) = (self.views[spot.view].region, self.touch(lane, spot, field, manner)?);
-            self.is_in_doubt(lane, spot, field, manner.kind);
-            let (mut value, history) = (leaf.at(index).into_owned(), leaf.history_at(index));
-            if may_be_dropped {
-                value = value.union(&self.regions[place].read(&cells).0);
-            }
-            self.regions[place].write(&cells, value, history);
+            self.write(lane, (spot, field), manner, (leaf.at(index).into_owned(), leaf.history_at(index)))?;
         }
+        Ok(())
+    }
+
+    pub(super) fn write(
+        &mut self,
+        lane: u32,
+        (spot, field): (Spot, Field),
+        manner: Manner,
+        (mut value, history): (Allowed, History),
+    ) -> Result<(), Error> {
+        let may_be_dropped = self.robustly_write(lane, spot, field);
+        if !self.is_in_range(spot, field) {
+            return Ok(());
+        }
+        let (place, cells) = (self.views[spot.view].region, self.touch(lane, spot, field, manner)?);
+        self.is_in_doubt(lane, spot, field, manner.kind);
+        if may_be_dropped {
+            value = value.union(&self.regions[place].read(&cells).0);
+        }
+        self.regions[place].write(&cells, value, history);
         Ok(())
     }
 

@@ -11,9 +11,8 @@ use crate::context::Context;
 use crate::controls::FloatControls;
 use crate::error::ORDER_SHOWS;
 use crate::lift::combine;
-use crate::ops::{float_add, float_min_max};
+use crate::ops::{Addends, float_add, float_min_max};
 use crate::value::{History, Leaf, Value};
-use cts_gen_model::float::FloatFormat;
 use cts_gen_model::layout::Field;
 use cts_gen_model::scalar::Scalar;
 use cts_gen_model::{Allowed, Column};
@@ -68,38 +67,6 @@ fn commuting(opcode: Op) -> Option<Op> {
         Op::AtomicIAdd | Op::AtomicISub | Op::AtomicIIncrement | Op::AtomicIDecrement => Some(Op::AtomicIAdd),
         Op::AtomicCompareExchange | Op::AtomicExchange | Op::AtomicStore | Op::AtomicLoad => None,
         _ => Some(opcode),
-    }
-}
-
-/// Enough about some floats to tell whether every sum of some of them is exact.
-#[derive(Clone, Copy)]
-pub(super) struct Addends {
-    /// The sum of their magnitudes.
-    size: f64,
-    /// The largest power of two that divides them all.
-    grain: f64,
-}
-
-impl Addends {
-    const NONE: Self = Self { size: 0.0, grain: f64::INFINITY };
-
-    fn with(self, addend: &Allowed, format: FloatFormat) -> Self {
-        match addend.exact().filter(|bits| format.is_finite(*bits)) {
-            _ if addend.is_subset_of(&Allowed::either_zero(format)) => self,
-            Some(bits) => {
-                let value = format.real(bits);
-                let grain = libm::scalbn(1.0, value.exponent + value.significand.trailing_zeros() as i32);
-                Self { size: self.size + format.to_f64(bits).abs(), grain: self.grain.min(grain) }
-            }
-            None => Self { size: f64::INFINITY, ..self },
-        }
-    }
-
-    fn never_round(self, format: FloatFormat) -> bool {
-        // One bit less for f64, so that `size` is itself exact.
-        let precision = (format.fraction_bits() + 1).min(52);
-        self.size <= libm::scalbn(self.grain, precision as i32).min(format.to_f64(format.max_finite()))
-            && self.grain >= format.to_f64(format.min_normal())
     }
 }
 
@@ -225,8 +192,7 @@ impl Machine<'_> {
         let is_shared = other != Stamp::NOBODY && !self.has_barrier_between(region, other, stamp);
         let first = Addends::NONE.with(&sets[0], format);
         let addends = self.sums.entry((region, cell)).or_insert(first);
-        *addends = Addends { size: addends.size.max(first.size), grain: addends.grain.min(first.grain) }
-            .with(&sets[1], format);
+        *addends = addends.or(first).with(&sets[1], format);
         if is_shared && !addends.never_round(format) {
             let name = &self.regions[region].name;
             return Err(Error::OrderDependent(format!("{ORDER_SHOWS} {name}, since their sums may round")));

@@ -67,7 +67,7 @@ impl Machine<'_> {
                 {
                     column(&|group| group[0], &|_| 0)
                 }
-                _ => return None,
+                _ => return self.subgroup_input(builtin?, axis),
             })
         };
         let leaves: Vec<Option<Leaf>> = (0..scalars.len()).map(leaf).collect();

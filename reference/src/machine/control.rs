@@ -135,9 +135,11 @@ impl<'a> Machine<'a> {
         }
         let callers = self.active.clone();
         let mut waiting = BTreeMap::from([(0, callers.to_vec())]);
+        let (mut rejoining, mut previous) = (self.enter_call(), None);
         while let Some((position, lanes)) = waiting.pop_first() {
             self.active = lanes.into();
             let block = body.blocks[position];
+            self.rejoin(block, previous.replace(position) >= Some(position), &mut rejoining);
             let Some((terminator, instructions)) = block.instructions.split_last() else { continue };
             instructions.iter().try_for_each(|instruction| self.execute(instruction, depth))?;
             self.spend(self.active.len())?;
@@ -154,6 +156,7 @@ impl<'a> Machine<'a> {
             }
         }
         self.active = callers;
+        self.leave_call(rejoining);
         Ok(())
     }
 
@@ -189,6 +192,9 @@ impl<'a> Machine<'a> {
                     _ => HashMap::from([(0, ids[2])]),
                 };
                 let selector = self.get(ids[0])?.remove(0);
+                if opcode == Op::Switch {
+                    self.part_by(&selector);
+                }
                 for (index, lane) in self.active.clone().iter().enumerate() {
                     let label = match selector.bits_at(index) {
                         Some(bits) => Some(*cases.get(&bits).unwrap_or(&ids[1])),
@@ -218,6 +224,8 @@ impl<'a> Machine<'a> {
             1 => 0,
             // A record follows the one way that the device took.
             _ if self.orders.is_some() => return None,
+            // One lane's way decides what the others get, and not every mix of ways is tried.
+            _ if self.has_subgroup_operations() => return None,
             options => self.hindsight.choices.choose(self.first + lane, options, self.current)?,
         };
         labels.into_iter().nth(choice)

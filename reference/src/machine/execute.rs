@@ -5,10 +5,11 @@ use super::fence::Form;
 use crate::context::Context;
 use crate::value::Value;
 use crate::{Error, ops};
-use cts_gen_spirv::opcode::Family;
+use cts_gen_spirv::opcode::Domain;
 use cts_gen_spirv::types::Type;
 use rspirv::dr::Instruction;
 use spirv::{Op, Word};
+use std::cell::LazyCell;
 
 impl<'a> Machine<'a> {
     /// `depth` counts the calls in progress.
@@ -17,6 +18,8 @@ impl<'a> Machine<'a> {
         let ids: Vec<Word> = ops::value_operands(instruction).collect();
         let leaves = instruction.result_type.and_then(|id| self.context.declared(id).ok()).map_or(1, Type::leaves);
         let module = self.context.module;
+        let row = LazyCell::new(|| module.opcode(instruction).row());
+        let row_of = |domain: Domain| row.filter(|row| row.family.domain() == domain);
         self.spend(self.active.len() * leaves)?;
         let value = match instruction.class.opcode {
             Op::Nop | Op::Line | Op::NoLine | Op::SelectionMerge | Op::LoopMerge | Op::Phi => return Ok(()),
@@ -54,9 +57,10 @@ impl<'a> Machine<'a> {
                 self.on_pointers(instruction, &ids)?
             }
             Op::ArrayLength => self.array_length(ids[0])?,
-            _ if let Some(row) = module.opcode(instruction).row().filter(|row| row.family == Family::Atomic) => {
-                self.atomic(instruction, row, &ids)?
-            }
+            Op::CooperativeMatrixLengthKHR => self.matrix_length(instruction)?,
+            _ if let Some(row) = row_of(Domain::Memory) => self.atomic(instruction, row, &ids)?,
+            _ if row_of(Domain::Subgroup).is_some() => self.across_lanes(instruction, &ids)?,
+            _ if row_of(Domain::CooperativeMatrix).is_some() => self.on_matrices(instruction, &ids)?,
             _ => {
                 let operands = ids
                     .iter()

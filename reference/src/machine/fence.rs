@@ -5,7 +5,7 @@ use super::moment::Breadth;
 use super::race::Stamp;
 use super::region::Sharing;
 use crate::Error;
-use spirv::{MemorySemantics as Semantics, Scope, Word};
+use spirv::{MemorySemantics as Semantics, Word};
 use std::rc::Rc;
 
 const BOTH: Semantics = Semantics::ACQUIRE_RELEASE.union(Semantics::SEQUENTIALLY_CONSISTENT);
@@ -15,7 +15,8 @@ pub(super) const ACQUIRES: Semantics = Semantics::ACQUIRE.union(BOTH);
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Form {
     Memory,
-    Control,
+    /// It waits for this many.
+    Control(Breadth),
     /// The semantics of the atomic of this moment. They hold for no other.
     Atomic(u32),
 }
@@ -39,6 +40,8 @@ pub(super) struct Way<'f> {
     /// The atomic whose own semantics count too.
     atomic: Option<u32>,
     is_vulkan: bool,
+    /// The narrowest barrier that holds the invocations between which something is handed.
+    apart: Breadth,
 }
 
 impl<'f> Way<'f> {
@@ -67,12 +70,12 @@ impl<'f> Way<'f> {
     pub fn handed(self, from: u32, to: u32, breadth: Breadth) -> Option<Self> {
         let barriers = Self { atomic: None, ..self };
         let met = barriers.with(from, RELEASES, breadth)?.met(from)?;
-        let acquired = if self.is_vulkan { met.with(to, ACQUIRES, Breadth::Workgroup)? } else { met };
+        let acquired = if self.is_vulkan { met.with(to, ACQUIRES, self.apart)? } else { met };
         Some(Self { atomic: self.atomic, ..acquired })
     }
 
     pub fn met(self, who: u32) -> Option<Self> {
-        self.find(who, |fence| fence.form == Form::Control)
+        self.find(who, |fence| matches!(fence.form, Form::Control(breadth) if breadth >= self.apart))
     }
 
     pub fn for_atomic(self, moment: u32) -> Self {
@@ -92,10 +95,16 @@ impl Machine<'_> {
 
     /// Lanes move in step already, so a barrier only has to be uniform, and to order accesses.
     pub(super) fn barrier(&mut self, ids: &[Word]) -> Result<(), Error> {
-        if !self.is_compute() || self.context.shader.number(ids[0]) != Some(Scope::Workgroup as u64) {
-            return Err(Error::Unknown("barriers other than a compute shader's workgroup barrier".into()));
+        match self.breadth(ids[0]) {
+            Breadth::Workgroup if self.is_compute() => {}
+            Breadth::Subgroup if self.subgroups.is_some() => return self.subgroup_barrier(ids),
+            _ => {
+                return Err(Error::Unknown(
+                    "barriers other than those of a subgroup, or of a compute shader's workgroup".into(),
+                ));
+            }
         }
-        self.fence(Form::Control, ids[1], self.semantics(ids[2]), self.active.clone());
+        self.fence(Form::Control(Breadth::Workgroup), ids[1], self.semantics(ids[2]), self.active.clone());
         let (group_size, active, mut start) = (self.group_size(), self.active.clone(), 0);
         for lanes in active.chunk_by(|a, b| *a as usize / group_size == *b as usize / group_size) {
             if lanes.len() < group_size {
@@ -109,6 +118,16 @@ impl Machine<'_> {
         Ok(())
     }
 
+    /// It waits only for the lanes that are active, so it surely orders nothing in a subgroup that has diverged.
+    fn subgroup_barrier(&mut self, ids: &[Word]) -> Result<(), Error> {
+        let whole = self.tangles()?.into_iter().filter(|tangle| tangle.mask() == tangle.present);
+        let mut lanes: Vec<u32> = whole.flat_map(|tangle| tangle.lanes).map(|(_, place)| self.active[place]).collect();
+        lanes.sort_unstable();
+        self.fence(Form::Control(Breadth::Subgroup), ids[1], self.semantics(ids[2]), lanes.into());
+        self.fence(Form::Memory, ids[1], self.semantics(ids[2]), self.active.clone());
+        Ok(())
+    }
+
     /// The fences between two moments, for the memory of a region.
     pub(super) fn way(&self, region: usize, from: u32, to: u32) -> Way<'_> {
         let start = self.fences.partition_point(|fence| fence.time <= from);
@@ -118,14 +137,18 @@ impl Machine<'_> {
             _ => Semantics::UNIFORM_MEMORY,
         };
         let (rest, is_vulkan) = (&self.fences[start..end], self.has_vulkan_memory_model);
-        Way { rest, class, first: self.who(0), atomic: None, is_vulkan }
+        Way { rest, class, first: self.who(0), atomic: None, is_vulkan, apart: Breadth::Workgroup }
     }
 
     /// The narrowest scope that holds two invocations.
     pub(super) fn apart(&self, one: u32, other: u32) -> Breadth {
         let group = |who: u32| (who - 1) as usize / self.group_size();
+        let subgroup = |who: u32| Some(self.subgroups.as_ref()?.seats[who as usize - 1].subgroup);
         match () {
             () if one == other => Breadth::Invocation,
+            () if subgroup(one).is_some_and(|own| Some(own) == subgroup(other)) && self.is_compute() => {
+                Breadth::Subgroup
+            }
             () if group(one) == group(other) && self.is_compute() => Breadth::Workgroup,
             () => Breadth::Device,
         }
@@ -144,11 +167,12 @@ impl Machine<'_> {
 
     /// Whether a barrier orders the accesses of two invocations of one workgroup.
     pub(super) fn has_barrier_between(&self, region: usize, earlier: Stamp, later: Stamp) -> bool {
+        let apart = self.apart(earlier.who, later.who).clamp(Breadth::Subgroup, Breadth::Workgroup);
         let found = self.own_breadths(earlier, later).and_then(|(available, visible)| {
-            self.way(region, earlier.moment, later.moment)
-                .unless(available, earlier.who, Semantics::MAKE_AVAILABLE, Breadth::Workgroup)?
-                .handed(earlier.who, later.who, Breadth::Workgroup)?
-                .unless(visible, later.who, Semantics::MAKE_VISIBLE, Breadth::Workgroup)
+            Way { apart, ..self.way(region, earlier.moment, later.moment) }
+                .unless(available, earlier.who, Semantics::MAKE_AVAILABLE, apart)?
+                .handed(earlier.who, later.who, apart)?
+                .unless(visible, later.who, Semantics::MAKE_VISIBLE, apart)
         });
         found.is_some()
     }

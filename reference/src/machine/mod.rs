@@ -7,9 +7,11 @@ mod cell_map;
 mod chain;
 mod choice;
 mod control;
+mod convergence;
 mod execute;
 mod expression;
 mod fence;
+mod matrix;
 mod memory;
 mod message;
 mod moment;
@@ -20,6 +22,7 @@ mod race;
 mod reach;
 mod region;
 mod robust;
+mod subgroup;
 mod trail;
 
 pub(crate) use passes::run;
@@ -28,9 +31,9 @@ pub use region::Written;
 use crate::context::Context;
 use crate::execution::{Execution, Order, Results};
 use crate::lift::Faults;
+use crate::ops::Addends;
 use crate::value::{Leaf, Value};
 use crate::{Error, Undefined, ops};
-use atomic::Addends;
 use control::Functions;
 use cts_gen_model::Allowed;
 use cts_gen_model::layout::Field;
@@ -47,6 +50,7 @@ use rspirv::dr::{Instruction, Operand};
 use spirv::{BuiltIn, MemoryModel, Op, Word};
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
+use subgroup::Subgroups;
 use trail::{Step, Trail};
 
 /// Lanes in a batch: enough to hide the cost of decoding, and few enough to stay in cache.
@@ -118,6 +122,8 @@ struct Machine<'a> {
     orders: Option<Orders<'a>>,
     /// By region and cell, what float atomics have added.
     sums: HashMap<(usize, usize), Addends>,
+    /// `None` while they are not known.
+    subgroups: Option<Subgroups<'a>>,
 
     stray_stores: StrayStores,
     /// By region: its bytes, and what a stray read of them may give.
@@ -153,6 +159,7 @@ impl<'a> Machine<'a> {
             Order::Lockstep => Some(Orders::new(None, total as usize)),
             Order::Recorded(record) => Some(Orders::new(Some(record), total as usize)),
         };
+        let workgroup = matches!(execution.invocations, Invocations::Workgroups(_)).then_some(local_size);
         let highest_id = module.ir.all_inst_iter().filter_map(|any| any.result_id).max().unwrap_or(0);
         let mut registers = vec![None; highest_id as usize + 1];
         context.constants.iter().for_each(|(id, value)| registers[*id as usize] = Some(value.clone()));
@@ -187,6 +194,7 @@ impl<'a> Machine<'a> {
             barriers: Vec::new(),
             orders,
             sums: HashMap::new(),
+            subgroups: Subgroups::new(context, &execution.seating, workgroup, total as usize),
             stray_stores: StrayStores::new(),
             constant_contents: HashMap::new(),
             stray_values: HashMap::new(),
@@ -202,7 +210,14 @@ impl<'a> Machine<'a> {
         let buffers = &self.execution.buffers;
         self.keep_constant_contents(buffers);
         self.bind(buffers)?;
-        let batch = if self.orders.is_some() { self.invocations.max(1) } else { BATCH_LANES };
+        for global in &self.context.module.ir.types_global_values {
+            if let Some(id) = global.result_id.filter(|_| global.class.opcode == Op::CooperativeMatrixLengthKHR) {
+                self.registers[id as usize] = self.matrix_length(global).ok();
+            }
+        }
+        // In a graphics stage, any rows may share a subgroup.
+        let is_one_batch = self.orders.is_some() || self.subgroups.is_some() && !self.is_compute();
+        let batch = if is_one_batch { self.invocations.max(1) } else { BATCH_LANES };
         let batch = batch.next_multiple_of(self.group_size());
         for first in (0..self.invocations).step_by(batch) {
             (self.first, self.lanes) = (first as u32, batch.min(self.invocations - first));
@@ -212,7 +227,15 @@ impl<'a> Machine<'a> {
         let (messages, race) = self.messages();
         self.hindsight.messages = messages;
         let results = Results {
-            unexplained: self.unexplained(),
+            unexplained: self.unexplained_ballots().or_else(|| self.unexplained()),
+            most_ballots: self
+                .subgroups
+                .iter()
+                .flat_map(|subgroups| &subgroups.ballots_taken)
+                .copied()
+                .max()
+                .unwrap_or(0),
+            seats: self.subgroups.map(|subgroups| subgroups.seats).unwrap_or_default(),
             longest_record: self.orders.iter().flat_map(|orders| &orders.returned).copied().max().unwrap_or(0),
             buffers: self.regions.into_iter().take(buffers.len()).map(Region::into_written).collect(),
             undefined: self.undefined,
@@ -231,6 +254,10 @@ impl<'a> Machine<'a> {
         self.context.shader.entry.stage() == Some(Stage::Compute)
     }
 
+    fn has_subgroup_operations(&self) -> bool {
+        self.subgroups.as_ref().is_some_and(|subgroups| subgroups.has_operations)
+    }
+
     fn run_batch(&mut self) -> Result<(), Error> {
         let (module, size) = (self.context.module, self.group_size());
         for id in module.code().filter_map(|instruction| instruction.result_id) {
@@ -240,8 +267,9 @@ impl<'a> Machine<'a> {
         (self.fences, self.barriers) = (Vec::new(), vec![0; self.lanes / size]);
         self.sums.retain(|(region, _), _| *region < self.execution.buffers.len());
         self.reset_memory()?;
-        let takes_turns =
-            self.is_lenient && size > 1 && module.code().all(|any| any.class.opcode != Op::ControlBarrier);
+        self.begin_together();
+        let has_no_barrier = || module.code().all(|any| any.class.opcode != Op::ControlBarrier);
+        let takes_turns = self.is_lenient && size > 1 && !self.has_subgroup_operations() && has_no_barrier();
         let turns = if takes_turns { 2 } else { 1 };
         for turn in 0..turns {
             if takes_turns {

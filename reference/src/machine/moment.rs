@@ -15,10 +15,11 @@ pub(super) enum Kind {
     Write,
 }
 
-/// A scope. Any invocation may be alone in its subgroup.
+/// A scope.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Breadth {
     Invocation,
+    Subgroup,
     Workgroup,
     Device,
 }
@@ -57,6 +58,7 @@ impl Machine<'_> {
         match self.context.shader.number(scope).and_then(|scope| Scope::from_u32(scope as u32)) {
             Some(Scope::Device | Scope::QueueFamily) => Breadth::Device,
             Some(Scope::Workgroup) => Breadth::Workgroup,
+            Some(Scope::Subgroup) => Breadth::Subgroup,
             _ => Breadth::Invocation,
         }
     }

@@ -138,6 +138,11 @@ impl Machine<'_> {
                 invocation(number)
             ))
         };
-        orders.chains.iter().find_map(of_chain).or_else(miscounted)
+        orders
+            .chains
+            .iter()
+            .find_map(of_chain)
+            .or_else(miscounted)
+            .map(|cause| format!("no order explains the atomics: {cause}"))
     }
 }

@@ -1,6 +1,7 @@
 //! Runs the machine until it learns nothing new. Nearly every shader takes one pass.
 
 use super::choice::Choices;
+use super::matrix::Mapping;
 use super::message::Messages;
 use super::region::Written;
 use super::robust::Strays;
@@ -8,7 +9,7 @@ use super::{Functions, Machine};
 use crate::Error;
 use crate::context::Context;
 use crate::error::is_unsure;
-use crate::execution::{Execution, Results};
+use crate::execution::{Execution, Results, Seating};
 use cts_gen_model::{Allowed, Column};
 use spirv::BuiltIn;
 
@@ -22,6 +23,7 @@ pub(super) struct Hindsight {
     pub choices: Choices,
     pub strays: Strays,
     pub messages: Messages,
+    pub mapping: Mapping,
 }
 
 /// What one pass, or several together, have given.
@@ -35,7 +37,24 @@ pub(super) struct Pass {
 
 /// Also gives the built-in that is not modelled, if the evaluation hangs on one.
 pub(crate) fn run(context: &Context, execution: &Execution) -> Result<(Results, Option<BuiltIn>), Error> {
-    let (functions, mut hindsight) = (Functions::of(context.module), Hindsight::default());
+    let (mut results, unmodelled) = run_with(Mapping::Runs, context, execution)?;
+    if context.module.has_cooperative_matrices() && !matches!(execution.seating, Seating::Unknown) {
+        let (other, _) = run_with(Mapping::Doubled, context, execution)?;
+        for (own, other) in results.buffers.iter_mut().flatten().zip(other.buffers.iter().flatten()) {
+            // Two mappings do not show which other values a third would change.
+            if !own.values.iter().zip(other.values.iter()).all(|(a, b)| a.is_subset_of(&b) && b.is_subset_of(&a)) {
+                own.values = Column::repeat(Allowed::Any, own.values.len());
+            }
+        }
+        if results.undefined.is_empty() {
+            (results.undefined, results.detail) = (other.undefined, other.detail);
+        }
+    }
+    Ok((results, unmodelled))
+}
+
+fn run_with(mapping: Mapping, context: &Context, execution: &Execution) -> Result<(Results, Option<BuiltIn>), Error> {
+    let (functions, mut hindsight) = (Functions::of(context.module), Hindsight { mapping, ..Hindsight::default() });
     for _ in 0..MAX_ROUNDS {
         let known = (hindsight.choices.count, hindsight.strays.clone(), hindsight.messages.clone());
         let mut all = Machine::new(context, &functions, execution, &mut hindsight)?.run()?;

@@ -26,7 +26,7 @@ const SHARED: [Kind; 3] = [Kind::Read, Kind::AtomicRead, Kind::AtomicWrite];
 pub(super) struct Accesses {
     /// The last plain store.
     pub writes: Vec<Stamp>,
-    /// Since then, for each shared kind: the last access, and one by another invocation, of another workgroup if there
+    /// Since then, for each shared kind: the last access, and one by another invocation, as far from it as there
     /// was one. A kind that has not occurred has none.
     shared: [Vec<[Stamp; 2]>; SHARED.len()],
 }
@@ -82,7 +82,8 @@ impl Machine<'_> {
             return Ok(());
         }
         let [last, other] = self.regions[region].accesses.of(kind, cell);
-        let is_foreign = other != Stamp::NOBODY && self.apart(other.who, stamp.who) == Breadth::Device;
+        let apart = |earlier: Stamp| self.apart(earlier.who, stamp.who);
+        let is_foreign = other != Stamp::NOBODY && (apart(other) == Breadth::Device || apart(other) > apart(last));
         let accesses = &mut self.regions[region].accesses;
         let all = &mut accesses.shared[kind as usize];
         all.resize(accesses.writes.len(), [Stamp::NOBODY; 2]);
@@ -112,7 +113,7 @@ impl Machine<'_> {
         let are_atomic = [first, second].iter().all(|one| one.manner.kind.is_atomic() && one.manner.breadth >= apart);
         let commute = first.manner.commuting.is_some() && first.manner.commuting == second.manner.commuting;
         if are_atomic && (commute || self.orders.is_some())
-            || apart == Breadth::Workgroup && self.has_barrier_between(region, earlier, later)
+            || apart <= Breadth::Workgroup && self.has_barrier_between(region, earlier, later)
         {
             return Ok(());
         }

@@ -46,7 +46,7 @@ impl Machine<'_> {
     }
 
     /// Whether its offset counts bytes, and not cells.
-    fn counts_bytes(&self, pointer: Word) -> bool {
+    pub(super) fn counts_bytes(&self, pointer: Word) -> bool {
         use StorageClass::*;
         match self.class_of(pointer) {
             Some(StorageBuffer | Uniform | PushConstant) => self.is_explicit,

@@ -24,7 +24,9 @@ impl Operation<'_> {
         let value =
             match self.opcode() {
                 Op::Undef => vec![Leaf::uniform(Allowed::Any); self.result.len()],
-                Op::CompositeConstruct | Op::CopyObject | Op::CopyLogical => all(),
+                // One constituent fills a cooperative matrix.
+                Op::CompositeConstruct => all().into_iter().cycle().take(self.result.len()).collect(),
+                Op::CopyObject | Op::CopyLogical => all(),
                 Op::CompositeExtract => {
                     self.operands[0][self.span(0, literals())?].iter().map(|one| one.leaf.clone()).collect()
                 }

@@ -1,5 +1,6 @@
 //! The instructions that touch neither memory nor control flow. The opcode table says which file has each.
 
+mod addends;
 mod composite;
 mod contraction;
 mod cts;
@@ -15,15 +16,21 @@ mod glsl;
 mod inherited;
 mod integer;
 mod interval;
+mod multiply_add;
 mod packing;
 mod polynomial;
 mod precision;
+mod reduction;
 pub(crate) mod relaxed;
 mod special;
+mod subgroup;
 
+pub(crate) use addends::Addends;
 pub(crate) use contraction::Expression;
 pub(crate) use exact::add as float_add;
 pub(crate) use glsl::min_max as float_min_max;
+pub(crate) use multiply_add::multiply_add;
+pub(crate) use subgroup::{Tangle, apply_across};
 
 use crate::Error;
 use crate::context::Context;
@@ -76,26 +83,8 @@ pub(crate) fn apply(
     values: Vec<Value>,
     expression: Option<Expression>,
 ) -> Result<(Value, Faults), Error> {
-    let refusal = || unknown(context.module, instruction);
-    let ids: Vec<Word> = value_operands(instruction).collect();
-    let mut operands = Vec::with_capacity(ids.len());
-    for (id, value) in ids.iter().zip(values) {
-        let leaves = value.into_iter().zip(context.scalars_of(*id)?);
-        operands.push(leaves.map(|(leaf, scalar)| Argument { leaf, scalar }).collect());
-    }
-    let row = context.module.opcode(instruction).row().ok_or_else(refusal)?;
-    let result = instruction.result_id.and_then(|id| context.scalars_of(id).ok()).ok_or_else(refusal)?;
-    let mut operation = Operation {
-        context,
-        instruction,
-        row,
-        ids,
-        operands,
-        result,
-        unknown: Ok(Allowed::Any),
-        faults: Vec::new(),
-        class: Class::Arithmetic,
-    };
+    let mut operation = Operation::new(context, instruction, values)?;
+    let row = operation.row;
     if row.may_be_undefined() {
         operation.forbid_poison();
     }
@@ -104,12 +93,35 @@ pub(crate) fn apply(
         Domain::Integer => operation.integer(),
         Domain::Float => operation.follow(expression),
         Domain::AnyType => operation.composite()?,
-        Domain::Memory | Domain::Subgroup => None,
+        Domain::Memory | Domain::Subgroup | Domain::CooperativeMatrix => None,
     };
-    Ok((value.ok_or_else(refusal)?, operation.faults))
+    Ok((value.ok_or_else(|| unknown(context.module, instruction))?, operation.faults))
 }
 
-impl Operation<'_> {
+impl<'a> Operation<'a> {
+    fn new(context: &'a Context<'a>, instruction: &'a Instruction, values: Vec<Value>) -> Result<Self, Error> {
+        let refusal = || unknown(context.module, instruction);
+        let ids: Vec<Word> = value_operands(instruction).collect();
+        let mut operands = Vec::with_capacity(ids.len());
+        for (id, value) in ids.iter().zip(values) {
+            let leaves = value.into_iter().zip(context.scalars_of(*id)?);
+            operands.push(leaves.map(|(leaf, scalar)| Argument { leaf, scalar }).collect());
+        }
+        let row = context.module.opcode(instruction).row().ok_or_else(refusal)?;
+        let result = instruction.result_id.and_then(|id| context.scalars_of(id).ok()).ok_or_else(refusal)?;
+        Ok(Self {
+            context,
+            instruction,
+            row,
+            ids,
+            operands,
+            result,
+            unknown: Ok(Allowed::Any),
+            faults: Vec::new(),
+            class: Class::Arithmetic,
+        })
+    }
+
     fn opcode(&self) -> Op {
         self.instruction.class.opcode
     }

@@ -2,8 +2,9 @@
 
 use super::instance::Instance;
 use super::version_of;
-use super::{features, text};
+use super::{cooperative, features, text};
 use ash::vk;
+use cts_gen_model::pipeline::Stage;
 use cts_gen_model::{DeviceInfo, Version};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -59,9 +60,12 @@ pub(super) fn describe(instance: &Instance, index: usize, physical: vk::Physical
     device.properties.extend(subgroup_properties(&subgroup));
     device.properties.extend(subgroup_sizes(&sizes));
     device.properties.extend(offset_alignments(&core.limits));
-    device.limits = limits(&core.limits, subgroup.subgroup_size);
+    device.limits = limits(&core.limits, subgroup.subgroup_size, &sizes);
     device.set_patch_version(vk::api_version_patch(core.api_version));
     device.features = features::supported(&instance.raw, physical, &device);
+    if device.extensions.contains("VK_KHR_cooperative_matrix") {
+        device.properties.extend(cooperative::properties(instance, physical));
+    }
     device
 }
 
@@ -135,7 +139,7 @@ fn float_properties(floats: &vk::PhysicalDeviceFloatControlsProperties) -> BTree
 }
 
 fn subgroup_properties(subgroup: &vk::PhysicalDeviceSubgroupProperties) -> Vec<String> {
-    // Both lists are in the order of the flags' bits.
+    // In the order of the flags' bits.
     const OPERATIONS: [&str; 11] = [
         "BASIC_BIT",
         "VOTE_BIT",
@@ -149,17 +153,18 @@ fn subgroup_properties(subgroup: &vk::PhysicalDeviceSubgroupProperties) -> Vec<S
         "ROTATE_BIT",
         "ROTATE_CLUSTERED_BIT",
     ];
-    const STAGES: [&str; 6] =
-        ["VERTEX", "TESSELLATION_CONTROL", "TESSELLATION_EVALUATION", "GEOMETRY", "FRAGMENT", "COMPUTE"];
-    let set_in = |names: &'static [&str], flags: u32| {
-        names.iter().enumerate().filter(move |(bit, _)| flags >> bit & 1 == 1).map(|(_, name)| name)
-    };
-    let operations = set_in(&OPERATIONS, subgroup.supported_operations.as_raw())
-        .map(|name| format!("subgroupSupportedOperations=VK_SUBGROUP_FEATURE_{name}"));
-    let stages = set_in(&STAGES, subgroup.supported_stages.as_raw())
-        .map(|name| format!("subgroupSupportedStages=VK_SHADER_STAGE_{name}_BIT"));
+    let flags = subgroup.supported_operations.as_raw();
+    let operations = OPERATIONS.iter().enumerate().filter(|(bit, _)| flags >> bit & 1 == 1);
+    let operations = operations.map(|(_, name)| format!("subgroupSupportedOperations=VK_SUBGROUP_FEATURE_{name}"));
+    let stages = stages("subgroupSupportedStages", subgroup.supported_stages);
     let quads = (subgroup.quad_operations_in_all_stages != vk::FALSE).then_some("subgroupQuadOperationsInAllStages");
     operations.chain(stages).chain(quads.map(str::to_owned)).collect()
+}
+
+/// A property for each stage among the flags of `member`.
+pub(super) fn stages(member: &str, flags: vk::ShaderStageFlags) -> impl Iterator<Item = String> {
+    let set = Stage::RUNNABLE.iter().filter(move |stage| flags.as_raw() & stage.flag() != 0);
+    set.map(move |stage| format!("{member}={}", stage.flag_name()))
 }
 
 fn subgroup_sizes(sizes: &vk::PhysicalDeviceSubgroupSizeControlProperties) -> Vec<String> {
@@ -183,7 +188,15 @@ fn offset_alignments(limits: &vk::PhysicalDeviceLimits) -> impl Iterator<Item = 
     })
 }
 
-fn limits(limits: &vk::PhysicalDeviceLimits, subgroup_size: u32) -> BTreeMap<String, u64> {
+fn limits(
+    limits: &vk::PhysicalDeviceLimits,
+    subgroup_size: u32,
+    sizes: &vk::PhysicalDeviceSubgroupSizeControlProperties,
+) -> BTreeMap<String, u64> {
+    // A device without size control has one size.
+    let [least, most] =
+        [sizes.min_subgroup_size, sizes.max_subgroup_size].map(|size| if size == 0 { subgroup_size } else { size });
+    let subgroups = sizes.max_compute_workgroup_subgroups;
     let (count, size) = (limits.max_compute_work_group_count, limits.max_compute_work_group_size);
     let named = [
         ("maxBoundDescriptorSets", limits.max_bound_descriptor_sets),
@@ -195,14 +208,19 @@ fn limits(limits: &vk::PhysicalDeviceLimits, subgroup_size: u32) -> BTreeMap<Str
         ("maxComputeWorkGroupSize[0]", size[0]),
         ("maxComputeWorkGroupSize[1]", size[1]),
         ("maxComputeWorkGroupSize[2]", size[2]),
+        ("maxComputeWorkgroupSubgroups", subgroups),
+        ("maxComputeWorkgroupSubgroups * maxSubgroupSize", subgroups.saturating_mul(most)),
+        ("maxComputeWorkgroupSubgroups * minSubgroupSize", subgroups.saturating_mul(least)),
         ("maxDescriptorSetStorageBuffersDynamic", limits.max_descriptor_set_storage_buffers_dynamic),
         ("maxDescriptorSetUniformBuffersDynamic", limits.max_descriptor_set_uniform_buffers_dynamic),
         ("maxPerStageDescriptorStorageBuffers", limits.max_per_stage_descriptor_storage_buffers),
         ("maxPerStageDescriptorUniformBuffers", limits.max_per_stage_descriptor_uniform_buffers),
         ("maxPushConstantsSize", limits.max_push_constants_size),
         ("maxStorageBufferRange", limits.max_storage_buffer_range),
+        ("maxSubgroupSize", most),
         ("maxTexelBufferElements", limits.max_texel_buffer_elements),
         ("maxUniformBufferRange", limits.max_uniform_buffer_range),
+        ("minSubgroupSize", least),
         ("subgroupSize", subgroup_size),
     ];
     named.into_iter().map(|(name, value)| (name.to_owned(), value.into())).collect()
@@ -216,7 +234,7 @@ mod tests {
 
     #[test]
     fn every_limit_that_a_case_can_need_is_reported() {
-        let reported = limits(&vk::PhysicalDeviceLimits::default(), 0);
+        let reported = limits(&vk::PhysicalDeviceLimits::default(), 0, &Default::default());
         assert_eq!(reported.keys().collect::<Vec<_>>(), Requirement::limit_names().collect::<Vec<_>>());
     }
 

@@ -14,13 +14,13 @@ pub(super) struct Instance {
     /// No device may be used beyond the version that the instance asked for.
     pub(super) version: Version,
     messenger: Option<Messenger>,
-    /// Keeps the loader mapped.
-    _entry: ash::Entry,
+    /// It also keeps the loader mapped.
+    pub(super) entry: ash::Entry,
 }
 
 impl Instance {
     pub(super) fn new(version: Version, validate: bool) -> Result<Self, Unusable> {
-        // SAFETY: the library is the system's Vulkan loader, and `_entry` outlives all that is made from it.
+        // SAFETY: the library is the system's Vulkan loader, and `entry` outlives all that is made from it.
         let entry = unsafe { ash::Entry::load() }.map_err(|error| {
             let help = "install it and a driver (Debian and Ubuntu: `apt install libvulkan1 mesa-vulkan-drivers`)";
             Unusable::new(format!("cannot load the Vulkan loader: {error}"), help)
@@ -66,9 +66,9 @@ impl Instance {
                     _ => no_driver(failed("vkCreateInstance")(result)),
                 }
             })?;
-        let mut instance = Self { raw, version, messenger: None, _entry: entry };
+        let mut instance = Self { raw, version, messenger: None, entry };
         if validate {
-            instance.messenger = Some(Messenger::new(&instance._entry, &instance.raw).map_err(no_driver)?);
+            instance.messenger = Some(Messenger::new(&instance.entry, &instance.raw).map_err(no_driver)?);
         }
         Ok(instance)
     }

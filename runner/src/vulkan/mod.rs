@@ -3,6 +3,7 @@
 mod choice;
 mod chunks;
 mod commands;
+mod cooperative;
 mod describe;
 mod device;
 mod driver;

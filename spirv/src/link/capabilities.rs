@@ -1,14 +1,15 @@
 //! The capabilities and extensions that a fragment's types, decorations, stages, memory model and float modes need.
 
 use super::sections::Sections;
+use super::subgroups;
 use crate::text::Instruction;
 use cts_gen_model::Version;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// The types of under 32 bits, each a bit of a mask, with their width and their arithmetic capability.
-const NARROW: [(u8, u32, &str); 3] = [(1, 8, "Int8"), (2, 16, "Int16"), (4, 16, "Float16")];
+const NARROW: [(u8, u32, &str); 4] = [(1, 8, "Int8"), (2, 16, "Int16"), (4, 16, "Float16"), (8, 16, "BFloat16TypeKHR")];
 /// Marks a struct or an array.
-const AGGREGATE: u8 = 8;
+const AGGREGATE: u8 = 16;
 /// The version from which an extension is core, if there is none.
 const NEVER: Version = Version(u8::MAX, 0);
 
@@ -28,10 +29,24 @@ pub fn needed(sections: &Sections, version: Version) -> String {
             extensions.insert(("SPV_KHR_vulkan_memory_model", Version(1, 5)));
         }
     }
+    let mut bfloat16 = HashSet::new();
     for instruction in sections.iter() {
+        if let Some((capability, extension)) = subgroups::needed_by(instruction) {
+            capabilities.extend((!capability.is_empty()).then(|| capability.to_owned()));
+            extensions.extend((!extension.is_empty()).then_some((extension, NEVER)));
+        }
         let capability = match (&*instruction.opcode, instruction.operand(0), instruction.operand(1)) {
             ("OpTypeInt", "64", _) => "Int64",
             ("OpTypeFloat", "64", _) => "Float64",
+            ("OpTypeFloat", _, "BFloat16KHR") => {
+                bfloat16.extend(instruction.result.as_deref());
+                extensions.insert(("SPV_KHR_bfloat16", NEVER));
+                "BFloat16TypeKHR"
+            }
+            ("OpDot", result, _) if bfloat16.contains(result) => "BFloat16DotProductKHR",
+            ("OpTypeCooperativeMatrixKHR", component, _) if bfloat16.contains(component) => {
+                "BFloat16CooperativeMatrixKHR"
+            }
             ("OpEntryPoint", "Geometry", _) => "Geometry",
             ("OpEntryPoint", "TessellationControl" | "TessellationEvaluation", _) => "Tessellation",
             ("OpExecutionModeId", _, "FPFastMathDefault") | ("OpDecorate", _, "FPFastMathMode") => {
@@ -139,7 +154,12 @@ impl<'s> NarrowUsage<'s> {
             }
             "OpTypeInt" if first == "8" => 1,
             "OpTypeInt" if first == "16" => 2,
+            "OpTypeFloat" if instruction.operand(1) == "BFloat16KHR" => 8,
             "OpTypeFloat" if first == "16" => 4,
+            "OpTypeCooperativeMatrixKHR" => {
+                self.computed |= touched;
+                touched
+            }
             "OpTypeArray" | "OpTypeRuntimeArray" => within(first) | AGGREGATE,
             "OpTypeStruct" => touched | AGGREGATE,
             "OpTypePointer" if self.has_storage_capability(first) => {

@@ -56,7 +56,7 @@ impl<'a> BakedUse<'a> {
     }
 }
 
-const INPUTS: [(&str, &str); 8] = [
+const INPUTS: [(&str, &str); 18] = [
     ("GlobalInvocationId", "v3u32"),
     ("LocalInvocationId", "v3u32"),
     ("WorkgroupId", "v3u32"),
@@ -65,6 +65,16 @@ const INPUTS: [(&str, &str); 8] = [
     ("VertexIndex", "u32"),
     ("InstanceIndex", "u32"),
     ("PrimitiveId", "u32"),
+    ("HelperInvocation", "bool"),
+    ("SubgroupSize", "u32"),
+    ("SubgroupLocalInvocationId", "u32"),
+    ("SubgroupId", "u32"),
+    ("NumSubgroups", "u32"),
+    ("SubgroupEqMask", "v4u32"),
+    ("SubgroupGeMask", "v4u32"),
+    ("SubgroupGtMask", "v4u32"),
+    ("SubgroupLeMask", "v4u32"),
+    ("SubgroupLtMask", "v4u32"),
 ];
 const OUTPUTS: [(&str, &str); 4] =
     [("Position", "v4f32"), ("PointSize", "f32"), ("TessLevelOuter", "arr4_f32"), ("TessLevelInner", "arr2_f32")];
@@ -96,6 +106,10 @@ pub fn declare(id: &str, baked: &Baked) -> Result<Option<String>, String> {
         ("undef", of) => format!("OpUndef %{of}"),
         ("struct", members) => format!("OpTypeStruct{}", ids(members)),
         ("fn", signature) => format!("OpTypeFunction{}", ids(signature)),
+        ("matrix", rest) => match cooperative_matrix(rest) {
+            Some(definition) => definition,
+            None => return Ok(None),
+        },
         ("ptr", rest) => match rest.split_once('_') {
             Some((class, pointee)) => format!("OpTypePointer {class} %{pointee}"),
             None => return Ok(None),
@@ -109,12 +123,21 @@ pub fn declare(id: &str, baked: &Baked) -> Result<Option<String>, String> {
     Ok(Some(format!("%{id} = {definition}")))
 }
 
+/// From `a_16x8_f16`: the use (`a`, `b`, or `c` for an accumulator), the rows and columns, and the component.
+fn cooperative_matrix(name: &str) -> Option<String> {
+    let [usage, shape, component] = name.split('_').collect::<Vec<_>>()[..] else { return None };
+    let usage = ["a", "b", "c"].iter().position(|known| *known == usage)?;
+    let (rows, columns) = shape.split_once('x')?;
+    Some(format!("OpTypeCooperativeMatrixKHR %{component} %u32_3 %u32_{rows} %u32_{columns} %u32_{usage}"))
+}
+
 fn numeric_type(name: Numeric) -> String {
     match (name.part(), name.scalar) {
         (Some((column, count)), _) if name.columns > 1 => format!("OpTypeMatrix %{column} {count}"),
         (Some((scalar, count)), _) => format!("OpTypeVector %{scalar} {count}"),
         (None, Scalar::Bool) => "OpTypeBool".into(),
         (None, Scalar::Int { width, signed }) => format!("OpTypeInt {width} {}", u8::from(signed)),
+        (None, Scalar::Float(FloatFormat::BF16)) => "OpTypeFloat 16 BFloat16KHR".into(),
         (None, Scalar::Float(format)) => format!("OpTypeFloat {}", format.width()),
     }
 }
@@ -162,6 +185,7 @@ fn composite(id: &str, kind: &str, name: Numeric, leaves: &[String]) -> String {
 /// Text that the assembler reads as exactly these bits.
 pub fn literal(scalar: Scalar, bits: u64) -> String {
     match scalar.format() {
+        Some(FloatFormat::BF16) => crate::bfloat16::raw(bits),
         Some(format) if !is_short_decimal(format, bits) => hex_float(format, bits),
         _ => scalar.decimal(bits),
     }

@@ -7,6 +7,7 @@ mod capabilities;
 mod globals;
 mod implicit;
 mod sections;
+mod subgroups;
 
 pub use implicit::{Baked, BakedUse, literal};
 
@@ -46,6 +47,7 @@ pub fn link(fragment: &str, version: Version, baked: &Baked) -> Result<String> {
     settle_memory_model(&mut sections)?;
     globals::order(&mut sections);
     bind_buffers(&mut sections);
+    subgroups::flatten_built_ins(&mut sections);
     list_interface(&mut sections, version);
     let needed = capabilities::needed(&sections, version);
     sections.add_text(&needed);
@@ -63,10 +65,13 @@ fn with_real_opcode(mut instruction: Instruction) -> Instruction {
 
 fn settle_memory_model(sections: &mut Sections) -> Result<()> {
     match sections.memory_models() {
-        [] if sections.globals.iter().any(is_physical_pointer) => {
-            sections.add_text("OpMemoryModel PhysicalStorageBuffer64 GLSL450");
+        [] => {
+            let has_addresses = sections.globals.iter().any(is_physical_pointer);
+            let has_matrices = sections.globals.iter().any(|global| global.opcode == "OpTypeCooperativeMatrixKHR");
+            let addressing = if has_addresses { "PhysicalStorageBuffer64" } else { "Logical" };
+            sections
+                .add_text(&format!("OpMemoryModel {addressing} {}", if has_matrices { "Vulkan" } else { "GLSL450" }));
         }
-        [] => sections.add_text("OpMemoryModel Logical GLSL450"),
         [_] => {}
         [one, other, ..] => {
             let (one, other) = (one.operands.join(" "), other.operands.join(" "));

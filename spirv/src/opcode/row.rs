@@ -57,8 +57,16 @@ pub enum Family {
     /// It moves values without changing them.
     Composite,
     Atomic,
-    Subgroup,
+    /// It asks whether something holds in the lanes of a tangle.
+    Vote,
+    /// It makes or reads a mask of lanes.
+    Ballot,
+    /// It gives each lane the value of another.
+    Shuffle,
+    /// A reduction, a scan or a clustered reduction.
+    Reduction,
     Quad,
+    CooperativeMatrix,
 }
 
 /// What a family works on.
@@ -70,6 +78,7 @@ pub enum Domain {
     AnyType,
     Memory,
     Subgroup,
+    CooperativeMatrix,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,6 +97,8 @@ pub enum Role {
     ResultPointer,
     Scope,
     Semantics,
+    /// It must be a constant, and is a part of the operation: a cluster size, a direction or a layout.
+    Setting,
 }
 
 /// The outcomes for which a comparison is true.
@@ -150,7 +161,8 @@ impl Family {
             }
             Composite => Domain::AnyType,
             Atomic => Domain::Memory,
-            Subgroup | Quad => Domain::Subgroup,
+            Vote | Ballot | Shuffle | Reduction | Quad => Domain::Subgroup,
+            CooperativeMatrix => Domain::CooperativeMatrix,
         }
     }
 }
@@ -158,7 +170,7 @@ impl Family {
 impl Role {
     /// Whether it is something that the instruction computes with.
     pub fn is_data(self) -> bool {
-        !matches!(self, Self::Pointer | Self::ResultPointer | Self::Scope | Self::Semantics)
+        !matches!(self, Self::Pointer | Self::ResultPointer | Self::Scope | Self::Semantics | Self::Setting)
     }
 }
 
@@ -232,6 +244,12 @@ impl Row {
     /// Whether some operands make its behaviour undefined, and so poison does too.
     pub fn may_be_undefined(&self) -> bool {
         self.hazards.iter().any(|hazard| hazard.undefined_behaviour().is_some())
+    }
+
+    /// Whether its result depends on which other invocations execute it.
+    pub fn is_tangled(&self) -> bool {
+        self.family.domain() == Domain::Subgroup
+            && (self.family != Family::Ballot || self.opcode == Op::GroupNonUniformBallot.into())
     }
 
     pub fn data_operands(&self) -> usize {

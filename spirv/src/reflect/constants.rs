@@ -75,7 +75,10 @@ impl Folding<'_> {
                 vec![Leaf::Bits(literal(self.instruction.operands.first()?)? & result.numeric()?.scalar.mask())]
             }
             Op::Undef => vec![Leaf::Undefined; count],
-            Op::ConstantComposite | Op::SpecConstantComposite => self.operands()?.concat(),
+            Op::ConstantComposite | Op::SpecConstantComposite => {
+                // One constituent fills a cooperative matrix.
+                self.operands()?.concat().into_iter().cycle().take(count).collect()
+            }
             Op::VectorShuffle => {
                 let both = self.operands()?.concat();
                 self.literals().map(|index| both.get(index).copied().unwrap_or(Leaf::Undefined)).collect()

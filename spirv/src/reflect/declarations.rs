@@ -6,18 +6,23 @@ use crate::Error;
 use crate::module::{Module, id_operands, literal};
 use crate::types::{Member, Numeric, Opaque, Type};
 use cts_gen_model::Environment;
+use cts_gen_model::cooperative::{Matrix, Use};
 use cts_gen_model::pipeline::Specialization;
 use cts_gen_model::scalar::Scalar;
 use rspirv::dr::Instruction;
-use spirv::{Decoration, Op, Word};
+use spirv::{Decoration, Op, Scope, Word};
 use std::collections::HashMap;
 
 const MAX_DEPTH: usize = 256;
+const MAX_MATRIX_SIDE: u32 = 1024;
+/// A value of a cooperative matrix is a vector with room for this many times an invocation's share of the elements.
+pub const MATRIX_COPIES: usize = 2;
 
 #[derive(Default)]
 pub(super) struct Declarations {
     pub types: HashMap<Word, Type>,
     pub constants: Constants,
+    pub matrices: HashMap<Word, Matrix>,
 }
 
 impl Declarations {
@@ -31,7 +36,7 @@ impl Declarations {
         for global in &module.ir.types_global_values {
             match (global.class.opcode, global.result_id) {
                 (Op::TypeForwardPointer, _) => all.types.extend(id_operands(global).map(|id| (id, Type::Pointer))),
-                (opcode, Some(id)) if opcode.is_type() => all.declare_type(module, id, global)?,
+                (opcode, Some(id)) if opcode.is_type() => all.declare_type(module, id, global, environment)?,
                 (_, Some(id)) if all.constants.get(id).is_none() => {
                     spec_check::check(module, &all.types, global)?;
                     let (types, constants) = (&all.types, &all.constants);
@@ -46,7 +51,13 @@ impl Declarations {
         Ok(all)
     }
 
-    fn declare_type(&mut self, module: &Module, id: Word, declaration: &Instruction) -> Result<(), Error> {
+    fn declare_type(
+        &mut self,
+        module: &Module,
+        id: Word,
+        declaration: &Instruction,
+        environment: &Environment,
+    ) -> Result<(), Error> {
         let opcode = declaration.class.opcode;
         let ids: Vec<Word> = id_operands(declaration).collect();
         let known = match opcode {
@@ -56,6 +67,11 @@ impl Declarations {
                 Some(length) => self.array(module, id, ids[0], Some(length)),
                 None => None,
             },
+            Op::TypeCooperativeMatrixKHR => self.cooperative_matrix(module, &ids).map(|matrix| {
+                self.matrices.insert(id, matrix);
+                let share = matrix.elements().div_ceil(environment.subgroup_size() as usize);
+                Type::Numeric(Numeric::vector(matrix.component, MATRIX_COPIES * share))
+            }),
             Op::TypeRuntimeArray => self.array(module, id, ids[0], None),
             Op::TypeStruct => self.structure(module, id, &ids),
             Op::TypePointer | Op::TypeUntypedPointerKHR => Some(Type::Pointer),
@@ -80,6 +96,15 @@ impl Declarations {
             Type::Opaque(part) => Some(Type::Opaque(Opaque { opcode, stored_as: part.stored_as.map(several) })),
             _ => None,
         }
+    }
+
+    /// `None` unless it is of subgroup scope, and of a size that a device may have.
+    fn cooperative_matrix(&self, module: &Module, ids: &[Word]) -> Option<Matrix> {
+        let number = |place: usize| Some(self.constants.get(*ids.get(place)?)?.first()?.bits()? as u32);
+        let side = |place: usize| number(place).filter(|side| (1..=MAX_MATRIX_SIDE).contains(side));
+        let usage = *[Use::A, Use::B, Use::Accumulator].get(number(4)? as usize)?;
+        let matrix = Matrix { component: module.scalar(ids[0])?, rows: side(2)?, columns: side(3)?, usage };
+        (number(1)? == Scope::Subgroup as u32).then_some(matrix)
     }
 
     /// `None` if the device decides it.

@@ -6,5 +6,6 @@ mod resources;
 mod shader;
 mod spec_check;
 
+pub use declarations::MATRIX_COPIES;
 pub use resources::{Resource, ResourceKind};
 pub use shader::Shader;

@@ -2,11 +2,13 @@
 
 use super::declarations::Declarations;
 use crate::Error;
-use crate::module::{EntryPoint, Module, literal};
+use crate::module::{EntryPoint, Module, id_operands, literal};
 use crate::types::Type;
 use cts_gen_model::Environment;
+use cts_gen_model::cooperative::{Matrix, MultiplyAdd};
 use cts_gen_model::pipeline::Specialization;
-use rspirv::dr::Operand;
+use cts_gen_model::scalar::Scalar;
+use rspirv::dr::{Instruction, Operand};
 use spirv::{BuiltIn, Decoration, ExecutionMode, Word};
 
 pub struct Shader<'m> {
@@ -28,6 +30,31 @@ impl<'m> Shader<'m> {
     /// The type that `id` declares.
     pub fn declared(&self, id: Word) -> Option<&Type> {
         self.declarations.types.get(&id)
+    }
+
+    /// The cooperative matrix that `id` declares.
+    pub fn matrix(&self, id: Word) -> Option<Matrix> {
+        self.declarations.matrices.get(&id).copied()
+    }
+
+    pub fn matrix_of(&self, value: Word) -> Option<Matrix> {
+        self.matrix(self.module.type_of(value)?)
+    }
+
+    /// What an `OpCooperativeMatrixMulAddKHR` does. Its operands say how it reads integers, whatever their types do.
+    pub fn multiply_add(&self, instruction: &Instruction) -> Option<MultiplyAdd> {
+        let flags = instruction.operands.iter().find_map(|operand| match operand {
+            Operand::CooperativeMatrixOperands(flags) => Some(flags.bits()),
+            _ => None,
+        });
+        let has_flag = |bit: usize| flags.unwrap_or(0) >> bit & 1 == 1;
+        let ids = id_operands(instruction).chain(instruction.result_id);
+        let all: [Matrix; 4] = ids.map(|id| self.matrix_of(id)).collect::<Option<Vec<_>>>()?.try_into().ok()?;
+        let components = std::array::from_fn(|place| match all[place].component {
+            Scalar::Int { width, .. } => Scalar::Int { width, signed: has_flag(place) },
+            float => float,
+        });
+        Some(MultiplyAdd { shape: [all[0].rows, all[1].columns, all[0].columns], components, saturates: has_flag(4) })
     }
 
     /// The bits of a scalar constant, unless it is a float that specialization computes.

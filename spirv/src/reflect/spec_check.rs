@@ -80,8 +80,10 @@ impl Typing<'_> {
                 "it compares integers of one width to a bool of their size",
             ),
             (_, Op::FConvert) => (
-                self.vectors(|result, a, _| is_float(result) && is_float(a) && resizes(a, result)),
-                "it changes the width of floats",
+                self.vectors(|result, a, _| {
+                    is_float(result) && is_float(a) && a.components == result.components && a != result
+                }),
+                "it changes the format of floats",
             ),
             (_, Op::QuantizeToF16) => (
                 self.vectors(|result, a, _| result.scalar == Scalar::Float(FloatFormat::F32) && result == a),

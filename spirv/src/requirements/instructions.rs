@@ -4,7 +4,6 @@ use super::Needs;
 use crate::Shader;
 use crate::opcode::Family;
 use cts_gen_model::Requirement;
-use cts_gen_model::pipeline::Stage;
 use cts_gen_model::scalar::Scalar;
 use rspirv::dr::{Instruction, Operand};
 use spirv::{Decoration, Op, Scope, StorageClass};
@@ -15,9 +14,6 @@ pub fn add(shader: &Shader, needs: &mut Needs) {
     for instruction in module.code() {
         match module.opcode(instruction).family() {
             Some(Family::Atomic) => needs.extend(atomic(shader, instruction)),
-            Some(family @ (Family::Subgroup | Family::Quad)) => {
-                subgroup(shader, instruction, family == Family::Quad, needs)
-            }
             _ => needs.extend(descriptor_indexing(shader, instruction)),
         }
         // VUID-RuntimeSpirv-vulkanMemoryModel-06265
@@ -65,28 +61,4 @@ fn atomic(shader: &Shader, instruction: &Instruction) -> Option<Requirement> {
         Scalar::Int { width: 64, .. } => format!("shader{memory}Int64Atomics"),
         _ => return None,
     }))
-}
-
-fn subgroup(shader: &Shader, instruction: &Instruction, is_quad: bool, needs: &mut Needs) {
-    let module = shader.module;
-    let stage = shader.entry.stage().unwrap_or(Stage::Compute);
-    // VUID-RuntimeSpirv-None-06343
-    needs.insert(Requirement::Property(format!("subgroupSupportedStages={}", stage.flag_name())));
-    // VUID-RuntimeSpirv-None-06275
-    let types = instruction.operands.iter().filter_map(|operand| module.type_of(operand.id_ref_any()?));
-    let mut scalars = types.chain(instruction.result_type).filter_map(|type_id| module.scalar(type_id));
-    if scalars.any(|scalar| matches!(scalar, Scalar::Int { width: 64, .. }) || matches!(scalar.width(), 8 | 16)) {
-        needs.insert(Requirement::feature("shaderSubgroupExtendedTypes"));
-    }
-    // VUID-RuntimeSpirv-None-06342
-    if is_quad && !matches!(stage, Stage::Compute | Stage::Fragment) {
-        needs.insert(Requirement::Property("subgroupQuadOperationsInAllStages".into()));
-    }
-    // VUID-RuntimeSpirv-subgroupBroadcastDynamicId-06276 and 06277
-    let lane = instruction.operands.last().and_then(Operand::id_ref_any);
-    if matches!(instruction.class.opcode, Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast)
-        && lane.is_some_and(|id| module.global(id).is_none())
-    {
-        needs.insert(Requirement::feature("subgroupBroadcastDynamicId"));
-    }
 }

@@ -2,6 +2,9 @@
 
 mod float_controls;
 mod instructions;
+mod subgroups;
+
+pub use subgroups::of_pipeline;
 
 use crate::compile::Compiled;
 use crate::{Error, Module, Resource, ResourceKind, Shader};
@@ -78,7 +81,7 @@ pub fn of_shader(shader: &Shader, resources: &[Resource], needs: &mut Needs) -> 
     };
     needs.extend(mesh_feature.map(Requirement::feature));
     // VUID-RuntimeSpirv-LocalSizeId-06434
-    if shader.module.execution_modes(&shader.entry).any(|(mode, _)| mode == ExecutionMode::LocalSizeId) {
+    if shader.module.has_mode(&shader.entry, ExecutionMode::LocalSizeId) {
         needs.insert(Requirement::feature("maintenance4"));
     }
     let count = |kind| {
@@ -104,6 +107,7 @@ pub fn of_shader(shader: &Shader, resources: &[Resource], needs: &mut Needs) -> 
     }
     float_controls::add(shader, needs);
     instructions::add(shader, needs);
+    subgroups::add(shader, needs);
     Ok(())
 }
 

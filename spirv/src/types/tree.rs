@@ -43,7 +43,7 @@ pub struct Member {
     pub is_row_major: bool,
 }
 
-/// A type whose values have no model here, such as an image, a cooperative matrix or a float of another encoding.
+/// A type whose values have no model here, such as an image or an 8-bit float.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Opaque {
     pub opcode: Op,

@@ -1,6 +1,6 @@
 //! The opcode table agrees with itself and with Khronos' grammar.
 
-use cts_gen_spirv::opcode::{Domain, Opcode, rows};
+use cts_gen_spirv::opcode::{Opcode, rows};
 use rspirv::grammar::{GLSL_STD_450_INSTRUCTION_TABLE, INSTRUCTION_TABLE, OperandKind, OperandQuantifier};
 
 #[test]
@@ -13,7 +13,7 @@ fn each_opcode_has_one_row_and_a_name_of_its_own() {
 
 #[test]
 fn a_row_has_a_role_for_each_id_operand_of_the_grammar() {
-    for row in rows().iter().filter(|row| row.family.domain() != Domain::Subgroup) {
+    for row in rows() {
         let operands = match row.opcode {
             Opcode::Core(opcode) => INSTRUCTION_TABLE.get(opcode).operands,
             Opcode::Glsl(opcode) => GLSL_STD_450_INSTRUCTION_TABLE.lookup_opcode(opcode as u32).unwrap().operands,

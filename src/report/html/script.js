@@ -139,16 +139,25 @@ function plot(points) {
   return chart;
 }
 
-function wrongValues({ buffer, wrong, total, first }) {
-  const row = ({ place, inputs, actual, allowed }) =>
-    html("tr", {},
-      html("td", {}, place),
-      html("td", {}, inputs.map(([name, text]) => `${name} = ${text}`).join("\n")),
-      html("td", { class: "bad" }, actual),
-      html("td", {}, allowed));
-  const head = html("tr", {}, ...["Place", "Inputs", "Actual", "Allowed"].map((label) => html("th", {}, label)));
+function wrongValues({ buffer, wrong, total, first, subgroup }) {
+  const cells = ({ place, inputs, actual, allowed }, isWrong) => [
+    html("td", {}, place),
+    html("td", {}, inputs.map(([name, text]) => `${name} = ${text}`).join("\n")),
+    html("td", isWrong ? { class: "bad" } : {}, actual),
+    html("td", {}, allowed),
+  ];
+  const table = (labels, rows) =>
+    html("table", {},
+      html("tr", {}, ...[...labels, "Place", "Inputs", "Actual", "Allowed"].map((label) => html("th", {}, label))),
+      ...rows.map((row) => html("tr", {}, ...row)));
+  const ofLane = ({ lane, active, wrong: isWrong, value }) =>
+    [html("td", {}, String(lane)), html("td", {}, active ? "yes" : "no"), ...cells(value, isWrong)];
   const title = `${number(wrong)} of ${count(total, "value")} wrong in ${buffer}`;
-  return [html("h3", {}, title), html("table", {}, head, ...first.map(row))];
+  const parts = [html("h3", {}, title), table([], first.map((value) => cells(value, true)))];
+  if (subgroup) {
+    parts.push(html("h3", {}, `The subgroup of ${first[0].place}`), table(["Lane", "Active"], subgroup.map(ofLane)));
+  }
+  return parts;
 }
 
 function caseBody({ name }) {

@@ -3,6 +3,7 @@
 mod float;
 mod integer;
 mod other;
+mod subgroup;
 
 use super::{Confusion, Family, Opcode, Role, Row};
 use std::collections::HashMap;
@@ -22,7 +23,9 @@ struct Table {
 }
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
-    let mut rows = [integer::rows(), other::composites(), float::rows(), other::atomics(), other::subgroups()].concat();
+    let mut rows =
+        [integer::rows(), other::composites(), float::rows(), other::atomics(), subgroup::rows(), subgroup::matrices()]
+            .concat();
     let places: HashMap<Opcode, usize> = rows.iter().enumerate().map(|(place, row)| (row.opcode, place)).collect();
     for row in rows.clone() {
         for (confusion, other) in row.confusions.into_iter().filter(|(kind, _)| *kind != Confusion::OneWay) {

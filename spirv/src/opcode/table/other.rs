@@ -1,9 +1,9 @@
-//! Instructions that move values, atomics, and subgroup operations.
+//! Instructions that move values, and atomics.
 
 use super::{FLOATS, INTEGERS, ONE, TWO};
 use crate::opcode::Hazard::IndexOutOfRange;
 use crate::opcode::Role::{Condition, Index, Pointer, Scope, Semantics, Value};
-use crate::opcode::{Family, FloatModes, Opcode, Row};
+use crate::opcode::{Family, FloatModes, Row};
 use spirv::Op::*;
 
 pub fn composites() -> Vec<Row> {
@@ -50,14 +50,4 @@ pub fn atomics() -> Vec<Row> {
         float.row(AtomicFMinEXT).confused_with(AtomicFMaxEXT),
         float.row(AtomicFMaxEXT),
     ]
-}
-
-/// Only the requirements know these, and need no more than the family.
-pub fn subgroups() -> Vec<Row> {
-    let row = |opcode: Opcode| {
-        let operation = opcode.name().strip_prefix("GroupNonUniform")?;
-        let family = if operation.starts_with("Quad") { Family::Quad } else { Family::Subgroup };
-        Some(Row::family(family, &[], &[]).row(opcode))
-    };
-    Opcode::all().filter_map(row).collect()
 }

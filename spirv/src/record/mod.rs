@@ -1,0 +1,9 @@
+//! Adds to a module the code that writes down what a device chose, so that its results can be judged.
+
+mod additions;
+mod atomics;
+mod subgroups;
+
+pub use additions::is_added;
+pub use atomics::{returning_atomics, with_atomics_record};
+pub use subgroups::with_subgroup_record;
