@@ -640,6 +640,25 @@ cases:
         %result = OpLoad %u32 %word_at Aligned 4
         {{ output }}
 
+  # `address.choose.call` once its two returns are inlined as a phi. DontFlatten keeps that from becoming a select.
+  - name: address.lone_phi
+    buffers: {roots: address(words) address(words.1), words: [7], words.1: [8]}
+    rows: 1
+    vars:
+      local_size: 1
+      pointers: {one: words, other: words}
+      body: |
+        {{ <buffer name="words" type="u32" class="PhysicalStorageBuffer" length={1} read_only={true} /> }}
+        %is_first = OpIEqual %bool %row %u32_0
+        OpSelectionMerge %joined DontFlatten
+        OpBranchConditional %is_first %taken %joined
+        %taken = OpLabel  OpBranch %joined
+        %joined = OpLabel
+        %chosen = OpPhi %{{ P }}_words_block %one %taken %other %entry
+        %word_at = OpAccessChain %{{ P }}_u32 %chosen %u32_0 %u32_0
+        %result = OpLoad %u32 %word_at Aligned 4
+        {{ output }}
+
   # Each invocation reads back its own row of a Workgroup array. The capability alone is enough to go wrong.
   - name: variable.workgroup_rows
     template: stage.spvasm
