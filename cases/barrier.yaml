@@ -227,3 +227,29 @@ cases:
       %result = OpLoad %{{ type }} %own {{ on_load }}
       {{ <output name="result" type={type} /> }}
       {% endblock %}
+
+  # The smallest handover with the QueueFamily scope: two invocations store their numbers, and both load the second.
+  # They lie along y, since lavapipe runs neighbours along x in step, and those need no barrier.
+  - name: lone_queue_family
+    matrix: {}
+    spread: {}
+    when: []
+    debug_info: none
+    dispatch: 1
+    buffers: {}
+    lengths: {}
+    inline: |
+      OpFragmentMemoryModel Logical Vulkan
+      {{ <entry_point stage="compute" /> }}
+      OpExecutionMode %main LocalSize 1 2 1
+      {{ <buffer name="cells" type="u32" /> }}
+      %row = OpLoad %u32 %LocalInvocationIndex
+      %own = OpAccessChain %ptr_StorageBuffer_u32 %cells_buffer %u32_0 %row
+      OpStore %own %row NonPrivatePointer
+      {# AcquireRelease, UniformMemory, MakeAvailable and MakeVisible. #}
+      OpControlBarrier %u32_2 %u32_5 %u32_0x6048
+      %second = OpAccessChain %ptr_StorageBuffer_u32 %cells_buffer %u32_0 %u32_1
+      %result = OpLoad %u32 %second NonPrivatePointer
+      {{ <output name="result" type="u32" /> }}
+      OpReturn
+      OpFunctionEnd
