@@ -643,7 +643,7 @@ cases:
   # `address.choose.call` once its two returns are inlined as a phi. DontFlatten keeps that from becoming a select.
   - name: address.lone_phi
     buffers: {roots: address(words) address(words.1), words: [7], words.1: [8]}
-    rows: 1
+    rows: 2
     vars:
       local_size: 1
       pointers: {one: words, other: words}
