@@ -118,6 +118,39 @@ cases:
     matrix: {function_control: [Inline, DontInline], carry: carriers}
     vars: {nest: while call do call if return}
 
+  # The smallest form of `dontinline.private`: a callee's loop calls another, which counts a Private variable up to 8.
+  - name: function_control.dontinline.private_counter
+    template: stage.spvasm
+    buffers: {a: [5]}
+    vars:
+      local_size: 1
+      body: |
+        {{ <input name="a" type="u32" /> }}
+        %kept = OpVariable %ptr_Private_u32 Private
+        %count = OpFunction %void DontInline %fn_void
+          %count_entry = OpLabel
+          %old = OpLoad %u32 %kept
+          %new = OpIAdd %u32 %old %u32_1
+          OpStore %kept %new
+          OpReturn
+        OpFunctionEnd
+        %repeat = OpFunction %void DontInline %fn_void
+          %repeat_entry = OpLabel
+          OpBranch %turn
+          %turn = OpLabel
+          %counted = OpFunctionCall %void %count
+          %seen = OpLoad %u32 %kept
+          %more = OpULessThan %bool %seen %u32_8
+          OpLoopMerge %done %turn None
+          OpBranchConditional %more %turn %done
+          %done = OpLabel
+          OpReturn
+        OpFunctionEnd
+        OpStore %kept %a
+        %repeated = OpFunctionCall %void %repeat
+        %result = OpLoad %u32 %kept
+        {{ <output name="result" type="u32" /> }}
+
   - name: weights
     matrix:
       weights: {likely: 1000 1, unlikely: 1 1000, never: 0 1, largest: 4294967294 1}
