@@ -10,6 +10,7 @@ axes:
   shapes: {scalar: 1, vec2: 2, vec3: 3, vec4: 4}
   vectors: {vec2: 2, vec3: 3, vec4: 4}
   stages: [compute, vertex, tess_control, tess_eval, geometry, fragment]
+  promises: [workgroup, subgroup, maximal]
   debug_levels: [none, lines, full]
   float_modes:
     default: {modes: ""}
@@ -39,6 +40,7 @@ values:
     int8: edges all
     int16: edges all
     f16: edges all
+    bf16: edges all
     int: edges signs(near(1, powers)) random(8192)
     float: edges signs(powers) random(8192)
 

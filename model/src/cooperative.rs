@@ -2,6 +2,9 @@
 
 use crate::scalar::Scalar;
 
+/// What the property of each [`MultiplyAdd`] calls it.
+pub const MULTIPLY_ADD: &str = "cooperative multiply-add";
+
 /// Of subgroup scope.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Matrix {
@@ -51,6 +54,6 @@ impl MultiplyAdd {
     pub fn property(self) -> String {
         let ([m, n, k], [a, b, c, result]) = (self.shape, self.components);
         let manner = if self.saturates { "saturating " } else { "" };
-        format!("a {manner}cooperative multiply-add of {m}x{n}x{k} {a} * {b} + {c} -> {result}")
+        format!("a {manner}{MULTIPLY_ADD} of {m}x{n}x{k} {a} * {b} + {c} -> {result}")
     }
 }

@@ -5,6 +5,9 @@ use crate::selection::Selection;
 use crate::wording::count;
 use crate::{Result, catalog};
 use cts_gen_runner::pool::Pool;
+use cts_gen_model::DeviceInfo;
+use cts_gen_model::cooperative::MULTIPLY_ADD;
+use cts_gen_model::subgroup::Sizes;
 use std::io::{self, Write};
 use std::sync::Arc;
 
@@ -31,6 +34,7 @@ pub fn run(args: &Args) -> Result {
     for device in devices {
         let default = if device.index == pool.device().index { ", the default" } else { "" };
         writeln!(out, "{}: {device} ({}{default})", device.index, device.kind)?;
+        describe_subgroups(device, &mut out)?;
     }
     let (gates, errors) = catalog::for_each(&sources, |source| {
         let requirements = catalog.plan(source)?.plan.requirements;
@@ -46,4 +50,14 @@ pub fn run(args: &Args) -> Result {
         write!(out, "{}", skips.flatten().map(|missing| format!("need {missing}")).collect::<Tally>())?;
     }
     Ok(Exit::Success)
+}
+
+fn describe_subgroups(device: &DeviceInfo, out: &mut impl Write) -> io::Result<()> {
+    match Sizes::of_device(device) {
+        Some(Sizes { least, usual, most }) if least < most => writeln!(out, "   subgroups of {usual}, or of {least} to {most}")?,
+        Some(sizes) => writeln!(out, "   subgroups of {}", sizes.usual)?,
+        None => {}
+    }
+    let mut operations = device.properties.iter().filter(|property| property.contains(MULTIPLY_ADD));
+    operations.try_for_each(|operation| writeln!(out, "   {operation}"))
 }

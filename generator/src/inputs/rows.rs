@@ -18,6 +18,9 @@ pub const GRAPHICS_TUPLES: usize = 4096;
 /// Vectors from few tuples would hardly differ from lane to lane, so random mixes fill them up to this many rows.
 const MIXED_ROWS: usize = 64;
 
+/// Where random choices are all that goes by rows.
+const DRAWN_ROWS: usize = 1024;
+
 pub struct Table<'r> {
     recipe: &'r Recipe,
     sources: Vec<Source>,
@@ -61,8 +64,9 @@ impl<'r> Table<'r> {
         };
         let least: Vec<usize> = recipe.buffers.iter().zip(expected).map(length).collect();
         let free = recipe.buffers.iter().zip(&least).filter(|(buffer, _)| buffer.length.is_none());
-        let unfed =
-            free.map(|(_, least)| *least).max().filter(|rows| *rows > 0).unwrap_or(recipe.local_size[0] as usize);
+        let is_drawn = recipe.buffers.iter().zip(&sources).any(|(buffer, source)| buffer.is_row_input() && matches!(source, Source::Drawn(_)));
+        let fewest = if is_drawn { DRAWN_ROWS.min(recipe.max_rows.unwrap_or(DRAWN_ROWS)) } else { recipe.local_size[0] as usize };
+        let unfed = free.map(|(_, least)| *least).max().filter(|rows| *rows > 0).unwrap_or(fewest);
         let exact = recipe.rows.or(sizes.is_empty().then_some(unfed));
         let tuples = Tuples::cross(&sizes, cap);
         let heads = recipe.buffers.iter().map(|buffer| head(recipe, buffer)).collect::<Result<_>>()?;
@@ -168,6 +172,11 @@ impl<'r> Table<'r> {
         match &self.sources[index] {
             Source::Pattern => {}
             Source::Whole(all) => values.extend(all),
+            Source::Drawn(draws) => {
+                let mut random = Random::from_text(&self.recipe.buffers[index].name);
+                let fields = layout.fields().take(count).enumerate();
+                values.extend(fields.map(|(place, field)| draws[&field.scalar].value(place, count, &mut random)));
+            }
             Source::List { fixed, elements, factor } => {
                 let (column, listed) = (self.tuples.column(*factor), elements.len() / width);
                 values.extend(fixed);

@@ -1,12 +1,13 @@
-//! Reads what a case gives one buffer: a literal list, a set, or values for single members.
+//! Reads what a case gives one buffer: a literal list, a set, random choices, or values for single members.
 
 use crate::inputs::buffers::{BufferRecipe, DEFAULT_SET, Part};
 use crate::inputs::recipe::Recipe;
-use crate::inputs::values::Expression;
+use crate::inputs::values::{Draw, Expression};
 use cts_gen_input::{Result, limits};
 use cts_gen_model::Extent;
 use cts_gen_model::layout::Field;
 use cts_gen_model::scalar::Scalar;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -15,6 +16,8 @@ pub enum Source {
     Pattern,
     /// All of its values, whatever the rows.
     Whole(Vec<u64>),
+    /// The choices for each of its types.
+    Drawn(HashMap<Scalar, Draw>),
     /// The fixed part, then the elements that the tuples pick.
     List {
         fixed: Vec<u64>,
@@ -38,6 +41,11 @@ impl Source {
     ) -> Result<Self> {
         let Some(fill) = &buffer.fill else { return Ok(Self::Pattern) };
         let layout = &buffer.layout;
+        if fill.is_drawn() {
+            let scalars: BTreeSet<Scalar> = layout.fixed.iter().chain(&layout.element).map(|field| field.scalar).collect();
+            let draw = |scalar| Ok((scalar, recipe.sets.draw(fill, scalar, &buffer.name)?));
+            return scalars.into_iter().map(draw).collect::<Result<_>>().map(Self::Drawn);
+        }
         if !recipe.sets.is_literal(fill) {
             let mut known = SetsByType { recipe, fill, name: &buffer.name, first: buffer.number, sets: Vec::new() };
             if !buffer.is_row_input() {

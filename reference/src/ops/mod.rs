@@ -91,6 +91,11 @@ pub(crate) fn apply(
     let value = match row.family.domain() {
         Domain::Integer if operation.is_relaxed() => operation.at_every_width(),
         Domain::Integer => operation.integer(),
+        // A cooperative matrix may be one of integers.
+        Domain::Float if operation.opcode() == Op::MatrixTimesScalar && operation.result[0].is_integer() => {
+            let mask = operation.result[0].mask();
+            Some(operation.each(&|v| Ok(Allowed::Exact(v[0].wrapping_mul(v[1]) & mask))))
+        }
         Domain::Float => operation.follow(expression),
         Domain::AnyType => operation.composite()?,
         Domain::Memory | Domain::Subgroup | Domain::CooperativeMatrix => None,

@@ -218,7 +218,7 @@ impl Shader<'_> {
                     Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::CopyObject => {
                         roots.extend(instruction.result_id.map(|id| (id, root)))
                     }
-                    Op::Load | Op::AtomicLoad | Op::ArrayLength | Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => {}
+                    Op::Load | Op::CooperativeMatrixLoadKHR | Op::AtomicLoad | Op::ArrayLength | Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => {}
                     _ if self.module.extended(instruction).is_some_and(|(set, _)| set.starts_with("NonSemantic.")) => {}
                     Op::CopyMemory if position == 1 => {}
                     _ => drop(written.insert(root)),
@@ -258,7 +258,7 @@ impl Shader<'_> {
         let stores = |any: &Instruction| {
             let is_write = match any.class.opcode {
                 Op::AtomicLoad => false,
-                Op::Store | Op::CopyMemory => true,
+                Op::Store | Op::CooperativeMatrixStoreKHR | Op::CopyMemory => true,
                 _ => module.opcode(any).family() == Some(Family::Atomic),
             };
             is_write && id_operands(any).next().and_then(|id| pointee(module.type_of(id)?)).is_some()

@@ -8,9 +8,9 @@ use cts_gen_model::float::{FloatFormat, Real, Rounding};
 use cts_gen_model::scalar::{NumberError, Scalar};
 use std::collections::HashSet;
 
-pub const FUNCTIONS: [&str; 21] = [
-    "address", "all", "bits", "bits_of", "first", "fitting", "from", "list", "near", "powers", "random", "range",
-    "repeat", "set", "shuffled", "signs", "sweep", "ties", "uniform", "within", "without",
+pub const FUNCTIONS: [&str; 23] = [
+    "address", "all", "bits", "bits_of", "first", "fitting", "from", "list", "near", "picks", "powers", "random", "range",
+    "repeat", "set", "shuffled", "signs", "sparse", "sweep", "ties", "uniform", "within", "without",
 ];
 
 /// Evaluates a call's arguments, which may name sets and call functions in turn.
@@ -49,7 +49,7 @@ pub(super) fn call(evaluator: &mut impl Arguments, call: &Item, scalar: Scalar) 
                 |item: &Item| scalar.parse(&format!("bits({})", item.word)).map_err(|error| item.error(error));
             everything().iter().map(pattern).collect::<Result<_>>()?
         }
-        "list" | "set" => evaluator.items(&everything(), scalar)?,
+        "list" | "set" | "picks" | "sparse" => evaluator.items(&everything(), scalar)?,
         "fitting" => {
             let fits = |item: &Item| !matches!(number(&item.word, scalar), Err(NumberError::DoesNotFit { .. }));
             evaluator.items(&everything().into_iter().filter(fits).collect::<Vec<_>>(), scalar)?
@@ -126,7 +126,7 @@ pub(super) fn call(evaluator: &mut impl Arguments, call: &Item, scalar: Scalar) 
         }
         "ties" => {
             let ([format, count], _) = call.split_arguments("ties(FLOAT_TYPE, COUNT)")?;
-            let format = type_in(format)?.format().ok_or_else(|| call.error("`ties` takes f16, f32 or f64"))?;
+            let format = type_in(format)?.format().ok_or_else(|| call.error("`ties` takes f16, bf16, f32 or f64"))?;
             let count = evaluator.count(call, count)?;
             check_count(call, 6 * count as u64)?;
             ties(evaluator.random(), format, count, scalar)
