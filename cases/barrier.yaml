@@ -253,3 +253,21 @@ cases:
       {{ <output name="result" type="u32" /> }}
       OpReturn
       OpFunctionEnd
+
+  # Each invocation passes a number of memory barriers of its own. They wait for nobody.
+  - name: uneven_memory_barriers
+    matrix: {}
+    spread: {}
+    when: []
+    debug_info: none
+    dispatch: 1
+    buffers: {}
+    lengths: {}
+    template: instruction.spvasm
+    vars:
+      signature: -> u32
+      body: |
+        {{ <begin_for name="turn" limit="%row" /> }}
+        OpMemoryBarrier %u32_2 %u32_0x108
+        {{ <end_for name="turn" /> }}
+        %result = OpCopyObject %u32 %row

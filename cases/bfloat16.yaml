@@ -50,10 +50,9 @@ cases:
         extract: {op: CompositeExtract, signature: v4bf16 -> bf16, literals: 3}
         insert: {op: CompositeInsert, signature: bf16 v3bf16 -> v3bf16, literals: 1}
         shuffle: {op: VectorShuffle, signature: v2bf16 v3bf16 -> v4bf16, literals: 4 0 3 1}
-      mode: float_controls
       source: [buffer, constant, spec_constant, spec_constant_op]
     when: move not in ["copy", "construct"] or source != "spec_constant_op"
-    spread: {stage: stages}
+    spread: {mode: float_controls}
     buffers: {a: "{{ 'booleans' if move == 'select' else 'values' }}"}
     constants: {a: constants}
 

@@ -30,6 +30,7 @@ axes:
     padded: {padding: 16}
     offset: {offset: 48, padding: 80}
     loaded: {offset: 16, padding: 32, loaded_stride: true}
+  orders: {rows: {layouts: row}, columns: {layouts: column}, to_columns: {layouts: row column}, to_rows: {layouts: column row}}
   arrangements: {rows: {layouts: row}, columns: {layouts: column}, mixed: {layouts: row column column row}}
   versions: [1.3, 1.6]
 
@@ -52,8 +53,8 @@ defaults:
 cases:
   # A load and a store, each by rows and by columns.
   - name: copy
-    matrix: {matrix: matrices, memory: memories, order: {rows: {layouts: row}, columns: {layouts: column}, transposed: {layouts: row column}, back: {layouts: column row}}}
-    spread: {placement: placements}
+    matrix: {matrix: matrices, order: orders}
+    spread: {memory: memories, placement: placements}
     vars: &copy {op: CopyObject, signature: "{{ matrix }} -> {{ matrix }}"}
 
   # The array's element has another type than the matrix's, and the stride counts in those.
@@ -61,9 +62,8 @@ cases:
     matrix:
       matrix: [a_8x8_f16, c_8x8_f32, b_8x8_i8, a_16x16_f16, c_16x16_f32, b_32x16_u8, b_16x16_i8]
       element: [u32, v2u32, v4u32]
-      memory: memories
     when: element != "v4u32" or matrix != "b_8x8_i8"
-    spread: {placement: placements, arrangement: arrangements}
+    spread: {memory: memories, placement: placements, arrangement: arrangements}
     vars: *copy
     # The halves and the whole of each word are normal numbers.
     buffers: {a: "picks(uniform(64, 0x3c003c00, 0x3c007000) uniform(64, 0xc2c18400, 0xc2c1f000))"}

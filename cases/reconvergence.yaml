@@ -21,19 +21,19 @@ defaults:
   template: flow.spvasm
   rows: 192
   buffers: {a: "picks(uniform(512, 0, max))"}
-  vars:
-    local_size: 48
-    uniform_in: "{{ 'workgroup' if reconvergence == 'workgroup' else 'subgroup' }}"
-    # The lengths of the words deal out the other choices, which would otherwise multiply the cases.
-    probe: "{{ ['add count scan', 'ballot', 'count', 'first elect ballot'][(nest ~ reconvergence) | length % 4] }}"
-    steer: "{{ ['uniform divergent', 'divergent', 'uniform uniform divergent'][nest | length % (2 if reconvergence == 'maximal' else 3)] }}"
-    exit: "{{ ['guarded', 'direct'][nest | length % 7 % 2] }}"
 
 cases:
   - name: pair
     matrix: {reconvergence: promises, outer: constructs, inner: constructs}
     when: reconvergence == "maximal" or outer in ["if", "switch", "while", "for", "call"]
-    vars: {nest: "{{ outer }} {{ inner }}"}
+    vars: &dealt
+      local_size: 48
+      uniform_in: &scope "{{ 'workgroup' if reconvergence == 'workgroup' else 'subgroup' }}"
+      # The lengths of the words deal out the other choices, which would otherwise multiply the cases.
+      probe: "{{ ['add count scan', 'ballot', 'count', 'first elect ballot'][(nest ~ reconvergence) | length % 4] }}"
+      steer: "{{ ['uniform divergent', 'divergent', 'uniform uniform divergent'][nest | length % (2 if reconvergence == 'maximal' else 3)] }}"
+      exit: "{{ ['guarded', 'direct'][nest | length % 7 % 2] }}"
+      nest: "{{ outer }} {{ inner }}"
 
   - name: exit
     matrix: {reconvergence: promises, outer: [if, while, for, do, call], middle: [if, fall, while, do], inner: [else, switch, for], way: ways}
@@ -41,7 +41,7 @@ cases:
       - way not in ["break", "continue"] or inner == "for" or middle in ["while", "do"] or outer in ["while", "for", "do"]
       - way != "switch_break" or inner == "switch" or (inner == "else" and middle == "fall")
       - reconvergence == "maximal" or (outer in ["for", "call"] and middle != "do")
-    vars: {nest: "{{ outer }} {{ middle }} {{ inner }} {{ way }}"}
+    vars: {<<: *dealt, nest: "{{ outer }} {{ middle }} {{ inner }} {{ way }}"}
 
   # The shapes that compilers most often get wrong, with each kind of operation and condition.
   - name: shape
@@ -55,10 +55,33 @@ cases:
         fall: {nest: for fall switch_break}
       probing: probing
     spread: {steering: steering, carry: [phi, Function, Private]}
+    vars: {local_size: 48, uniform_in: *scope}
 
   - name: stage
     matrix:
       reconvergence: [workgroup, maximal]
       shape: {break: {nest: while if break}, return: {nest: for call else return}, fall: {nest: do fall continue}}
       stage: [vertex, tess_control, tess_eval, geometry, fragment]
-    vars: {steer: divergent}
+    vars: {probe: add ballot first scan}
+
+  # Each lane leaves the loop in a turn of its own, and takes along the ballot of that turn, which must have its lane.
+  - name: last_turn
+    matrix: {reconvergence: promises}
+    template: instruction.spvasm
+    rows: 64
+    buffers: {a: "picks(range(0, 3))"}
+    vars:
+      signature: u32 -> u32
+      body: |
+        OpBranch %turn
+        %turn = OpLabel
+        %turns = OpPhi %u32 %u32_0 %entry %more %again
+        %ballot = OpGroupNonUniformBallot %v4u32 %u32_3 %true
+        %is_last = OpIEqual %bool %turns %a
+        OpLoopMerge %done %again None
+        OpBranchConditional %is_last %done %again
+        %again = OpLabel
+        %more = OpIAdd %u32 %turns %u32_1
+        OpBranch %turn
+        %done = OpLabel
+        %result = OpCompositeExtract %u32 %ballot 0

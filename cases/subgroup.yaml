@@ -12,7 +12,7 @@ axes:
     exclusive: {operation: ExclusiveScan}
     clustered: {cluster: 4}
   widths: {8bit: 8, 16bit: 16, 32bit: 32, 64bit: 64}
-  moved_types: [bool, i8, u16, i32, u64, f16, f32, f64]
+  moved_types: [bool, i8, f16, u32, f32, u64]
 
   # Most lanes hold the identity where a few operands would otherwise decide the result.
   integer_reductions:
@@ -85,22 +85,22 @@ defaults:
   vars: {op: "GroupNonUniform{{ name | default(value='') }}", signature: "{{ type }} -> {{ type }}"}
 
 cases:
-  - name: "{{ name | lower }}.{{ scan }}.{{ sign }}{{ width }}.{{ source }}.{{ active }}"
-    matrix: {name: integer_reductions, scan: scans, width: widths, source: sources, active: activity}
-    spread: {shape: shapes}
+  - name: "{{ name | lower }}.{{ scan }}.{{ sign }}{{ width }}.{{ source }}"
+    matrix: {name: integer_reductions, scan: scans, width: widths, source: sources}
+    spread: &spread {shape: shapes, active: activity}
     vars: &integer {type: "{{ sign }}{{ width }}"}
     buffers: &strewn {a: "{% if source == 'buffer' %}sparse({{ identity }}, {% else %}picks({% endif %}{{ others }})"}
     constants: {a: "first(2, shuffled({{ others }})) 1 umax smin smax"}
 
-  - name: "{{ name | lower }}.{{ scan }}.{{ type }}.{{ source }}.{{ active }}"
-    matrix: {name: float_reductions, scan: scans, type: floats, source: sources, active: activity}
-    spread: {shape: shapes}
+  - name: "{{ name | lower }}.{{ scan }}.{{ type }}.{{ source }}"
+    matrix: {name: float_reductions, scan: scans, type: floats, source: sources}
+    spread: *spread
     buffers: *strewn
     constants: {a: set(1 -1 0.5 2 -1.25 3)}
 
-  - name: "{{ name | lower }}.{{ scan }}.{{ source }}.{{ active }}"
-    matrix: {name: [LogicalAnd, LogicalOr, LogicalXor], scan: scans, source: sources, active: activity}
-    spread: {shape: shapes}
+  - name: "{{ name | lower }}.{{ scan }}.{{ source }}"
+    matrix: {name: [LogicalAnd, LogicalOr, LogicalXor], scan: scans, source: sources}
+    spread: *spread
     vars: {type: bool}
     buffers: &votes {a: "{{ 'sparse(0 1, 0 1)' if source == 'buffer' else 'picks(0 1)' }}"}
 
@@ -113,7 +113,6 @@ cases:
   # NaNs are passed over, and an exclusive scan begins with an infinity.
   - name: "{{ name | lower }}.special.{{ scan }}.{{ type }}.{{ mode }}"
     matrix: {name: [FMin, FMax], scan: scans, type: floats, mode: special_modes}
-    spread: {shape: shapes}
     buffers: {a: "sparse(nan 1, specials)"}
 
   - name: &clustered "{{ name | lower }}.cluster_{{ cluster }}"
@@ -129,7 +128,7 @@ cases:
 
   - name: "{{ name | lower | replace(from='khr', to='') }}.{{ type }}.{{ source }}"
     matrix: {name: shuffles, type: moved_types, source: [buffer, uniform_a, uniform_b, constant_a, constant_b, constant]}
-    spread: {shape: shapes, active: activity}
+    spread: *spread
     # These take one lane for all in any case.
     when: source != "uniform_b" or name not in ["Broadcast", "RotateKHR", "QuadBroadcast"]
     # Before SPIR-V 1.5, a broadcast's lane is a constant.
@@ -148,21 +147,20 @@ cases:
     constants: {b: constant_lanes}
 
   - name: broadcastfirst
-    matrix: {type: moved_types, source: sources, active: activity}
-    spread: {shape: shapes}
+    matrix: {type: moved_types, source: sources}
+    spread: *spread
     vars: {name: BroadcastFirst}
     buffers: {a: *moved}
 
   - name: quadswap
     matrix: {direction: {horizontal: 0, vertical: 1, diagonal: 2}, type: moved_types, source: sources}
-    spread: {shape: shapes, active: activity}
+    spread: *spread
     vars: {name: QuadSwap, literals: "%u32_{{ direction }}"}
     buffers: {a: *moved}
 
   # A move keeps a zero's sign, an infinity, a NaN and a denormal.
   - name: "{{ name | lower | replace(from='khr', to='') }}.special.{{ type }}"
     matrix: {name: shuffles, type: floats}
-    spread: {shape: shapes}
     vars: {<<: *by_lane, source: constant_b, modes: SignedZeroInfNanPreserve}
     buffers: {a: picks(edges)}
     constants: {b: constant_lanes}
@@ -177,15 +175,14 @@ cases:
     buffers: *votes
 
   - name: allequal
-    matrix: {type: moved_types, source: sources, active: activity}
-    spread: {shape: shapes}
+    matrix: {type: [bool, i8, u16, i32, u64, f16, f32, f64], source: sources}
+    spread: *spread
     vars: &all_equal {name: AllEqual, signature: "{{ type }} -> bool!"}
     buffers: {a: "sparse({{ '0 1, 0 1' if type == 'bool' else '1 max, near_misses' }})"}
 
   # The zeros are equal, and a NaN is equal to nothing.
   - name: allequal.special
     matrix: {type: floats, mode: special_modes}
-    spread: {shape: shapes}
     vars: *all_equal
     buffers: {a: "sparse(0 nan, -0 -0 -0 nan inf)"}
 
@@ -214,7 +211,7 @@ cases:
     matrix: {sample: samples, stage: [vertex, tess_control, tess_eval, geometry, fragment]}
     # A quad of a fragment shader has one point and three helper invocations, which do not take part here.
     when: stage != "fragment" or sample != "quadswap"
-    spread: {active: activity}
+    vars: {active: "{{ 'some' if (sample ~ stage) | length % 2 else 'all' }}"}
     buffers: &sampled {a: "{{ fill }}", b: "{{ 'picks(distances)' if 'u32!' in signature else '' }}"}
     constants: &sampled_constants {b: "{{ 'constant_lanes' if 'u32!' in signature else '' }}"}
 

@@ -15,8 +15,8 @@ values:
   mixed: {int: random(1024), float: "signs(range(0.25, 4, 0.25))"}
 
 defaults:
-  matrix: {reconvergence: promises, workgroup: workgroups}
-  spread: {size: sizes, model: [glsl450, by_access, by_fence]}
+  matrix: {reconvergence: promises}
+  spread: {workgroup: workgroups, size: sizes, model: [glsl450, by_access, by_fence]}
   subgroups: "{{ asked }}"
   dispatch: 3
   vars: {class: Workgroup, type: u32}
@@ -86,7 +86,6 @@ cases:
   # Each step adds the value of a lane twice as far away: below for a scan, and across for a butterfly.
   - name: by_shuffles
     matrix: {shuffle: {scan: {op: ShuffleUp}, butterfly: {op: ShuffleXor}}}
-    when: shuffle == "scan" or workgroup != "33x1x1"
     inline: |
       {% extends "workgroup.spvasm" %}{% block work %}
       {{ <input name="value" type="u32" /> }}

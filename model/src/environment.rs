@@ -12,7 +12,8 @@ pub struct Environment {
     /// With it, the signed remainder of a negative operand is defined.
     pub maintenance8: bool,
     pub robustness: Robustness,
-    /// Before that version of the specification, `SignedZeroInfNanPreserve` did not apply to `OpFDiv`.
+    /// Before that version of the specification, `SignedZeroInfNanPreserve` did not apply to `OpFDiv`, nor to
+    /// subgroup operations.
     pub predates_1_3_296: bool,
     /// Gives what the precision tests of the Khronos CTS accept, where that is known. It explains failures, and must
     /// not judge.

@@ -25,13 +25,13 @@ const READBACKS_KEPT: usize = 64;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Finished {
     pub outcome: Outcome,
-    /// What the device left in the checked buffers. Empty unless the case failed.
+    /// What the device left in the checked buffers, and in its records. Empty unless the case failed.
     pub actual: Vec<Readback>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Readback {
-    /// The place of the check among the plan's steps.
+    /// The place of the check, or for a record of the dispatch or draw, among the plan's steps.
     pub step: usize,
     pub buffer: String,
     pub bytes: Vec<u8>,
@@ -129,12 +129,11 @@ impl Execution {
     pub(crate) fn judge(self) -> Finished {
         let mut outcome = self.outcome;
         let Some((mut case, placement, staging)) = self.completed else { return outcome.into() };
-        let bytes =
-            |buffer: Option<usize>| buffer.map_or(&[][..], |buffer| &staging[placement.buffers[buffer].clone()]);
-        let records = Records {
-            atomics: bytes(case.plan.record.map(|record| record.buffer)),
-            subgroups: bytes(case.plan.subgroup_record.as_ref().map(|record| record.buffer)),
-        };
+        let recorded =
+            [case.plan.record.map(|one| one.buffer), case.plan.subgroup_record.as_ref().map(|one| one.buffer)];
+        let [atomics, subgroups] =
+            recorded.map(|buffer| buffer.map_or(&[][..], |buffer| &staging[placement.buffers[buffer].clone()]));
+        let records = Records { atomics, subgroups };
         let mut unexplained = None;
         match case.data.observer.as_ref().map(|observer| observer.observe(&case, records)) {
             Some(Observed::Expected(expected, seats)) => (case.data.expected, case.data.seats) = (expected, seats),
@@ -170,6 +169,7 @@ impl Execution {
         };
         let steps = case.plan.steps.iter().enumerate();
         let checked = steps.flat_map(|(number, step)| step.judged().into_iter().map(move |buffer| (number, buffer)));
+        let checked = checked.chain(recorded.into_iter().flatten().map(|buffer| (0, buffer)));
         let mut seen = HashSet::new();
         let distinct = checked.filter(|&(step, buffer)| seen.insert(placement.at_step(step, buffer)));
         Finished { outcome, actual: distinct.take(READBACKS_KEPT).map(readback).collect() }

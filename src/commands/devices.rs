@@ -4,10 +4,10 @@ use crate::report::Tally;
 use crate::selection::Selection;
 use crate::wording::count;
 use crate::{Result, catalog};
-use cts_gen_runner::pool::Pool;
 use cts_gen_model::DeviceInfo;
 use cts_gen_model::cooperative::MULTIPLY_ADD;
 use cts_gen_model::subgroup::Sizes;
+use cts_gen_runner::pool::Pool;
 use std::io::{self, Write};
 use std::sync::Arc;
 
@@ -54,7 +54,9 @@ pub fn run(args: &Args) -> Result {
 
 fn describe_subgroups(device: &DeviceInfo, out: &mut impl Write) -> io::Result<()> {
     match Sizes::of_device(device) {
-        Some(Sizes { least, usual, most }) if least < most => writeln!(out, "   subgroups of {usual}, or of {least} to {most}")?,
+        Some(Sizes { least, usual, most }) if least < most => {
+            writeln!(out, "   subgroups of {usual}, or of {least} to {most}")?
+        }
         Some(sizes) => writeln!(out, "   subgroups of {}", sizes.usual)?,
         None => {}
     }

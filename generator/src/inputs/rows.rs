@@ -64,8 +64,16 @@ impl<'r> Table<'r> {
         };
         let least: Vec<usize> = recipe.buffers.iter().zip(expected).map(length).collect();
         let free = recipe.buffers.iter().zip(&least).filter(|(buffer, _)| buffer.length.is_none());
-        let is_drawn = recipe.buffers.iter().zip(&sources).any(|(buffer, source)| buffer.is_row_input() && matches!(source, Source::Drawn(_)));
-        let fewest = if is_drawn { DRAWN_ROWS.min(recipe.max_rows.unwrap_or(DRAWN_ROWS)) } else { recipe.local_size[0] as usize };
+        let is_drawn = recipe
+            .buffers
+            .iter()
+            .zip(&sources)
+            .any(|(buffer, source)| buffer.is_row_input() && matches!(source, Source::Drawn(_)));
+        let fewest = if is_drawn {
+            DRAWN_ROWS.min(recipe.max_rows.unwrap_or(DRAWN_ROWS))
+        } else {
+            recipe.local_size[0] as usize
+        };
         let unfed = free.map(|(_, least)| *least).max().filter(|rows| *rows > 0).unwrap_or(fewest);
         let exact = recipe.rows.or(sizes.is_empty().then_some(unfed));
         let tuples = Tuples::cross(&sizes, cap);

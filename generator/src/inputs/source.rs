@@ -42,7 +42,8 @@ impl Source {
         let Some(fill) = &buffer.fill else { return Ok(Self::Pattern) };
         let layout = &buffer.layout;
         if fill.is_drawn() {
-            let scalars: BTreeSet<Scalar> = layout.fixed.iter().chain(&layout.element).map(|field| field.scalar).collect();
+            let scalars: BTreeSet<Scalar> =
+                layout.fixed.iter().chain(&layout.element).map(|field| field.scalar).collect();
             let draw = |scalar| Ok((scalar, recipe.sets.draw(fill, scalar, &buffer.name)?));
             return scalars.into_iter().map(draw).collect::<Result<_>>().map(Self::Drawn);
         }

@@ -8,7 +8,7 @@ use crate::value::{Leaf, Value};
 use cts_gen_model::float::FloatFormat;
 use cts_gen_model::scalar::Scalar;
 use cts_gen_model::{Allowed, Column};
-use cts_gen_spirv::opcode::Opcode;
+use cts_gen_spirv::opcode::{Domain, Opcode};
 use spirv::{Decoration, GlslStd450Op as Glsl, Op};
 
 /// How an instruction may be combined with the arithmetic that feeds it.
@@ -27,7 +27,8 @@ impl Operation<'_> {
         let mut obeys = self.row.float_modes;
         // SignedZeroInfNanPreserve does not list OpSpecConstantOp among what it binds.
         obeys.signed_zero_inf_nan_preserve &= id.is_none_or(|id| module.global(id).is_none());
-        obeys.signed_zero_inf_nan_preserve &= !(environment.predates_1_3_296 && self.opcode() == Op::FDiv);
+        let came_later = self.opcode() == Op::FDiv || self.row.family.domain() == Domain::Subgroup;
+        obeys.signed_zero_inf_nan_preserve &= !(environment.predates_1_3_296 && came_later);
         let mut operands: Vec<FloatFormat> =
             self.operands.iter().filter_map(|leaves| leaves.first()?.scalar.format()).collect();
         if matches!(self.row.opcode, Opcode::Glsl(Glsl::PackHalf2x16 | Glsl::UnpackHalf2x16)) {

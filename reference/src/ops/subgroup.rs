@@ -232,7 +232,7 @@ impl Operation<'_> {
             tangle.lanes.iter().for_each(|&(lane, place)| sources[place] = source(tangle, lane.into(), place));
         }
         let value = self.operands[0].iter().map(|one| taken_from(&one.leaf, &sources)).collect();
-        self.context.controls.passed_on(self.context.module, self.instruction.result_id, value, &self.result)
+        self.env().moved(value, &self.result)
     }
 }
 

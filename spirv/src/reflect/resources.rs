@@ -218,7 +218,13 @@ impl Shader<'_> {
                     Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::CopyObject => {
                         roots.extend(instruction.result_id.map(|id| (id, root)))
                     }
-                    Op::Load | Op::CooperativeMatrixLoadKHR | Op::AtomicLoad | Op::ArrayLength | Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => {}
+                    Op::Load
+                    | Op::CooperativeMatrixLoadKHR
+                    | Op::AtomicLoad
+                    | Op::ArrayLength
+                    | Op::PtrEqual
+                    | Op::PtrNotEqual
+                    | Op::PtrDiff => {}
                     _ if self.module.extended(instruction).is_some_and(|(set, _)| set.starts_with("NonSemantic.")) => {}
                     Op::CopyMemory if position == 1 => {}
                     _ => drop(written.insert(root)),

@@ -30,14 +30,18 @@ impl Sets {
     pub fn draw(&self, expression: &Expression, scalar: Scalar, seed: &str) -> Result<Draw> {
         let call = &expression.items[0];
         let (common, values) = match call.is("sparse") {
-            true => call.split_arguments("sparse(COMMON_VALUES, VALUES)").map(|([common], rest)| (&common[..], rest))?,
+            true => {
+                call.split_arguments("sparse(COMMON_VALUES, VALUES)").map(|([common], rest)| (&common[..], rest))?
+            }
             false => (&[][..], call.arguments.as_deref().unwrap_or_default().concat()),
         };
         let draw: Result<Draw> = self.with_evaluator(seed, |evaluator| {
             Ok(Draw { common: evaluator.items(common, scalar)?, values: evaluator.items(&values, scalar)? })
         });
         match draw? {
-            draw if draw.values.is_empty() => Err(call.error(format!("`{}` has no {scalar} to choose from", call.word))),
+            draw if draw.values.is_empty() => {
+                Err(call.error(format!("`{}` has no {scalar} to choose from", call.word)))
+            }
             draw => Ok(draw),
         }
     }

@@ -9,8 +9,8 @@ use cts_gen_model::scalar::{NumberError, Scalar};
 use std::collections::HashSet;
 
 pub const FUNCTIONS: [&str; 23] = [
-    "address", "all", "bits", "bits_of", "first", "fitting", "from", "list", "near", "picks", "powers", "random", "range",
-    "repeat", "set", "shuffled", "signs", "sparse", "sweep", "ties", "uniform", "within", "without",
+    "address", "all", "bits", "bits_of", "first", "fitting", "from", "list", "near", "picks", "powers", "random",
+    "range", "repeat", "set", "shuffled", "signs", "sparse", "sweep", "ties", "uniform", "within", "without",
 ];
 
 /// Evaluates a call's arguments, which may name sets and call functions in turn.
