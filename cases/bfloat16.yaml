@@ -32,6 +32,7 @@ cases:
     matrix: {type: integers, source: [buffer, constant]}
     spread: *spread
     vars: {op: "ConvertFTo{{ 'S' if 'i' in type else 'U' }}", signature: "bf16 -> {{ type }}"}
+    constants: {a: 200 40000 3e9 1e19 constants}
 
   - name: bitcast
     matrix:

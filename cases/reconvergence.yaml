@@ -19,7 +19,7 @@ axes:
 
 defaults:
   template: flow.spvasm
-  rows: 192
+  rows: 576
   buffers: {a: "picks(uniform(512, 0, max))"}
 
 cases:

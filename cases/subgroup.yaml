@@ -88,20 +88,25 @@ cases:
   - name: "{{ name | lower }}.{{ scan }}.{{ sign }}{{ width }}.{{ source }}"
     matrix: {name: integer_reductions, scan: scans, width: widths, source: sources}
     spread: &spread {shape: shapes, active: activity}
-    vars: &integer {type: "{{ sign }}{{ width }}"}
+    vars:
+      type: &integer "{{ sign }}{{ width }}"
+      # An even number of equal values would always come to nothing.
+      local_size: &odd "{{ 125 if 'Xor' in name and source != 'buffer' else 64 }}"
     buffers: &strewn {a: "{% if source == 'buffer' %}sparse({{ identity }}, {% else %}picks({% endif %}{{ others }})"}
     constants: {a: "first(2, shuffled({{ others }})) 1 umax smin smax"}
 
   - name: "{{ name | lower }}.{{ scan }}.{{ type }}.{{ source }}"
     matrix: {name: float_reductions, scan: scans, type: floats, source: sources}
     spread: *spread
+    # Otherwise the first lane's infinity, which is all that tells such a scan from a copy, would be poison.
+    vars: {modes: "{{ 'SignedZeroInfNanPreserve' if name in ['FMin', 'FMax'] and scan == 'exclusive' and source != 'buffer' else '' }}"}
     buffers: *strewn
     constants: {a: set(1 -1 0.5 2 -1.25 3)}
 
   - name: "{{ name | lower }}.{{ scan }}.{{ source }}"
     matrix: {name: [LogicalAnd, LogicalOr, LogicalXor], scan: scans, source: sources}
     spread: *spread
-    vars: {type: bool}
+    vars: {type: bool, local_size: *odd}
     buffers: &votes {a: "{{ 'sparse(0 1, 0 1)' if source == 'buffer' else 'picks(0 1)' }}"}
 
   # Sums and products that round, within the bound of every order.
@@ -118,7 +123,7 @@ cases:
   - name: &clustered "{{ name | lower }}.cluster_{{ cluster }}"
     matrix: {name: integer_reductions, cluster: &clusters [1, 2, 8, 16, 32, 64]}
     spread: {width: widths, active: activity}
-    vars: *integer
+    vars: {type: *integer}
     buffers: &sparse {a: "sparse({{ identity }}, {{ others }})"}
 
   - name: *clustered
@@ -209,11 +214,54 @@ cases:
 
   - name: stage
     matrix: {sample: samples, stage: [vertex, tess_control, tess_eval, geometry, fragment]}
-    # A quad of a fragment shader has one point and three helper invocations, which do not take part here.
+    # The other three of a point's quad are helper invocations: see `with_helpers`.
     when: stage != "fragment" or sample != "quadswap"
     vars: {active: "{{ 'some' if (sample ~ stage) | length % 2 else 'all' }}"}
-    buffers: &sampled {a: "{{ fill }}", b: "{{ 'picks(distances)' if 'u32!' in signature else '' }}"}
+    buffers: &sampled {a: "{{ fill }}", b: "{% if 'u32!' in signature %}picks({{ 'distances' if 'Down' in name else 'lanes' }}){% endif %}"}
     constants: &sampled_constants {b: "{{ 'constant_lanes' if 'u32!' in signature else '' }}"}
+
+  # A record leaves helper invocations out, so these state what holds in any quad of a point.
+  - name: with_helpers
+    matrix:
+      quad:
+        horizontal: {code: "QuadSwap %u32 %u32_3 %own %u32_0", base: "%own", right: 1}
+        vertical: {code: "QuadSwap %u32 %u32_3 %own %u32_1", base: "%own", right: 2}
+        diagonal: {code: "QuadSwap %u32 %u32_3 %own %u32_2", base: "%own", right: 3}
+        broadcast_0: {code: "QuadBroadcast %u32 %u32_3 %own %u32_0", base: "%first", right: 0}
+        broadcast_3: {code: "QuadBroadcast %u32 %u32_3 %own %u32_3", base: "%first", right: 3}
+      mode: {plain: "", full_quads: OpExecutionMode %main RequireFullQuadsKHR}
+    rows: 256
+    vars:
+      stage: fragment
+      header: "{{ mode }}"
+      signature: -> u32
+      body: |
+        %lane = OpLoad %u32 %SubgroupLocalInvocationId
+        %high = OpShiftLeftLogical %u32 %row %u32_8
+        %own = OpBitwiseOr %u32 %lane %high
+        %first = OpBitwiseAnd %u32 %own %u32_0xfffffffc
+        %other = OpGroupNonUniform{{ code }}
+        %result = OpBitwiseXor %u32 %other {{ base }}
+    expect: {result: "repeat(256, {{ right }})"}
+
+  # With full quads, each vote hears the three helpers.
+  - name: with_helpers.vote
+    matrix:
+      vote:
+        any_helper: {name: QuadAnyKHR, predicate: "%is_helper", right: 1}
+        all_real: {name: QuadAllKHR, predicate: "%is_real", right: 0}
+        any_real: {name: QuadAnyKHR, predicate: "%is_real", right: 1}
+        all_helpers: {name: QuadAllKHR, predicate: "%is_helper", right: 0}
+    rows: 256
+    vars:
+      stage: fragment
+      header: OpExecutionMode %main RequireFullQuadsKHR
+      signature: -> bool
+      body: |
+        %is_helper = OpLoad %bool %HelperInvocation
+        %is_real = OpLogicalNot %bool %is_helper
+        %result = Op{{ op }} %bool {{ predicate }}
+    expect: {result: "repeat(256, {{ right }})"}
 
   # Each size that a device can be told to use, and sizes that it chooses.
   - name: size
@@ -261,16 +309,12 @@ cases:
         fragment: {stage: fragment}
     subgroups: "{{ asked | default(value='') }}"
     vars:
-      signature: -> v4u32 v4u32
+      signature: -> v4u32 v2u32
       body: |
         %result = OpLoad %v4u32 %{{ built_in }}
-        %active = OpGroupNonUniformBallot %v4u32 %u32_3 %true
-        %both = OpBitwiseAnd %v4u32 %result %active
-        %count = OpGroupNonUniformBallotBitCount %u32 %u32_3 Reduce %both
         %lane = OpLoad %u32 %SubgroupLocalInvocationId
         %size = OpLoad %u32 %SubgroupSize
-        %rank = OpGroupNonUniformIAdd %u32 %u32_3 ExclusiveScan %u32_1
-        %second = OpCompositeConstruct %v4u32 %count %lane %size %rank
+        %second = OpCompositeConstruct %v2u32 %lane %size
 
   - name: built_in.numbers
     matrix: {shape: {64x1x1: 64 1 1, 8x8x2: 8 8 2, 7x5x3: 7 5 3, 1x1x1: 1 1 1, 2x33x1: 2 33 1, 16x16x1: 16 16 1}}

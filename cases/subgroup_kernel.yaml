@@ -12,13 +12,13 @@ axes:
   sizes: {usual: {asked: ""}, min: {asked: min}, max: {asked: max}, varying: {asked: varying}}
 
 values:
-  mixed: {int: random(1024), float: "signs(range(0.25, 4, 0.25))"}
+  mixed: {int: "uniform(1024, min, max)", float: "signs(range(0.25, 4, 0.25))"}
 
 defaults:
   matrix: {reconvergence: promises}
   spread: {workgroup: workgroups, size: sizes, model: [glsl450, by_access, by_fence]}
   subgroups: "{{ asked }}"
-  dispatch: 3
+  dispatch: 16
   vars: {class: Workgroup, type: u32}
   buffers: {value: picks(mixed)}
 
@@ -39,6 +39,7 @@ cases:
       {{ <begin_if name="elected" test="OpGroupNonUniformElect" of="%u32_3" /> }}
       %own = {{ at }} %subgroup
       OpStore %own %part {{ on_store }}
+      {{ <output name="part" type={type} /> }}
       {{ <end_if name="elected" /> }}
       {{ sync }}
       %total = OpVariable %ptr_Function_{{ type }} Function %{{ type }}_0
@@ -93,7 +94,7 @@ cases:
       %size = OpLoad %u32 %SubgroupSize
       %sum = OpVariable %ptr_Function_u32 Function
       OpStore %sum %value
-      {{ <begin_for name="distance" limit="%size" start="%u32_1" /> }}
+      {{ <begin_for name="distance" limit="%size" start="%u32_1" test="OpINotEqual" /> }}
       %before = OpLoad %u32 %sum
       %other = OpGroupNonUniform{{ op }} %u32 %u32_3 %before %distance
       {% if shuffle == "scan" %}
@@ -135,18 +136,18 @@ cases:
 
   # Those lanes that have something to add send one atomic between them.
   - name: elected_atomic
-    matrix: {op: [IAdd, UMax]}
+    matrix: {op: [IAdd, BitwiseXor]}
     buffers: {totals: picks(0 5)}
     inline: |
       {% extends "workgroup.spvasm" %}{% block work %}
       {{ <input name="value" type="u32" /> }}
-      {{ <buffer name="totals" type="u32" length={3} /> }}
+      {{ <buffer name="totals" type="u32" length={16} /> }}
       %low = OpBitwiseAnd %u32 %value %u32_3
       {{ <begin_if name="has_some" test="OpULessThan" of="%u32_0 %low" /> }}
       %part = OpGroupNonUniform{{ op }} %u32 %u32_3 Reduce %value
       {{ <begin_if name="elected" test="OpGroupNonUniformElect" of="%u32_3" /> }}
       %total_at = OpAccessChain %ptr_StorageBuffer_u32 %totals_buffer %u32_0 %group
-      %unused = OpAtomic{{ op }} %u32 %total_at %u32_{{ 5 if is_vulkan else 1 }} %u32_0 %part
+      %unused = OpAtomic{{ op | replace(from="Bitwise", to="") }} %u32 %total_at %u32_{{ 5 if is_vulkan else 1 }} %u32_0 %part
       {{ <end_if name="elected" /> }}
       {{ <end_if name="has_some" /> }}
       {% endblock %}
@@ -190,7 +191,7 @@ cases:
 
   # All lanes loop for as long as any has bits left.
   - name: until_all_agree
-    buffers: {value: "sparse(1 40, mixed)"}
+    buffers: {value: "sparse(1 1 40, mixed)"}
     inline: |
       {% extends "workgroup.spvasm" %}{% block work %}
       {{ <input name="value" type="u32" /> }}
@@ -212,6 +213,7 @@ cases:
 
   # The number of the invocation that has its subgroup's greatest value.
   - name: argmax
+    buffers: {value: "picks(range(-12, 12))"}
     inline: |
       {% extends "workgroup.spvasm" %}{% block work %}
       {{ <input name="value" type="i32" /> }}
@@ -227,7 +229,7 @@ cases:
   - name: subgroup_barrier
     matrix: {class: [Workgroup, StorageBuffer]}
     vars: {scope: 3}
-    lengths: {cells: "{{ 3 if class == 'StorageBuffer' else '' }}"}
+    lengths: {cells: "{{ 16 if class == 'StorageBuffer' else '' }}"}
     inline: |
       {% extends "workgroup.spvasm" %}{% block work %}
       {{ <input name="value" type="u32" /> }}

@@ -2,6 +2,7 @@
 //! A mask stands for every component of a vector. What is not modelled may set and read every bit.
 
 use cts_gen_model::scalar::Scalar;
+use cts_gen_model::subgroup::MAX_SIZE;
 use cts_gen_reference::MAX_STEPS;
 use cts_gen_spirv::Module;
 use cts_gen_spirv::opcode::Opcode;
@@ -11,13 +12,15 @@ use std::collections::HashMap;
 
 pub struct Bits<'m> {
     module: &'m Module,
+    definitions: HashMap<Word, &'m Instruction>,
     possible: HashMap<Word, u64>,
     used: HashMap<Word, u64>,
 }
 
 impl<'m> Bits<'m> {
     pub fn of(module: &'m Module) -> Self {
-        let mut bits = Self { module, possible: HashMap::new(), used: HashMap::new() };
+        let definitions = module.code().filter_map(|any| Some((any.result_id?, any))).collect();
+        let mut bits = Self { module, definitions, possible: HashMap::new(), used: HashMap::new() };
         let all: Vec<&Instruction> = module.ir.types_global_values.iter().chain(module.code()).collect();
         for instruction in &all {
             bits.possible.extend(instruction.result_id.zip(bits.sets(instruction)));
@@ -105,8 +108,12 @@ impl<'m> Bits<'m> {
             }
             Core(Op::Select) => of(1)? | of(2)?,
             Core(Op::IAdd) => up_to_highest(of(0)?.checked_add(of(1)?)?),
+            Core(Op::GroupNonUniformIAdd) => up_to_highest(of(1)?.checked_mul(MAX_SIZE.into())?),
             Core(Op::Phi) => self.counts_to(instruction.result_id?, &values)?,
-            Core(Op::Load) if self.is_local_index(*values.first()?) => u64::from(u32::MAX >> 8),
+            Core(Op::Load) if self.counts_within_workgroup(*values.first()?) => u64::from(u32::MAX >> 8),
+            Core(
+                Op::GroupNonUniformBallotBitCount | Op::GroupNonUniformBallotFindLSB | Op::GroupNonUniformBallotFindMSB,
+            ) => 0xff,
             Core(Op::ShiftLeftLogical) => of(0)? << self.distance(&values)?,
             Core(Op::ShiftRightLogical) => of(0)? >> self.distance(&values)?,
             Core(Op::ShiftRightArithmetic) => (extended()? >> self.distance(&values)?) as u64,
@@ -121,7 +128,7 @@ impl<'m> Bits<'m> {
     fn counts_to(&self, counter: Word, incoming: &[Word]) -> Option<u64> {
         let (&next, firsts) = incoming.split_last()?;
         let first = firsts.iter().try_fold(0, |bits, first| Some(bits | self.constant(*first)?))?;
-        let next = self.module.code().find(|instruction| instruction.result_id == Some(next))?;
+        let next = self.definitions.get(&next)?;
         let &[stepped, step] = &self.values(next)[..] else { return None };
         let step = self.constant(step).filter(|_| stepped == counter)?;
         match next.class.opcode {
@@ -132,9 +139,10 @@ impl<'m> Bits<'m> {
     }
 
     /// No device has workgroups of 2^24 invocations.
-    fn is_local_index(&self, variable: Word) -> bool {
-        let decoration = [Operand::IdRef(variable), Decoration::BuiltIn.into(), BuiltIn::LocalInvocationIndex.into()];
-        self.module.ir.annotations.iter().any(|annotation| annotation.operands == decoration)
+    fn counts_within_workgroup(&self, variable: Word) -> bool {
+        use BuiltIn::{LocalInvocationIndex, NumSubgroups, SubgroupId, SubgroupLocalInvocationId, SubgroupSize};
+        let bounded = [LocalInvocationIndex, SubgroupId, NumSubgroups, SubgroupLocalInvocationId, SubgroupSize];
+        matches!(self.module.decoration(variable, Decoration::BuiltIn), Some([Operand::BuiltIn(own)]) if bounded.contains(own))
     }
 
     fn values(&self, instruction: &Instruction) -> Vec<Word> {

@@ -103,7 +103,7 @@ fn legal_sources(row: &opcode::Row) -> Vec<Source> {
     // The memory behind a pointer counts as an operand, and is never a constant.
     let has_pointer = row.operands.contains(&Role::Pointer);
     let is_legal = |source: &Source| match source {
-        Source::Buffer => true,
+        Source::Buffer => has_pointer || row.data_operands() > 0,
         Source::Constant => !has_pointer,
         Source::Mixed => row.data_operands() + usize::from(has_pointer) > 1,
         Source::SpecConstantOp => row.in_spec_constant_op,

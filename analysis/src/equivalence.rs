@@ -3,17 +3,19 @@
 
 mod placements;
 pub mod structural;
+mod subgroup;
 
 use crate::bits::Bits;
 use crate::mutants::{Fault, Mutant};
 use crate::program::Program;
 use crate::subject::Subject;
 use cts_gen_model::Environment;
+use cts_gen_model::float::FloatFormat;
 use cts_gen_model::scalar::Scalar;
-use cts_gen_spirv::Module;
 use cts_gen_spirv::opcode::{Comparison, Confusion, Family, Opcode};
+use cts_gen_spirv::{Module, id_operands};
 use rspirv::dr::Operand;
-use spirv::{ExecutionMode, Op};
+use spirv::{ExecutionMode, Op, Word};
 
 pub fn reason(program: &Program, bits: &Bits, mutant: &Mutant, environment: &Environment) -> Option<&'static str> {
     let module = program.module;
@@ -32,7 +34,9 @@ pub fn reason(program: &Program, bits: &Bits, mutant: &Mutant, environment: &Env
         Fault::SpecializationIgnored => None,
         fault => of_instruction(module, &mutant.struck[0], fault, environment).or_else(|| {
             let reasons = mutant.struck.iter().map(|subject| {
-                of_bits(module, bits, subject, fault).or_else(|| of_loop_bound(program, bits, subject, fault))
+                of_bits(module, bits, subject, fault)
+                    .or_else(|| of_loop_bound(program, bits, subject, fault))
+                    .or_else(|| subgroup::reason(program, subject, fault, environment.subgroup_size()))
             });
             reasons.collect::<Option<Vec<_>>>()?.pop()
         }),
@@ -44,12 +48,25 @@ fn of_loop_bound(program: &Program, bits: &Bits, subject: &Subject, fault: Fault
     let &[counter, bound] = &subject.operands[..] else { return None };
     let is_taken_as_signed =
         subject.opcode == Opcode::Core(Op::ULessThan) && fault == Fault::Mistaken(Opcode::Core(Op::SLessThan));
-    if !is_taken_as_signed || bits.can_be_negative(counter) {
-        return None;
+    let header =
+        structural::loop_ended_only_by(program, subject.instruction.result_id.filter(|_| is_taken_as_signed)?)?;
+    if bits.can_be_negative(counter) {
+        return stays_small(program, bits, counter, bound).then_some("the counter stops long before its sign bit");
     }
-    let header = structural::loop_ended_only_by(program, subject.instruction.result_id?)?;
     let is_invariant = program.block_of(bound).is_some_and(|block| !program.graph.is_within(block, header));
     is_invariant.then_some("with a negative bound, the loop would never end")
+}
+
+/// Whether a counter that a loop steps until it reaches `bound` has a start, a step and a bound below 2^30.
+fn stays_small(program: &Program, bits: &Bits, counter: Word, bound: Word) -> bool {
+    let operands = |id: Word, opcode: Op| {
+        Some(id_operands(program.definition(id).filter(|any| any.class.opcode == opcode)?).collect::<Vec<_>>())
+    };
+    let Some(&[start, _, next, _]) = operands(counter, Op::Phi).as_deref() else { return false };
+    let Some(&[stepped, step]) = operands(next, Op::IAdd).as_deref() else { return false };
+    let is_word =
+        program.module.type_of(counter).and_then(|of| program.module.scalar(of)).is_some_and(|of| of.width() >= 32);
+    is_word && stepped == counter && [start, step, bound].iter().all(|id| bits.possible(*id) >> 30 == 0)
 }
 
 /// What the instructions before and after this one hide.
@@ -71,13 +88,7 @@ fn of_bits(module: &Module, bits: &Bits, subject: &Subject, fault: Fault) -> Opt
     };
     let row = subject.opcode.row()?;
     let is_of_sign = row.confusions.contains(&(Confusion::OfSign, other));
-    let takes_unsigned_as_signed = matches!(
-        (subject.opcode, other),
-        (Opcode::Core(Op::ConvertUToF), Opcode::Core(Op::ConvertSToF))
-            | (Opcode::Core(Op::UMod), Opcode::Core(Op::SRem))
-    );
     let sign_shows = match row.family {
-        _ if takes_unsigned_as_signed => operands.iter().any(|id| bits.can_be_negative(*id)),
         Family::Conversion => bits.can_be_negative(operands[0]) && is_used_from(from),
         Family::Shift if is_of_sign => {
             bits.can_be_negative(operands[0]) && bits.distance(operands).is_none_or(|by| is_used_from(from - by))
@@ -96,6 +107,7 @@ fn of_instruction(module: &Module, subject: &Subject, fault: Fault, environment:
     use Opcode::Core;
     let width = |scalar: Option<Scalar>| scalar.map_or(0, Scalar::width);
     let (from, to) = (width(subject.operand(module, 0)), width(subject.result(module)));
+    let is_half = |scalar| scalar == Some(Scalar::Float(FloatFormat::F16));
     match (subject.opcode, fault) {
         (Core(Op::SConvert | Op::UConvert), Fault::Mistaken(_) | Fault::OperandHighWordDropped) if to < from => {
             Some("a narrowing conversion keeps only the low bits")
@@ -107,7 +119,7 @@ fn of_instruction(module: &Module, subject: &Subject, fault: Fault, environment:
             Some("the result never has a high word")
         }
         (Core(Op::ConvertFToU), Fault::ResultHighWordDropped) | (Core(Op::ConvertFToU), Fault::Mistaken(_))
-            if from == 16 && to >= 32 =>
+            if is_half(subject.operand(module, 0)) && to >= 32 =>
         {
             Some("every f16 fits in 31 bits")
         }
@@ -132,7 +144,9 @@ fn of_instruction(module: &Module, subject: &Subject, fault: Fault, environment:
         (Core(Op::IsNan | Op::IsInf), Fault::Mistaken(_)) if !preserves_nan(module) => {
             Some("without a float mode, a NaN operand leaves the result undefined")
         }
-        (Core(Op::ConvertUToF), Fault::Mistaken(_) | Fault::OperandHighWordDropped) if to == 16 && from > 16 => {
+        (Core(Op::ConvertUToF), Fault::Mistaken(_) | Fault::OperandHighWordDropped)
+            if is_half(subject.result(module)) && from > 16 =>
+        {
             Some("an integer past f16's range gives an undefined result")
         }
         _ => None,

@@ -7,7 +7,7 @@ use cts_gen_model::scalar::Scalar;
 use cts_gen_spirv::Module;
 use cts_gen_spirv::opcode::{Family, Opcode};
 use rspirv::dr::{self, Instruction, Operand};
-use spirv::{Decoration, ExecutionMode, FPRoundingMode, Op, Word};
+use spirv::{Decoration, ExecutionMode, FPRoundingMode, GroupOperation, Op, Word};
 use std::collections::BTreeMap;
 use std::fmt;
 
@@ -21,6 +21,11 @@ pub enum Fault {
     OperandHighWordDropped,
     /// The last component gets the result of the first.
     WrongLane,
+    /// Another scan, or a reduction of the whole subgroup.
+    WrongGroupOperation(GroupOperation),
+    /// A rotation goes round the whole subgroup.
+    ClusterIgnored,
+    EveryLaneElected,
     WrongRounding,
     WrongDenormals,
     SpecializationIgnored,
@@ -39,6 +44,9 @@ impl fmt::Display for Fault {
         f.write_str(match self {
             Self::Mistaken(other) => return write!(f, "taken for {other}"),
             Self::Structural(mistake) => return mistake.fmt(f),
+            Self::WrongGroupOperation(other) => return write!(f, "taken for {other:?}"),
+            Self::ClusterIgnored => "without its cluster size",
+            Self::EveryLaneElected => "true in every lane",
             Self::OperandsSwapped => "with its operands swapped",
             Self::Skipped => "skipped",
             Self::ResultHighWordDropped => "without its result's high word",
@@ -70,7 +78,11 @@ pub fn mutants<'m>(program: &Program<'m>, is_specialized: bool, is_own: impl Fn(
     let mut groups = BTreeMap::<_, Vec<Subject>>::new();
     for subject in &all {
         let types: Vec<_> = subject.operands.iter().map(|id| module.type_of(*id)).collect();
-        groups.entry((subject.opcode, subject.instruction.result_type, types)).or_default().push(subject.clone());
+        let manner = (subject.group_operation(), subject.setting());
+        groups
+            .entry((subject.opcode, subject.instruction.result_type, types, manner))
+            .or_default()
+            .push(subject.clone());
     }
     let mut mutants = Vec::new();
     for struck in groups.into_values() {
@@ -101,11 +113,19 @@ fn faults_of(module: &Module, subject: &Subject) -> Vec<Fault> {
         (Fault::ResultHighWordDropped, is_wide(subject.result(module))),
         (Fault::OperandHighWordDropped, is_pure && is_wide(subject.operand(module, 0))),
         (Fault::WrongLane, result_type.and_then(|id| components(module, id)).is_some()),
+        (Fault::ClusterIgnored, row.family == Family::Shuffle && subject.setting().is_some()),
+        (Fault::EveryLaneElected, subject.opcode == Op::GroupNonUniformElect.into()),
     ];
+    let other_scan = subject.group_operation().map(|own| match own {
+        GroupOperation::Reduce | GroupOperation::ExclusiveScan => GroupOperation::InclusiveScan,
+        GroupOperation::InclusiveScan => GroupOperation::ExclusiveScan,
+        _ => GroupOperation::Reduce,
+    });
     let is_float = matches!(subject.scalar(module), Some(Scalar::Float(_)));
     // An exchange takes floats, but the addition that it is taken for does not.
     let is_valid = |wrong: &Opcode| !(is_float && *wrong == Opcode::Core(Op::AtomicIAdd));
     let mistakes = row.confusions.iter().map(|(_, wrong)| *wrong).filter(is_valid).map(Fault::Mistaken);
+    let mistakes = mistakes.chain(other_scan.map(Fault::WrongGroupOperation));
     mistakes.chain(candidates.into_iter().filter_map(|(fault, applies)| applies.then_some(fault))).collect()
 }
 
@@ -215,6 +235,16 @@ impl Editor<'_> {
             Fault::Mistaken(Opcode::Glsl(opcode)) => own.operands[1] = Operand::LiteralExtInstInteger(opcode as u32),
             Fault::OperandsSwapped => {
                 own.operands.swap(values[subject.first_value()], values[subject.first_value() + 1])
+            }
+            Fault::WrongGroupOperation(other) => {
+                own.operands.truncate(3);
+                own.operands[1] = other.into();
+            }
+            Fault::ClusterIgnored => drop(own.operands.pop()),
+            // A constant, such as the scope, is equal in all lanes.
+            Fault::EveryLaneElected => {
+                let operands = vec![own.operands[0].clone(), Operand::IdRef(own.operands[0].unwrap_id_scope())];
+                own = Instruction::new(Op::GroupNonUniformAllEqual, type_id, id, operands);
             }
             Fault::Skipped => {
                 // A specialization constant cannot be copied, but a condition can choose it either way.

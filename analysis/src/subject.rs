@@ -1,10 +1,10 @@
 //! The instructions that a module tests, and where their operands come from.
 
 use cts_gen_model::scalar::Scalar;
-use cts_gen_spirv::Module;
-use cts_gen_spirv::opcode::{Opcode, Role};
+use cts_gen_spirv::opcode::{Domain, Opcode, Role, Row};
+use cts_gen_spirv::{Module, id_operands};
 use rspirv::dr::{Instruction, Operand};
-use spirv::{Op, StorageClass, Word};
+use spirv::{GroupOperation, Op, StorageClass, Word};
 use std::collections::HashMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -22,7 +22,7 @@ pub struct Subject<'m> {
     pub instruction: &'m Instruction,
     pub opcode: Opcode,
     pub source: Source,
-    /// The operands that are values, without the instruction set, scopes and literals.
+    /// The operands that are values, without the instruction set, scopes, literals and cluster sizes.
     pub operands: Vec<Word>,
 }
 
@@ -42,7 +42,12 @@ impl Source {
     }
 }
 
-impl Subject<'_> {
+impl<'m> Subject<'m> {
+    /// With nothing known of its operands.
+    pub fn bare(module: &Module, instruction: &'m Instruction) -> Self {
+        Self { instruction, opcode: module.opcode(instruction), source: Source::Buffer, operands: Vec::new() }
+    }
+
     pub fn roles(&self) -> &'static [Role] {
         self.opcode.row().map_or(&[], |row| row.operands)
     }
@@ -59,6 +64,18 @@ impl Subject<'_> {
     pub fn operand(&self, module: &Module, index: usize) -> Option<Scalar> {
         let type_id = module.type_of(*self.operands.get(index)?)?;
         module.scalar(module.pointer(type_id).map_or(type_id, |(_, pointee)| pointee))
+    }
+
+    pub fn group_operation(&self) -> Option<GroupOperation> {
+        self.instruction.operands.iter().find_map(|operand| match operand {
+            Operand::GroupOperation(operation) => Some(*operation),
+            _ => None,
+        })
+    }
+
+    /// The cluster size or the direction of a subgroup operation.
+    pub fn setting(&self) -> Option<Word> {
+        id_operands(self.instruction).zip(self.roles()).find_map(|(id, role)| (*role == Role::Setting).then_some(id))
     }
 
     /// The type that the instruction works on: mostly that of its first operand.
@@ -78,7 +95,9 @@ pub fn subjects(module: &Module) -> Vec<Subject<'_>> {
             .operands
             .iter()
             .filter_map(|operand| if let Operand::IdRef(id) = operand { Some(*id) } else { None });
-        let operands: Vec<Word> = ids.filter(|id| module.type_of(*id).is_some()).collect();
+        let mut operands: Vec<Word> = ids.filter(|id| module.type_of(*id).is_some()).collect();
+        let across = opcode.row().filter(|row| row.family.domain() == Domain::Subgroup);
+        operands.truncate(across.map_or(usize::MAX, Row::data_operands));
         // What is not yet known is a parameter, or comes round a loop.
         let of_operands: Vec<Origin> =
             operands.iter().map(|id| origins.get(id).copied().unwrap_or(Origin::Memory)).collect();
@@ -87,10 +106,12 @@ pub fn subjects(module: &Module) -> Vec<Subject<'_>> {
             (Op::Variable | Op::Phi, _) => Origin::Memory,
             _ => of_operands.iter().copied().max().unwrap_or(Origin::Constant),
         };
-        origins.extend(instruction.result_id.map(|id| (id, origin)));
+        // Whatever its operands, a subgroup operation's result depends on the lanes.
+        origins.extend(instruction.result_id.map(|id| (id, if across.is_some() { Origin::Memory } else { origin })));
         let source = match origin {
+            Origin::BuiltIn if across.is_some() => Source::Buffer,
             Origin::BuiltIn => continue,
-            _ if operands.is_empty()
+            _ if operands.is_empty() && across.is_none()
                 || instruction.class.opcode.is_constant()
                 || keeps_a_bool(module, instruction, &operands) =>
             {
@@ -113,7 +134,7 @@ fn keeps_a_bool(module: &Module, instruction: &Instruction, operands: &[Word]) -
         chain.operands.get(1)?.id_ref_any()
     };
     let is_index = |id: Word| Some(id) == first_index();
-    let last = operands[operands.len() - 1];
+    let Some(&last) = operands.last() else { return false };
     let is_splat_of_index = || {
         module
             .global(last)

@@ -1,7 +1,7 @@
 //! The mistakes of whole programs that no input can show.
 
-use super::placements;
-use crate::mistakes::Mistake;
+use super::{placements, subgroup};
+use crate::mistakes::{Mistake, movable};
 use crate::program::Program;
 use crate::program::graph::{merge_instruction, phis, targets, terminator};
 use crate::program::place::is_atomic;
@@ -41,6 +41,12 @@ pub fn reason(program: &Program, mistake: Mistake) -> Option<&'static str> {
             phis(graph.block(block)).filter_map(|phi| phi.result_id).all(|id| !program.is_live(id)).then_some(UNREAD)
         }
         Mistake::PhiOperandsSwapped { phi, .. } => of_value(phi),
+        Mistake::Speculated { block, parent } => {
+            let reasons = movable(program.module, graph.block(block))
+                .map(|one| of_value(one.result_id?).or_else(|| subgroup::of_speculation(program, one, parent)));
+            reasons.collect::<Option<Vec<_>>>()?.pop()
+        }
+        Mistake::OfMatrix { .. } => None,
         Mistake::LoadHoisted { load, header, .. } if runs_once_before_all_stores(program, load, header) => {
             Some("the loop never repeats, and the load comes before its stores")
         }

@@ -8,13 +8,15 @@ pub mod layout;
 mod load;
 mod phi;
 mod registers;
+mod subgroup;
 
 use crate::program::Program;
-use cts_gen_spirv::Module;
+use cts_gen_spirv::{Module, id_operands};
 use edit::Edit;
 use layout::Placement;
-use spirv::{Op, Word};
+use spirv::{Op, Scope, Word};
 use std::fmt;
+pub use subgroup::{Slip, movable};
 
 /// The most mistakes of one kind in a module. A very large one gets a sample, so that its audit ends.
 const MOST_OF_A_KIND: usize = 64;
@@ -64,6 +66,17 @@ pub enum Mistake {
     NonUniformIgnored {
         variable: Word,
     },
+    /// A block's subgroup operations run at the end of its parent, with the lanes that are active there.
+    Speculated {
+        block: Word,
+        parent: Word,
+    },
+    /// In the cooperative matrix instruction at this position of the block.
+    OfMatrix {
+        block: Word,
+        position: usize,
+        slip: Slip,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,7 +90,10 @@ pub enum Turn {
 }
 
 pub fn mistakes(program: &Program) -> Vec<Mistake> {
-    let has_barrier = program.module.code().any(|any| any.class.opcode == Op::ControlBarrier);
+    // A mutant's subgroups run in lockstep, where a barrier of their own cannot be missed.
+    let is_for_workgroup = |scope| program.constant(scope) != Some(Scope::Subgroup as u64);
+    let mut barriers = program.module.code().filter(|any| any.class.opcode == Op::ControlBarrier);
+    let has_barrier = barriers.any(|barrier| id_operands(barrier).next().is_some_and(is_for_workgroup));
     let kinds = [
         branch::swapped(program),
         branch::of_switches(program),
@@ -90,6 +106,8 @@ pub fn mistakes(program: &Program) -> Vec<Mistake> {
         Vec::from_iter(has_barrier.then_some(Mistake::BarriersDropped)),
         descriptor::swapped(program),
         descriptor::of_arrays(program),
+        subgroup::speculated(program),
+        subgroup::of_matrices(program),
     ];
     kinds.iter().flat_map(|kind| kind.iter().step_by(kind.len().div_ceil(MOST_OF_A_KIND).max(1))).copied().collect()
 }
@@ -113,6 +131,8 @@ impl Mistake {
             Self::DescriptorsSwapped(variables) => descriptor::swap(&mut edit, variables),
             Self::DescriptorIndexIgnored { variable } => descriptor::ignore_index(&mut edit, variable),
             Self::NonUniformIgnored { variable } => descriptor::share_index(&mut edit, variable),
+            Self::Speculated { block, parent } => subgroup::speculate(&mut edit, block, parent),
+            Self::OfMatrix { block, position, slip } => subgroup::slip(&mut edit, block, position, slip),
         }
         edit.finish()
     }
@@ -146,6 +166,10 @@ impl fmt::Display for Mistake {
             Self::NonUniformIgnored { variable } => {
                 write!(f, "the NonUniform index of %{variable} taken from one invocation")
             }
+            Self::Speculated { block, parent } => {
+                write!(f, "the subgroup operations of %{block} moved up to %{parent}")
+            }
+            Self::OfMatrix { block, position, slip } => write!(f, "{slip} in instruction {position} of %{block}"),
         }
     }
 }

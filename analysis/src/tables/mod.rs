@@ -5,6 +5,7 @@ mod descriptors;
 mod flow;
 mod layouts;
 mod pointers;
+mod subgroups;
 mod synchronization;
 
 use crate::program::Program;
@@ -53,21 +54,32 @@ impl Found {
     }
 }
 
-pub fn tables() -> [Table; 6] {
-    [layouts::table(), flow::table(), synchronization::table(), pointers::table(), descriptors::table(), debug::table()]
+pub fn tables() -> [Table; 9] {
+    [
+        layouts::table(),
+        flow::table(),
+        synchronization::table(),
+        pointers::table(),
+        descriptors::table(),
+        debug::table(),
+        subgroups::operations(),
+        subgroups::reconvergence(),
+        subgroups::matrices(),
+    ]
 }
 
 /// `words` are those that `module` was loaded from.
 pub(crate) fn facts(module: &Module, words: &[u32]) -> impl Iterator<Item = Fact> + use<> {
     let program = Program::of(module);
     let mut all = tables().map(|table| Found { table, facts: BTreeSet::new() });
-    let [layouts, flow, synchronization, pointers, descriptors, debug] = &mut all;
+    let [layouts, flow, synchronization, pointers, descriptors, debug, operations, reconvergence, matrices] = &mut all;
     layouts::find(&program, layouts);
     flow::find(&program, flow);
     synchronization::find(&program, synchronization);
     pointers::find(&program, pointers);
     descriptors::find(&program, descriptors);
     debug::find(module, words, debug);
+    subgroups::find(&program, [operations, reconvergence, matrices]);
     all.into_iter().flat_map(|found| found.facts)
 }
 

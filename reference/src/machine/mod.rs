@@ -268,16 +268,29 @@ impl<'a> Machine<'a> {
         self.sums.retain(|(region, _), _| *region < self.execution.buffers.len());
         self.reset_memory()?;
         self.begin_together();
-        let has_no_barrier = || module.code().all(|any| any.class.opcode != Op::ControlBarrier);
-        let takes_turns = self.is_lenient && size > 1 && !self.has_subgroup_operations() && has_no_barrier();
+        let takes_turns =
+            self.is_lenient && size > 1 && module.code().all(|any| any.class.opcode != Op::ControlBarrier);
         let turns = if takes_turns { 2 } else { 1 };
         for turn in 0..turns {
             if takes_turns {
-                self.active = (0..self.lanes as u32).filter(|lane| *lane as usize % size * 2 / size == turn).collect();
+                self.active = (0..self.lanes as u32).filter(|lane| self.half_of(*lane) == turn).collect();
             }
-            self.call(self.context.shader.entry.function, Vec::new(), None, 0)?;
+            if !self.active.is_empty() {
+                self.call(self.context.shader.entry.function, Vec::new(), None, 0)?;
+            }
         }
         Ok(())
+    }
+
+    /// Which half of its workgroup a lane is in. Lanes that work together stay so.
+    fn half_of(&self, lane: u32) -> usize {
+        match self.subgroups.as_ref().filter(|subgroups| subgroups.has_operations) {
+            Some(subgroups) => {
+                let member = &subgroups.members[(self.first + lane) as usize];
+                (2 * member.subgroup / member.count) as usize
+            }
+            None => 2 * (lane as usize % self.group_size()) / self.group_size(),
+        }
     }
 
     fn spend(&mut self, steps: usize) -> Result<(), Error> {

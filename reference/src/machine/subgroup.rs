@@ -19,7 +19,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 pub(super) struct Subgroups<'a> {
     rules: Rules,
     /// These two are by invocation.
-    members: Cow<'a, [Member]>,
+    pub members: Cow<'a, [Member]>,
     pub seats: Vec<Seat>,
     /// By subgroup, the lanes that it has.
     pub present: Vec<Mask>,

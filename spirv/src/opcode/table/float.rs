@@ -39,7 +39,7 @@ fn arithmetic() -> Vec<Row> {
         conversion.row(FConvert).obeys(FloatModes::ALL).specializable(),
         conversion.row(QuantizeToF16).at_widths(&[32]).specializable(),
         from_integer.row(ConvertUToF).unsigned(),
-        from_integer.row(ConvertSToF).signed().confused_with(ConvertUToF),
+        from_integer.row(ConvertSToF).signed().twin_of(ConvertUToF),
         to_integer.row(ConvertFToU).unsigned(),
         to_integer.row(ConvertFToS).signed().confused_with(ConvertFToU),
     ]

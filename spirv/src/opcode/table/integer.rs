@@ -30,7 +30,7 @@ fn arithmetic() -> Vec<Row> {
         division.row(UDiv).unsigned().undefined_for(&[DivisionByZero]),
         division.row(UMod).unsigned().undefined_for(&[DivisionByZero]),
         division.row(SDiv).signed().undefined_for(&[DivisionByZero, MinimumByMinusOne]).twin_of(UDiv),
-        remainder.row(SRem).confused_with(UMod),
+        remainder.row(SRem).twin_of(UMod),
         remainder.row(SMod).confused_with(SRem).twin_of(UMod),
         bound.row(UMin).unsigned(),
         bound.row(UMax).unsigned().confused_with(UMin),
