@@ -85,3 +85,29 @@ cases:
         OpBranch %turn
         %done = OpLabel
         %result = OpCompositeExtract %u32 %ballot 0
+
+  # A case label is also the header of a loop. Whoever takes part there, a ballot has the invocation's own lane.
+  - name: loop_as_case
+    matrix: {reconvergence: promises, judged: [stated, recorded]}
+    template: instruction.spvasm
+    rows: 64
+    buffers: {a: picks(0)}
+    expect: {result: "{{ 'repeat(64, 1)' if judged == 'stated' else 'reference' }}"}
+    vars:
+      signature: u32 -> bool
+      source: uniform
+      body: |
+        %lane = OpLoad %u32 %SubgroupLocalInvocationId
+        OpSelectionMerge %end None
+        OpSwitch %a %end 0 %turn
+        %turn = OpLabel
+        %ballot = OpGroupNonUniformBallot %v4u32 %u32_3 %true
+        OpLoopMerge %done %again None
+        OpBranch %done
+        %again = OpLabel
+        OpBranch %turn
+        %done = OpLabel
+        %has_own = OpGroupNonUniformBallotBitExtract %bool %u32_3 %ballot %lane
+        OpBranch %end
+        %end = OpLabel
+        %result = OpPhi %bool %has_own %done %false %entry

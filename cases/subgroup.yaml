@@ -287,7 +287,7 @@ cases:
   # The last subgroup is not full, whatever the size.
   - name: partial
     matrix: {sample: samples, local_size: [1, 3, 13, 37, 71]}
-    when: local_size > 1 or sample not in ["quadswap", "shufflexor", "shuffleup", "bitcount"]
+    when: local_size > 1 or sample not in ["quadswap", "shuffle", "shufflexor", "shuffleup", "rotate", "bitcount"]
     rows: "{{ 16 * local_size }}"
     buffers: *sampled
     constants: *sampled_constants

@@ -9,7 +9,7 @@ pub const DEFAULT_SIZE: u32 = 32;
 /// A ballot has this many bits.
 pub const MAX_SIZE: u32 = 128;
 /// The words of a [`SubgroupRecord`] before an invocation's ballots.
-pub const HEAD_WORDS: usize = 5;
+pub const HEAD_WORDS: usize = 8;
 
 /// A bit for each lane.
 pub type Mask = u128;
@@ -92,7 +92,8 @@ pub struct Member {
 /// The buffer into which the module under test writes each invocation's [`Member`].
 ///
 /// It holds 32-bit words. The invocation with the global id (x, y, z), or of row x, has the `stride` words from
-/// `((x * height + y) * depth + z) * stride` on: the numbers of a `Member` in order, and four words for each ballot.
+/// `((x * height + y) * depth + z) * stride` on: the five numbers of a `Member` in order, three unused words, and
+/// four words for each ballot.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SubgroupRecord {
     /// The plan's last.

@@ -26,8 +26,9 @@ pub struct Additions<'m> {
 }
 
 impl<'m> Additions<'m> {
-    /// Declares `$void`, `$bool`, `$u32` and its vectors, `$record`, and `$to_word`, which points into that.
-    pub fn new(module: &'m [Instruction<'m>], version: Version, name: &str, binding: u32) -> Self {
+    /// Declares `$void`, `$bool`, `$u32` and its vectors, `$record`, and `$to_word`, which points into that. The
+    /// record is an array of single words, or of vectors of four.
+    pub fn new(module: &'m [Instruction<'m>], version: Version, name: &str, binding: u32, words: u32) -> Self {
         let (aliases, declarations, declared, interface) = Default::default();
         let prefix = format!("%{PREFIX}{name}_");
         let mut all = Self { module, version, prefix, aliases, declarations, declared, interface };
@@ -37,13 +38,14 @@ impl<'m> Additions<'m> {
         (2..=4).for_each(|size| all.unique(&format!("$v{size}u32 = OpTypeVector $u32 {size}")));
         let (class, block) =
             if version >= Version(1, 3) { ("StorageBuffer", "Block") } else { ("Uniform", "BufferBlock") };
+        let (element, stride) = (if words == 1 { "$u32" } else { "$v4u32" }, 4 * words);
         all.declare(&format!(
-            "OpDecorate $words ArrayStride 4
+            "OpDecorate $words ArrayStride {stride}
              OpDecorate $block {block}
              OpMemberDecorate $block 0 Offset 0
              OpDecorate $record DescriptorSet 0
              OpDecorate $record Binding {binding}
-             $words = OpTypeRuntimeArray $u32
+             $words = OpTypeRuntimeArray {element}
              $block = OpTypeStruct $words
              $to_word = OpTypePointer {class} $u32"
         ));
@@ -125,7 +127,7 @@ impl<'m> Additions<'m> {
         Some((variable.result.as_deref()?, definition(variable.operand(0))?.operand(1)))
     }
 
-    /// Code that gives `{own}_start`, the first word of this invocation of a compute shader. It needs the constants
+    /// Code that gives `{own}_start`, the first element of this invocation of a compute shader. It needs the constants
     /// `$height`, `$depth` and `$stride`.
     pub fn start_in_dispatch(&mut self, own: &str) -> String {
         self.load_input(&format!("{own}_id"), "$v3u32", "BuiltIn GlobalInvocationId", false)

@@ -23,7 +23,7 @@ pub fn returning_atomics(compiled: &Compiled) -> Option<Vec<(Word, Scalar)>> {
 /// The record is bound to `binding` of set 0.
 pub fn with_atomics_record(compiled: &Compiled, entry: &EntryPoint, record: Record, binding: u32) -> Result<Compiled> {
     let (instructions, version) = (text::parse(&compiled.text), compiled.module.version);
-    let mut additions = Additions::new(&instructions, version, "atomic", binding);
+    let mut additions = Additions::new(&instructions, version, "atomic", binding, 1);
     let Record { capacity, words, height, depth, .. } = record;
     additions.constants(&[("0", 0), ("1", 1), ("capacity", capacity), ("size", words)]);
     additions.constants(&[("height", height), ("depth", depth), ("stride", record.stride() as u32)]);

@@ -22,29 +22,36 @@ pub fn with_subgroup_record(
     let (function, stage) = (name(entry.function), entry.stage().unwrap_or(Stage::Compute));
     let balloted: HashSet<String> = compiled.module.balloted(entry).into_iter().map(name).collect();
 
-    let mut additions = Additions::new(&instructions, version, "subgroup", binding);
+    let mut additions = Additions::new(&instructions, version, "subgroup", binding, 4);
     additions.unique("OpCapability GroupNonUniform");
     additions.unique("$procedure = OpTypeFunction $void");
-    additions.constants(&[("0", 0), ("1", 1), ("2", 2), ("3", 3), ("4", 4), ("head", HEAD_WORDS as u32)]);
-    additions.constants(&[("height", record.height), ("depth", record.depth), ("stride", record.stride() as u32)]);
+    additions.constants(&[("0", 0), ("1", 1), ("2", 2), ("3", 3), ("head", HEAD_WORDS as u32 / 4)]);
+    additions.constants(&[("height", record.height), ("depth", record.depth), ("stride", record.stride() as u32 / 4)]);
     if stage != Stage::Compute || !balloted.is_empty() {
         additions.unique("OpCapability GroupNonUniformBallot");
         additions.declare("$true = OpConstantTrue $bool");
     }
     let mut call = format!("$called = OpFunctionCall $void {function}\n");
-    let mut functions = String::new();
     if !balloted.is_empty() {
-        functions = ballot_keeper(&mut additions, record.capacity);
+        additions.constants(&[("capacity", record.capacity)]);
+        additions.declare("$to_ballot = OpTypePointer StorageBuffer $v4u32");
+        additions.variable("$first", "Private", "$u32");
+        additions.variable("$taken", "Private", "$u32");
         call = format!(
-            "OpStore $first $own_start\nOpStore $taken $0\n{call}$total = OpLoad $u32 $taken\n{}",
-            store("$own", "$4", "$total")
+            "$ballots = OpIAdd $u32 $own_start $head
+             OpStore $first $ballots
+             OpStore $taken $0
+             {call}$total = OpLoad $u32 $taken
+             $second = OpIAdd $u32 $own_start $1
+             $total_at = OpAccessChain $to_word $record $0 $second $0
+             OpStore $total_at $total\n"
         );
     }
     let body = match stage {
         Stage::Compute => in_workgroup(&mut additions, &call),
         _ => in_draw(&mut additions, stage, &instructions, &call),
     };
-    functions += &format!("$main = OpFunction $void None $procedure\n$entry = OpLabel\n{body}OpReturn\nOpFunctionEnd");
+    let wrapper = format!("$main = OpFunction $void None $procedure\n$entry = OpLabel\n{body}OpReturn\nOpFunctionEnd");
 
     let main = additions.resolve("OpNop $main").remove(0).operands.remove(0);
     let mut edited = Vec::new();
@@ -61,52 +68,32 @@ pub fn with_subgroup_record(
             None => {}
         }
         if let Some(id) = instruction.result.as_deref().filter(|id| balloted.contains(*id)).map(|id| &id[1..]) {
-            edited.extend(additions.resolve(&format!(
-                "$at_{id} = OpGroupNonUniformBallot $v4u32 $3 $true
-                 $kept_{id} = OpFunctionCall $void $keep $at_{id}"
-            )));
+            edited.extend(additions.resolve(&ballot(&format!("$of_{id}"))));
         }
         edited.push(instruction);
     }
-    edited.extend(additions.resolve(&functions));
+    edited.extend(additions.resolve(&wrapper));
     Compiled::new(additions.merge(edited, &main), version)
 }
 
-/// Code that stores `value` in the word that lies `word` after `{base}_start`.
-fn store(base: &str, word: &str, value: &str) -> String {
-    format!(
-        "{value}_place = OpIAdd $u32 {base}_start {word}
-         {value}_at = OpAccessChain $to_word $record $0 {value}_place
-         OpStore {value}_at {value}\n"
-    )
+/// Code that stores `value` in one of the invocation's first four words.
+fn store(word: usize, value: &str) -> String {
+    format!("{value}_at = OpAccessChain $to_word $record $0 $own_start ${word}\nOpStore {value}_at {value}\n")
 }
 
-/// The function `$keep`, which stores a ballot.
-fn ballot_keeper(additions: &mut Additions, capacity: u32) -> String {
-    additions.constants(&[("capacity", capacity)]);
-    additions.unique("$keeper = OpTypeFunction $void $v4u32");
-    additions.variable("$first", "Private", "$u32");
-    additions.variable("$taken", "Private", "$u32");
-    let word = |word| {
-        format!("$word_{word} = OpCompositeExtract $u32 $ballot {word}\n")
-            + &store("$slot", &format!("${word}"), &format!("$word_{word}"))
-    };
+/// Code that records who is active. It has no branch and no call, so that the module's control flow stays as it is.
+fn ballot(own: &str) -> String {
     format!(
-        "$keep = OpFunction $void None $keeper
-         $ballot = OpFunctionParameter $v4u32
-         $keep_entry = OpLabel
-         $before = OpLoad $u32 $taken
-         $after = OpIAdd $u32 $before $1
-         OpStore $taken $after
-         $fits = OpULessThan $bool $before $capacity
-         $slot = OpSelect $u32 $fits $before $capacity
-         $skipped = OpIMul $u32 $slot $4
-         $base = OpLoad $u32 $first
-         $ballots = OpIAdd $u32 $base $head
-         $slot_start = OpIAdd $u32 $ballots $skipped
-         {}OpReturn
-         OpFunctionEnd\n",
-        (0..4).map(word).collect::<String>()
+        "{own}_ballot = OpGroupNonUniformBallot $v4u32 $3 $true
+         {own}_before = OpLoad $u32 $taken
+         {own}_after = OpIAdd $u32 {own}_before $1
+         OpStore $taken {own}_after
+         {own}_fits = OpULessThan $bool {own}_before $capacity
+         {own}_slot = OpSelect $u32 {own}_fits {own}_before $capacity
+         {own}_first = OpLoad $u32 $first
+         {own}_place = OpIAdd $u32 {own}_first {own}_slot
+         {own}_at = OpAccessChain $to_ballot $record $0 {own}_place
+         OpStore {own}_at {own}_ballot"
     )
 }
 
@@ -116,7 +103,7 @@ fn in_workgroup(additions: &mut Additions, call: &str) -> String {
         ["SubgroupSize", "SubgroupId", "SubgroupLocalInvocationId", "NumSubgroups"].iter().enumerate()
     {
         code += &additions.load_input(&format!("${built_in}"), "$u32", &format!("BuiltIn {built_in}"), false);
-        code += &store("$own", &format!("${word}"), &format!("${built_in}"));
+        code += &store(word, &format!("${built_in}"));
     }
     code + call
 }
@@ -141,11 +128,11 @@ fn in_draw(additions: &mut Additions, stage: Stage, module: &[Instruction], call
         true => additions.load_input("$is_helper", "$bool", "BuiltIn HelperInvocation", false),
         false => "$is_helper = OpLogicalNot $bool $true\n".into(),
     };
-    let stores = [("$1", "$leader"), ("$2", "$lane"), ("$3", "$count")].map(|(word, value)| store("$own", word, value));
+    let stores = [(1, "$leader"), (2, "$lane"), (3, "$count")].map(|(word, value)| store(word, value));
     code + &format!(
         "$row = OpBitwiseAnd $u32 $passed $rows
          $own_start = OpIMul $u32 $row $stride
-         $size_at = OpAccessChain $to_word $record $0 $own_start
+         $size_at = OpAccessChain $to_word $record $0 $own_start $0
          $earlier = OpAtomicCompareExchange $u32 $size_at $scope $0 $0 $size $0
          $found = OpSelect $u32 $is_helper $1 $earlier
          $is_first = OpIEqual $bool $found $0
