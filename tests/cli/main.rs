@@ -18,6 +18,7 @@ mod reports;
 mod resume;
 mod shaders;
 mod strict;
+mod subgroups;
 mod suite;
 mod support;
 mod tools;

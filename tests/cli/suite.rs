@@ -104,7 +104,9 @@ fn the_examples_in_the_docs_pass() {
         {
             sandbox.write("example.yaml", yaml);
             let printed = sandbox.expect(0, "run example.yaml");
-            assert!(printed.contains("Pass") || printed.contains("Kernel"), "{}:\n{yaml}\n{printed}", page.display());
+            // No lavapipe has every cooperative matrix.
+            let may_be_skipped = printed.contains("Kernel") || printed.contains("need a cooperative matrix");
+            assert!(printed.contains("Pass") || may_be_skipped, "{}:\n{yaml}\n{printed}", page.display());
             examples += 1;
         }
     }

@@ -8,7 +8,7 @@ const CASES: [(&str, &str, &str); 5] = [
     ("float8", "shaderFloat8", "%bytes is a storage buffer that holds an unknown type"),
     ("mesh", "meshShader", "the MeshEXT stage cannot be run"),
     ("huge", "maxComputeSharedMemorySize >= 16000000", "past the limit of 1048576 scalars"),
-    ("built_in", "Vulkan 1.1", "does not know the built-in SubgroupId"),
+    ("built_in", "Vulkan 1.1", "does not know the built-in DeviceIndex"),
 ];
 
 fn sandbox() -> Sandbox {

@@ -138,3 +138,33 @@ fn the_suite_leaves_no_legal_cell_empty() {
         assert!(row.covered.values().all(|covered| *covered), "{row:?}");
     }
 }
+
+#[test]
+fn a_fault_in_a_subgroup_operation_needs_lanes_that_differ() {
+    let faults = [
+        ("op: GroupNonUniformIAdd, operation: InclusiveScan", "0", "taken for ExclusiveScan"),
+        ("op: GroupNonUniformUMax, cluster: 4", "7", "taken for Reduce"),
+        ("op: GroupNonUniformBitwiseXor, active: some", "0", "moved up to"),
+    ];
+    for (vars, weak, fault) in faults {
+        let vars = format!("vars: {{{vars}, signature: u32 -> u32}}");
+        assert_eq!(fate(&format!("{vars}, buffers: {{a: {weak}}}"), fault), Fate::Survived, "{vars}");
+        assert_eq!(fate(&vars, fault), Fate::Caught, "{vars}");
+    }
+    let uniform = |op: &str| {
+        fate(
+            &format!("vars: {{op: GroupNonUniform{op}, source: uniform, signature: u32 -> u32}}, rows: 256"),
+            "skipped",
+        )
+    };
+    assert!(matches!(uniform("UMax"), Fate::Equivalent(_)));
+    assert_eq!(uniform("IAdd"), Fate::Caught);
+}
+
+#[test]
+fn a_matrix_of_one_value_hides_its_layout() {
+    let copy =
+        "template: cooperative_matrix.spvasm, dispatch: 1, vars: {op: CopyObject, signature: a_8x8_u32 -> a_8x8_u32}";
+    assert_eq!(fate(&format!("{copy}, buffers: {{a: picks(1)}}"), "rows taken for its columns"), Fate::Survived);
+    assert_eq!(fate(copy, "rows taken for its columns"), Fate::Caught);
+}

@@ -14,8 +14,8 @@ fn literal_expectations_are_what_the_evaluator_allows() {
         for source in suite.sources().0.iter().filter(|source| families.insert(suite.location(source))) {
             let planned = suite.plan(source).unwrap();
             let (stated, Ok(derived)) = (planned.case().unwrap(), planned.case_by_reference()) else {
-                // The evaluator refuses OpKill, and results that depend on the order of invocations.
-                let refused = [".kill.", ".tickets.", ".memory_barrier.message."];
+                // The evaluator refuses OpKill, and results that depend on the order of invocations or on unrecorded subgroups.
+                let refused = [".kill.", ".tickets.", ".memory_barrier.message.", ".with_helpers.", ".loop_as_case."];
                 assert!(refused.iter().any(|part| source.name.contains(part)), "{}", source.name);
                 continue;
             };

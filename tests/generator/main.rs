@@ -1,17 +1,21 @@
 //! Tests of the generator with the built-in templates and cases. They need no driver.
 
 mod analysis;
+mod bfloat16;
 mod built_in;
 mod debug_info;
 mod errors;
 mod format;
 mod glsl;
 mod limits;
+mod matrices;
 mod memory;
 mod names;
 mod programs;
 mod reports;
 mod requirements;
+mod subgroup_operations;
+mod subgroup_records;
 mod support;
 mod together;
 mod types;

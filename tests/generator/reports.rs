@@ -1,6 +1,7 @@
 //! Shaders that are modelled on public bug reports. Each is judged with no `expect`, and its right values are pinned.
 
 use crate::glsl::{case, exact, try_in_file};
+use crate::support::case_with;
 
 #[test]
 fn address_in_struct() {
@@ -38,4 +39,28 @@ fn shared_exchange() {
     let case = case(include_str!("../fixtures/reports/shared_exchange.comp"), "buffers: {a: [8, 9, 11, 4]}");
     assert_eq!(exact(&case, "swapped")[..4], [0, 3, 5, 6]);
     assert_eq!(exact(&case, "kept")[..4], [8, 9, 11, 4]);
+}
+
+#[test]
+fn two_level_sum() {
+    let shader = include_str!("../fixtures/reports/two_level_sum.comp");
+    for size in [4, 32, 128] {
+        let case =
+            case(shader, &format!("buffers: {{a: 'list(range(1, 255) max)'}}, requires: subgroupSize == {size}"));
+        // 1 + ... + 128, and 129 + ... + 255 - 1.
+        assert_eq!(exact(&case, "total")[..2], [8256, 24383]);
+    }
+}
+
+#[test]
+fn matrix_stride() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/reports/matrix_stride.spvasm");
+    for size in [8, 32, 64] {
+        let case = case_with(&format!(
+            "shader: {path:?}, buffers: {{a: 'list(range(1, 512))'}}, requires: subgroupSize == {size}"
+        ));
+        let result = exact(&case, "result");
+        // 1, 16, 33 and 496.
+        assert_eq!([0, 15, 16, 255].map(|index| result[index]), [0x3c00, 0x4c00, 0x5020, 0x5fc0]);
+    }
 }

@@ -1,6 +1,6 @@
 //! A case needs what its module needs, and no more.
 
-use crate::support::{BUILT_IN, built_in, case_with};
+use crate::support::{BUILT_IN, assert_refused, built_in, case_with, file_with};
 use cts_gen_model::case::Case;
 use cts_gen_model::registry::Registry;
 use cts_gen_model::{DeviceInfo, Version};
@@ -116,5 +116,62 @@ fn a_device_without_shader_int16_skips_just_the_modules_that_declare_it() {
             types.contains("16_to") && from != "buffer" || types.ends_with("16") && from == "spec_constant_op";
         let missing = device.gate(&suite.plan(source).unwrap().plan.requirements).err();
         assert_eq!(missing, computes.then(|| vec!["shaderInt16".to_owned()]), "{}", source.name);
+    }
+}
+
+#[test]
+fn a_name_that_two_structs_share_means_that_of_khronos() {
+    let case = case_with("vars: {op: Not, signature: u32 -> u32}, requires: [cooperativeMatrix, meshshader]");
+    let wanted = [
+        "VkPhysicalDeviceCooperativeMatrixFeaturesKHR.cooperativeMatrix",
+        "VkPhysicalDeviceMeshShaderFeaturesEXT.meshShader",
+    ];
+    assert_needs(&case, &wanted);
+}
+
+#[test]
+fn a_limit_may_be_bounded_on_either_side() {
+    let device =
+        DeviceInfo { vulkan: Version(1, 1), limits: [("subgroupSize".into(), 8)].into(), ..DeviceInfo::default() };
+    for (bound, is_met) in [("== 8", true), ("==0x10", false), ("<= 8", true), ("<= 4", false), (">= 16", false)] {
+        let case = case_with(&format!("vars: {{op: Not, signature: u32 -> u32}}, requires: subgroupSize {bound}"));
+        assert_eq!(device.gate(&case.requirements()).is_ok(), is_met, "{bound}");
+    }
+}
+
+/// VUID-VkPipelineShaderStageCreateInfo-pNext-02754 to flags-02759
+#[test]
+fn a_choice_of_subgroups_needs_a_workgroup_that_suits_it() {
+    let keys = |asked: &str| format!("vars: {{op: Not, signature: u32 -> u32, local_size: 48}}, subgroups: {asked}");
+    let table: [(&str, &[&str]); 4] = [
+        (
+            "16 Full",
+            &[
+                "computeFullSubgroups",
+                "maxComputeWorkgroupSubgroups >= 3",
+                "requiredSubgroupSize=16",
+                "subgroupSizeControl",
+            ],
+        ),
+        ("full", &["computeFullSubgroups", "subgroupSize <= 16"]),
+        ("[varying, full]", &["computeFullSubgroups", "maxSubgroupSize <= 16", "subgroupSizeControl"]),
+        (
+            "min",
+            &[
+                "maxComputeWorkgroupSubgroups * minSubgroupSize >= 48",
+                "requiredSubgroupSizeStages=VK_SHADER_STAGE_COMPUTE_BIT",
+                "subgroupSizeControl",
+            ],
+        ),
+    ];
+    table.into_iter().for_each(|(asked, wanted)| assert_needs(&case_with(&keys(asked)), wanted));
+    for (asked, cause) in [
+        ("32 full", "48 wide"),
+        ("8 varying", "both"),
+        ("12", "power of two"),
+        ("8 16", "two sizes"),
+        ("big", "not `big`"),
+    ] {
+        assert_refused(&file_with(&keys(asked)), &["mine.yaml:3", cause]);
     }
 }

@@ -1,6 +1,6 @@
 //! Value sets, and how they become rows.
 
-use crate::support::{built_in, case_with, contents, file_with, seeded, suite, try_cases};
+use crate::support::{assert_refused, built_in, case_with, contents, file_with, seeded, suite, try_cases};
 use cts_gen_model::scalar::Scalar;
 use proptest::prelude::*;
 use std::collections::HashSet;
@@ -164,4 +164,23 @@ proptest! {
             }
         }
     }
+}
+
+#[test]
+fn random_choices_fill_a_buffer_and_may_repeat() {
+    let drawn = |values: &str| {
+        contents(&case_with(&format!("vars: {{op: Not, signature: u32 -> u32}}, buffers: {{a: '{values}'}}")), "a")
+    };
+    let count = |values: &[u64], wanted: u64| values.iter().filter(|value| **value == wanted).count();
+    let picks = drawn("picks(3 5)");
+    assert_eq!(count(&picks, 3) + count(&picks, 5), 1024);
+    assert!((450..575).contains(&count(&picks, 3)) && picks.windows(3).any(|run| run == [3; 3]));
+    let sparse = drawn("sparse(0 1, 9)");
+    let rare: Vec<usize> = sparse.chunks(128).map(|eighth| count(eighth, 9)).collect();
+    assert!(rare[4] < 4 && rare[2] > 40 && rare[7] == 128, "{rare:?}");
+    assert!(!sparse[..64].contains(&1) && !sparse[64..128].contains(&0));
+    assert_refused(
+        &file_with("vars: {op: Not, signature: u8 -> u8}, buffers: {a: picks(fitting(300))}"),
+        &["no u8 to choose from"],
+    );
 }

@@ -31,7 +31,7 @@ pub fn needed(sections: &Sections, version: Version) -> String {
     }
     let mut bfloat16 = HashSet::new();
     for instruction in sections.iter() {
-        if let Some((capability, extension)) = subgroups::needed_by(instruction) {
+        if let Some((capability, extension)) = subgroups::needed_by(instruction, version) {
             capabilities.extend((!capability.is_empty()).then(|| capability.to_owned()));
             extensions.extend((!extension.is_empty()).then_some((extension, NEVER)));
         }

@@ -2,12 +2,15 @@
 
 use super::sections::Sections;
 use crate::text::Instruction;
+use cts_gen_model::Version;
 
 /// A capability and an extension, either of which may be empty.
 pub type Declaration = (&'static str, &'static str);
 
-pub fn needed_by(instruction: &Instruction) -> Option<Declaration> {
+pub fn needed_by(instruction: &Instruction, version: Version) -> Option<Declaration> {
     Some(match (&*instruction.opcode, instruction.operand(1), instruction.operand(2)) {
+        // There the built-ins come from SPV_KHR_shader_ballot, which the fragment declares itself.
+        ("OpDecorate", ..) if version < Version(1, 3) => return None,
         ("OpDecorate", "BuiltIn", name) if name.starts_with("Subgroup") && name.ends_with("Mask") => {
             ("GroupNonUniformBallot", "")
         }
