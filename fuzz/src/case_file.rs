@@ -17,6 +17,8 @@ pub struct CaseEntry<'a> {
     pub spirv: Option<String>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     requires: &'a [String],
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub subgroups: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub template: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -12,7 +12,10 @@ use std::collections::HashMap;
 /// The case's module under test with its inputs spelt out, or why the evaluator cannot judge that.
 /// `build` is as [`Bench::build`](crate::bench::Bench::build).
 pub fn lift(case: &Case, build: impl Fn(&Program) -> Result<Case, String>) -> Result<Program, String> {
-    let (plan, rows) = (&case.plan, case.data.rows as usize);
+    // The generator adds the record to each candidate anew.
+    let mut plan = case.plan.clone();
+    plan.forget_subgroups();
+    let (plan, rows) = (&plan, case.data.rows as usize);
     let module = plan.modules.first().filter(|_| plan.pipelines.len() == 1 && plan.lines.is_empty());
     let module = module.ok_or("it is not a case file's single pipeline")?;
     let has_range = plan.pipelines[0].bindings.iter().any(|binding| binding.descriptor.range().size.is_some());
@@ -48,6 +51,7 @@ pub fn lift(case: &Case, build: impl Fn(&Program) -> Result<Case, String>) -> Re
         ),
         spirv: module.version(),
         specialization: module.specialization.clone(),
+        subgroups: plan.pipelines[0].subgroups,
         requires: Vec::new(),
         buffers: plan.buffers.iter().zip(&case.data.contents).map(buffer).collect(),
         rows,

@@ -2,9 +2,9 @@
 
 use crate::case_file::{CaseEntry, StageVars};
 use crate::code::{self, INPUT, Line, OUTPUT};
-use cts_gen_model::Version;
 use cts_gen_model::pipeline::Specialization;
 use cts_gen_model::scalar::Scalar;
+use cts_gen_model::{SubgroupSize, Subgroups, Version};
 
 /// What a case file assumes.
 pub(crate) const USUAL_SPIRV: Version = Version(1, 3);
@@ -16,6 +16,7 @@ pub struct Program {
     pub(crate) code: Vec<Line>,
     pub(crate) spirv: Version,
     pub(crate) specialization: Vec<Specialization>,
+    pub(crate) subgroups: Subgroups,
     pub(crate) requires: Vec<String>,
     pub(crate) buffers: Vec<Buffer>,
     pub(crate) rows: usize,
@@ -67,6 +68,7 @@ impl Program {
     pub fn to_yaml(&self) -> String {
         let mut case = CaseEntry::new(&self.name, &self.requires);
         case.spirv = (self.spirv != USUAL_SPIRV).then(|| self.spirv.to_string());
+        case.subgroups = subgroup_words(self.subgroups).join(" ");
         match &self.frame {
             Frame::Stage { local_size } => {
                 case.template = Some("stage.spvasm");
@@ -118,4 +120,16 @@ impl Program {
 
 fn block(lines: impl Iterator<Item = String>) -> String {
     lines.map(|line| line + "\n").collect()
+}
+
+fn subgroup_words(subgroups: Subgroups) -> Vec<String> {
+    let size = subgroups.size.map(|size| match size {
+        SubgroupSize::Smallest => "min".into(),
+        SubgroupSize::Largest => "max".into(),
+        SubgroupSize::Exactly(size) => size.to_string(),
+    });
+    let mut words = Vec::from_iter(size);
+    words.extend(subgroups.may_vary.then(|| "varying".into()));
+    words.extend(subgroups.are_full.then(|| "full".into()));
+    words
 }

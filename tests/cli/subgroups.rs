@@ -70,3 +70,17 @@ fn an_amber_script_whose_workgroup_no_full_subgroups_fill_is_skipped() {
     sandbox.write("odd.amber", &script.replace("local_size_x = 128", "local_size_x = 6"));
     assert_has(&sandbox.expect(0, "run odd.amber"), &["1 Skip", "ubgroupSize <= 2"]);
 }
+
+#[test]
+fn a_reduced_case_has_no_record_of_its_own_and_keeps_its_choice_of_subgroups() {
+    let sandbox = Sandbox::with_faults(&[Fault::ReplaceOpcode {
+        from: OP_GROUP_NON_UNIFORM_U_MIN,
+        to: OP_GROUP_NON_UNIFORM_U_MAX,
+    }]);
+    sandbox.write("least.yaml", &LEAST.replace("rows: 64", "rows: 64, subgroups: full"));
+    sandbox.expect(0, "reduce least least.yaml --out found");
+    let reduced = sandbox.read("found/least.reduced.yaml");
+    assert_has(&reduced, &["subgroups: full", "OpGroupNonUniformUMin"]);
+    assert!(!reduced.contains("cts_"), "{reduced}");
+    assert_has(&sandbox.expect(1, "run found/least.reduced.yaml"), &["1 Fail"]);
+}

@@ -126,6 +126,7 @@ fn finish(name: String, mut builder: Builder) -> Program {
         code: code::parse(&(text + "\nOpReturn OpFunctionEnd")),
         spirv: USUAL_SPIRV,
         specialization: builder.specialization,
+        subgroups: Default::default(),
         requires: builder.features.names.clone(),
         buffers,
         rows: ROWS,
