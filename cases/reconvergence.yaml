@@ -21,6 +21,9 @@ defaults:
   template: flow.spvasm
   rows: 576
   buffers: {a: "picks(uniform(512, 0, max))"}
+  # As front ends write it. The other form has a bug of its own (docs/bugs.md), which would hide what these cases are
+  # about, so it is left to `loop_as_case` and to the `block` pairs.
+  vars: {case_label: own}
 
 cases:
   - name: pair
@@ -111,3 +114,7 @@ cases:
         OpBranch %end
         %end = OpLabel
         %result = OpPhi %bool %has_own %done %false %entry
+
+  - name: loop_as_case.nest
+    matrix: {outer: [switch, fall, default]}
+    vars: {nest: "{{ outer }} for", case_label: shared, probe: ballot, reconvergence: maximal, local_size: 48}

@@ -54,6 +54,17 @@ pub enum Job {
 }
 
 impl Catalog {
+    /// A case file's text, which must hold one case, and that case.
+    fn of_text(name: &str, yaml: &str) -> Result<(Self, Source), Error> {
+        // No such folder exists, so no file on disk can stand in for a built-in template.
+        let files = Some(vec![CaseFile::new(format!("<memory>/{name}.yaml"), yaml)]);
+        let catalog = Self { files, through: Chain::default(), suite: OnceLock::new() };
+        let (sources, mut errors) = catalog.sources();
+        let source =
+            sources.into_iter().next().ok_or_else(|| errors.pop().expect("a file gives a case or an error"))?;
+        Ok((catalog, source))
+    }
+
     /// The case files at `paths`, or with none the built-in ones.
     pub fn open(paths: &[PathBuf]) -> Result<Self> {
         let files = (!paths.is_empty()).then(|| CaseFile::find(paths)).transpose()?;
@@ -195,13 +206,8 @@ impl Catalog {
 
 /// The case of a case file's text, which must hold one.
 pub fn case_in(name: &str, yaml: &str) -> Result<Case, Error> {
-    // No such folder exists, so no file on disk can stand in for a built-in template.
-    let suite = Suite::new(library(), vec![CaseFile::new(format!("<memory>/{name}.yaml"), yaml)]);
-    watch(format!("case {name}: computing its results"), DATA_BUDGET, || {
-        let (sources, mut errors) = suite.sources();
-        let source = sources.first().ok_or_else(|| errors.pop().expect("a file gives a case or an error"))?;
-        suite.plan(source)?.case()
-    })
+    let (catalog, source) = Catalog::of_text(name, yaml)?;
+    catalog.case(&source)
 }
 
 /// Does `work` for each source on all cores. Results and errors keep the order of the sources.
@@ -230,7 +236,10 @@ impl Workload for Catalog {
         match job {
             Job::Source(source) | Job::Sweep { source, .. } => self.case_for(source, device),
             Job::Case(case) => Ok((**case).clone()),
-            Job::Text { name, yaml } => case_in(name, yaml).map_err(|error| bad_case(name, &error)),
+            Job::Text { name, yaml } => {
+                let (catalog, source) = Self::of_text(name, yaml).map_err(|error| bad_case(name, &error))?;
+                catalog.case_for(&source, device)
+            }
         }
     }
 

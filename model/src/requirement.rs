@@ -37,9 +37,10 @@ const GUARANTEED: [(&str, u64); 23] = [
     ("maxComputeWorkGroupSize[0]", 128),
     ("maxComputeWorkGroupSize[1]", 128),
     ("maxComputeWorkGroupSize[2]", 64),
-    ("maxComputeWorkgroupSubgroups", 0),
-    ("maxComputeWorkgroupSubgroups * maxSubgroupSize", 0),
-    ("maxComputeWorkgroupSubgroups * minSubgroupSize", 0),
+    // These bind only a pipeline that requires a size, and a device that lets it has room for one subgroup.
+    ("maxComputeWorkgroupSubgroups", 1),
+    ("maxComputeWorkgroupSubgroups * maxSubgroupSize", 1),
+    ("maxComputeWorkgroupSubgroups * minSubgroupSize", 1),
     ("maxDescriptorSetStorageBuffersDynamic", 4),
     ("maxDescriptorSetUniformBuffersDynamic", 8),
     ("maxPerStageDescriptorStorageBuffers", 4),

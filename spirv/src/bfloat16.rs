@@ -1,4 +1,4 @@
-//! The literals of bfloat16 constants. SPIRV-Tools 2025.3 reads and prints them as if they were f16, so they pass
+//! The literals of bfloat16 constants. SPIRV-Tools 2025.3 reads them as if they were f16 and prints none, so they pass
 //! through it as raw words, such as `!0x3f80`.
 
 use crate::text::{self, Instruction};
@@ -25,9 +25,11 @@ fn with_literals(text: &str, new: impl Fn(&Instruction, usize) -> Result<String>
     let types: HashSet<&str> = declarations.filter_map(|declaration| declaration.result.as_deref()).collect();
     let mut changed = text.to_owned();
     for (number, any) in instructions.iter().enumerate().rev() {
-        let is_constant = matches!(&*any.opcode, "OpConstant" | "OpSpecConstant") && any.operands.len() == 2;
+        let is_constant = matches!(&*any.opcode, "OpConstant" | "OpSpecConstant") && any.operands.len() <= 2;
         if is_constant && types.contains(any.operand(0)) && !any.operand(1).starts_with('!') {
-            changed.replace_range(any.range.end - any.operand(1).len()..any.range.end, &new(any, number)?);
+            let space = if any.operand(1).is_empty() { " " } else { "" };
+            let literal = any.range.end - any.operand(1).len()..any.range.end;
+            changed.replace_range(literal, &format!("{space}{}", new(any, number)?));
         }
     }
     Ok(changed.into())

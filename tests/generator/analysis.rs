@@ -148,7 +148,7 @@ fn a_fault_in_a_subgroup_operation_needs_lanes_that_differ() {
     ];
     for (vars, weak, fault) in faults {
         let vars = format!("vars: {{{vars}, signature: u32 -> u32}}");
-        assert_eq!(fate(&format!("{vars}, buffers: {{a: {weak}}}"), fault), Fate::Survived, "{vars}");
+        assert_eq!(fate(&format!("{vars}, rows: 64, buffers: {{a: {weak}}}"), fault), Fate::Survived, "{vars}");
         assert_eq!(fate(&vars, fault), Fate::Caught, "{vars}");
     }
     let uniform = |op: &str| {

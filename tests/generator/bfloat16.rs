@@ -13,7 +13,8 @@ fn a_constant_has_the_bits_of_a_bfloat16_however_it_is_written() {
         let case = case_with(&format!("vars: {{signature: -> f32, body: '%result = OpFConvert %f32 {constant}'}}"));
         assert_eq!(exact(&case, "result")[0], u64::from(1.5f32.to_bits()), "{constant}");
         let module = &case.plan.modules[0];
-        assert!(tools::disassemble(&module.words, &module.target_env).unwrap().contains(" !0x3fc0\n"));
+        let text = tools::disassemble(&module.words, &module.target_env).unwrap();
+        assert!(text.contains(" !0x3fc0"), "{text}");
     }
     let too_large = "vars: {signature: -> bf16, body: '%result = OpConstant %bf16 1e39'}";
     assert_refused(&file_with(too_large), &["%result", "1e39"]);
