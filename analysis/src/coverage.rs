@@ -6,7 +6,7 @@ use cts_gen_model::case::Plan;
 use cts_gen_model::pipeline::Stage;
 use cts_gen_model::scalar::Scalar;
 use cts_gen_reference::Error;
-use cts_gen_spirv::opcode::{self, Opcode, Role};
+use cts_gen_spirv::opcode::{self, Domain, Opcode, Role};
 use cts_gen_spirv::{Module, words};
 use spirv::GlslStd450Op;
 use std::collections::{BTreeMap, BTreeSet};
@@ -22,10 +22,11 @@ pub struct Cell {
     pub stage: Stage,
 }
 
-/// One arithmetic instruction.
+/// One arithmetic or subgroup instruction.
 #[derive(Clone, Debug)]
 pub struct Row {
     pub opcode: String,
+    pub(crate) domain: Domain,
     /// Whether some case has each legal width and source. A bool has a width of 1.
     pub covered: BTreeMap<(u32, Source), bool>,
     pub stages: BTreeSet<Stage>,
@@ -82,7 +83,8 @@ impl Coverage {
             let has = |width, source| cells.iter().any(|cell| (cell.scalar.width(), cell.source) == (width, source));
             let legal = row.widths.iter().flat_map(|&width| sources.iter().map(move |&source| (width, source)));
             let covered = legal.map(|(width, source)| ((width, source), has(width, source))).collect();
-            Row { covered, stages: cells.iter().map(|cell| cell.stage).collect(), opcode }
+            let stages = cells.iter().map(|cell| cell.stage).collect();
+            Row { opcode, domain: row.family.domain(), covered, stages }
         };
         opcode::rows().iter().filter(|row| !row.widths.is_empty()).map(row).collect()
     }

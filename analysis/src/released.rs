@@ -3,6 +3,7 @@
 use crate::{Fate, Source, coverage};
 use cts_gen_model::{Case, Plan, Scalar, Stage};
 use cts_gen_reference::Error;
+use cts_gen_spirv::opcode::Domain;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
@@ -65,12 +66,14 @@ impl Coverage {
         cells.iter().map(|(cell, cases)| (cell, *cases))
     }
 
+    /// It has no subgroup instructions, so that a suite which filled every row still does.
     pub fn rows(&self) -> Vec<Row> {
         let released = |row: coverage::Row| {
             let stages = row.stages.into_iter().filter_map(|stage| stage.try_into().ok()).collect();
             Row { opcode: row.opcode, covered: row.covered, stages }
         };
-        self.current.rows().into_iter().map(released).collect()
+        let arithmetic = self.current.rows().into_iter().filter(|row| row.domain != Domain::Subgroup);
+        arithmetic.map(released).collect()
     }
 
     /// The core and GLSL.std.450 opcodes that need no capability beyond Shader, and that no case has.

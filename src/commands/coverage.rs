@@ -8,6 +8,7 @@ use cts_gen_analysis::tables::{Fact, Mark, Table, tables};
 use cts_gen_model::pipeline::Stage;
 use std::io::{self, Write};
 
+const NARROWEST_NAME_COLUMN: usize = 26;
 const WIDTHS: [(u32, &str); 5] = [(1, "bool"), (8, "8"), (16, "16"), (32, "32"), (64, "64")];
 
 #[derive(clap::Args)]
@@ -15,7 +16,7 @@ pub struct Args {
     /// Print the number of cases for each opcode, type, source and stage, or with --programs for each mark, as CSV
     #[arg(long)]
     csv: bool,
-    /// Print only the tables of whole programs: layouts, control flow, barriers, pointers, descriptors and debug information
+    /// Print only the tables of whole programs, such as layouts, control flow, pointers and subgroups
     #[arg(long)]
     programs: bool,
     #[command(flatten)]
@@ -55,12 +56,13 @@ pub fn run(args: &Args) -> Result {
 
 fn table(coverage: &Coverage, out: &mut impl Write) -> io::Result<()> {
     let rows = coverage.rows();
-    writeln!(out, "{:26}{}stages", "", WIDTHS.map(|(_, name)| format!("{name:6}")).concat())?;
+    let names = name_column(rows.iter().map(|row| row.opcode.as_str()));
+    writeln!(out, "{:names$}{}stages", "", WIDTHS.map(|(_, name)| format!("{name:6}")).concat())?;
     for row in &rows {
         let stages = Stage::RUNNABLE.iter().zip("CVTEGF".chars());
         let stages: String =
             stages.map(|(stage, letter)| if row.stages.contains(stage) { letter } else { '-' }).collect();
-        writeln!(out, "{:26}{}{stages}", row.opcode, WIDTHS.map(|(width, _)| cell(row, width)).concat())?;
+        writeln!(out, "{:names$}{}{stages}", row.opcode, WIDTHS.map(|(width, _)| cell(row, width)).concat())?;
     }
     writeln!(
         out,
@@ -91,16 +93,22 @@ fn area_table(table: &Table, coverage: &Coverage, out: &mut impl Write) -> io::R
         let cell = |column| table.marks.iter().map(|mark| letter(column, *mark)).collect();
         lines.push((row, table.columns.iter().copied().map(cell).collect()));
     }
+    let names = name_column(lines.iter().map(|(row, _)| *row));
     writeln!(out)?;
     for (row, cells) in &lines {
         let widths = table.columns.iter().map(|column| column.len().max(table.marks.len()) + 2);
         let cells: String = cells.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
-        writeln!(out, "{row:26}{}", cells.trim_end())?;
+        writeln!(out, "{row:names$}{}", cells.trim_end())?;
     }
     let legend: Vec<String> = table.marks.iter().map(|(letter, meaning)| format!("{letter} {meaning}")).collect();
     let marks = || lines[1..].iter().flat_map(|(_, cells)| cells).flat_map(|cell| cell.chars());
     let (legal, empty) = (marks().filter(|mark| *mark != ' ').count(), marks().filter(|mark| *mark == '-').count());
     writeln!(out, "{}.\n{}, of which {empty} have no case", legend.join(", "), count(legal as u64, "legal mark"))
+}
+
+/// The width that holds each name and a space.
+fn name_column<'a>(names: impl Iterator<Item = &'a str>) -> usize {
+    names.map(|name| name.len() + 1).fold(NARROWEST_NAME_COLUMN, usize::max)
 }
 
 fn cell(row: &Row, width: u32) -> String {

@@ -1,6 +1,7 @@
 //! The built-in suite and the examples in the docs, on lavapipe.
 
 use crate::support::{Sandbox, assert_has};
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -69,7 +70,10 @@ fn audit_and_coverage_report_on_a_user_s_file() {
     let sandbox = Sandbox::new();
     sandbox.write("weak.yaml", "cases: [{name: weak, template: instruction.spvasm, vars: {op: SDiv, signature: i32 i32 -> i32}, buffers: {a: 7, b: 2}}]");
     assert_has(&sandbox.expect(1, "audit weak.yaml"), &["Survived weak: OpSDiv on i32 taken for OpUDiv", "66.67%"]);
-    assert_has(&sandbox.expect(0, "coverage weak.yaml"), &["----  ----  b---  ----  C-----", "OpUDiv"]);
+    let coverage = sandbox.expect(0, "coverage weak.yaml");
+    assert_has(&coverage, &["----  ----  b---  ----  C-----", "OpUDiv"]);
+    let rows = coverage.lines().take_while(|line| !line.is_empty());
+    assert_eq!(rows.map(str::len).collect::<BTreeSet<_>>().len(), 1, "the columns are not aligned:\n{coverage}");
     assert_has(&sandbox.expect(0, "coverage weak.yaml --csv"), &["OpSDiv,i32,buffer,compute,1"]);
 }
 
