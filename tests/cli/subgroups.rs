@@ -58,7 +58,7 @@ fn a_matrix_that_the_device_does_not_list_is_a_skip_that_names_it() {
     let vars = "{op: CopyObject, signature: a_12x20_f32 -> a_12x20_f32}";
     sandbox.write(
         "odd.yaml",
-        &format!("cases: [{{name: odd, template: cooperative_matrix.spvasm, dispatch: 1, vars: {vars}}}]"),
+        format!("cases: [{{name: odd, template: cooperative_matrix.spvasm, dispatch: 1, vars: {vars}}}]"),
     );
     assert_has(&sandbox.expect(0, "run odd.yaml"), &["1 Skip", "need a cooperative matrix of 12x20 f32 with use A"]);
 }
@@ -67,7 +67,7 @@ fn a_matrix_that_the_device_does_not_list_is_a_skip_that_names_it() {
 fn an_amber_script_whose_workgroup_no_full_subgroups_fill_is_skipped() {
     let sandbox = Sandbox::new();
     let script = include_str!("../fixtures/amber/subgroups.amber");
-    sandbox.write("odd.amber", &script.replace("local_size_x = 128", "local_size_x = 6"));
+    sandbox.write("odd.amber", script.replace("local_size_x = 128", "local_size_x = 6"));
     assert_has(&sandbox.expect(0, "run odd.amber"), &["1 Skip", "ubgroupSize <= 2"]);
 }
 
@@ -77,7 +77,7 @@ fn a_reduced_case_has_no_record_of_its_own_and_keeps_its_choice_of_subgroups() {
         from: OP_GROUP_NON_UNIFORM_U_MIN,
         to: OP_GROUP_NON_UNIFORM_U_MAX,
     }]);
-    sandbox.write("least.yaml", &LEAST.replace("rows: 64", "rows: 64, subgroups: full"));
+    sandbox.write("least.yaml", LEAST.replace("rows: 64", "rows: 64, subgroups: full"));
     sandbox.expect(0, "reduce least least.yaml --out found");
     let reduced = sandbox.read("found/least.reduced.yaml");
     assert_has(&reduced, &["subgroups: full", "OpGroupNonUniformUMin"]);

@@ -226,7 +226,7 @@ impl Machine<'_> {
         let cause = match () {
             () if self.is_lenient => return Ok(Some((spot, pieces))),
             () if spot.is_stray => "is out of range",
-            () if !(spot.offset * unit | lines.stride).is_multiple_of(alignment) => {
+            () if !((spot.offset * unit) | lines.stride).is_multiple_of(alignment) => {
                 "has a pointer or a stride that is not aligned to 16 bytes, or to a line"
             }
             () if kind == Kind::Write && lines.stride < lines.length() * matrix.component.bytes() => {
