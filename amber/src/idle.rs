@@ -29,7 +29,7 @@ pub fn warnings(script: &Script, start: &Place) -> Vec<Error> {
 }
 
 fn bound(pipeline: &Pipeline) -> impl Iterator<Item = usize> {
-    pipeline.bindings.iter().map(|(binding, _)| binding.descriptor.range().buffer).chain(pipeline.push_constants)
+    pipeline.bindings.iter().filter_map(|(binding, _)| binding.descriptor.buffer()).chain(pipeline.push_constants)
 }
 
 fn unused_buffers(script: &Script) -> Vec<Error> {

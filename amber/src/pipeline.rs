@@ -61,7 +61,7 @@ fn add_binding_needs(script: &Script, pipeline: &Pipeline, needs: &mut Needs) ->
         within(limits::BINDING_NUMBER, binding.binding.max(binding.set) as usize, "for a set or a binding", place)?;
         needs.extend(Requirement::limit("maxBoundDescriptorSets", u64::from(binding.set) + 1));
         // Buffers themselves begin at multiples of 256, the most that a device may ask.
-        let range = binding.descriptor.range();
+        let Some(range) = binding.descriptor.range() else { continue };
         let alignment = 1 << (range.offset | range.dynamic_offset.unwrap_or(0) as usize | 256).trailing_zeros();
         if alignment < 256 {
             let kind = if binding.descriptor.is_storage() { "Storage" } else { "Uniform" };
@@ -75,7 +75,7 @@ fn add_binding_needs(script: &Script, pipeline: &Pipeline, needs: &mut Needs) ->
     for (kind, name) in [(ResourceKind::StorageBuffer, "Storage"), (ResourceKind::UniformBuffer, "Uniform")] {
         let descriptors = pipeline.bindings.iter().map(|(binding, _)| &binding.descriptor);
         let all: Vec<_> = descriptors.filter(|descriptor| ResourceKind::of(descriptor) == kind).collect();
-        let dynamic = all.iter().filter(|descriptor| descriptor.range().dynamic_offset.is_some()).count();
+        let dynamic = all.iter().filter(|descriptor| descriptor.dynamic_offset().is_some()).count();
         needs.extend(Requirement::limit(&format!("maxPerStageDescriptor{name}Buffers"), all.len() as u64));
         needs.extend(Requirement::limit(&format!("maxDescriptorSet{name}BuffersDynamic"), dynamic as u64));
     }
@@ -85,7 +85,7 @@ fn add_binding_needs(script: &Script, pipeline: &Pipeline, needs: &mut Needs) ->
 }
 
 fn check_view(script: &Script, binding: &Binding, place: &Place) -> Result<()> {
-    let range = binding.descriptor.range();
+    let Some(range) = binding.descriptor.range() else { return Ok(()) };
     let buffer = &script.buffers[range.buffer];
     let (name, size, bytes) = (&buffer.name, buffer.size, range.bytes(buffer.size));
     let texel: usize = buffer.layout.element.iter().map(|field| field.scalar.bytes()).sum();

@@ -167,9 +167,7 @@ fn check_work(script: &Script) -> Result<()> {
         match *step {
             Step::Check { expected, .. } => judged_bytes += script.probes[expected].values.len() * 4,
             Step::Compare { buffer, .. } => judged_bytes += size(buffer),
-            Step::Dispatch { .. } | Step::Draw { .. } | Step::Copy { .. } => {
-                kept += pending.drain().map(size).sum::<usize>()
-            }
+            _ => kept += pending.drain().map(size).sum::<usize>(),
         }
         within(
             limits::CHECKED_BYTES >> 20,
@@ -194,10 +192,10 @@ fn check_push_constants(plan: &Plan) -> Parsed {
                 }
                 if has_run.insert(index) {
                     let storage = pipeline.bindings.iter().filter(|binding| binding.descriptor.is_storage());
-                    written.extend(storage.map(|binding| binding.descriptor.range().buffer));
+                    written.extend(storage.filter_map(|binding| binding.descriptor.buffer()));
                 }
             }
-            Step::Draw { .. } | Step::Check { .. } | Step::Compare { .. } => {}
+            _ => {}
         }
     }
     Ok(())

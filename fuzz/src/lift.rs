@@ -18,7 +18,12 @@ pub fn lift(case: &Case, build: impl Fn(&Program) -> Result<Case, String>) -> Re
     let (plan, rows) = (&plan, case.data.rows as usize);
     let module = plan.modules.first().filter(|_| plan.pipelines.len() == 1 && plan.lines.is_empty());
     let module = module.ok_or("it is not a case file's single pipeline")?;
-    let has_range = plan.pipelines[0].bindings.iter().any(|binding| binding.descriptor.range().size.is_some());
+    let descriptors = || plan.pipelines[0].bindings.iter().map(|binding| &binding.descriptor);
+    let has_image = descriptors().any(|one| one.range().is_none() || one.texel_format().is_some());
+    if has_image || plan.pipelines[0].graphics.is_some() {
+        return Err("a reduced case can keep neither images nor a pipeline of several stages".into());
+    }
+    let has_range = descriptors().filter_map(|one| one.range()).any(|range| range.size.is_some());
     if has_range || !plan.addressed.is_empty() {
         return Err("a reduced case can keep neither device addresses nor `ranges`".into());
     }
@@ -83,10 +88,10 @@ fn with_buffer_names(mut code: Vec<Line>, plan: &Plan) -> Vec<Line> {
         code.iter().any(|line| line.is("OpDecorate") && line.operands == operands)
     };
     let (pipeline, variables) = (&plan.pipelines[0], || code.iter().filter(|line| line.is("OpVariable")));
-    let bound = pipeline.bindings.iter().map(|one| {
+    let bound = pipeline.bindings.iter().filter_map(|one| {
         let variable =
             variables().find(|line| has(line, "DescriptorSet", one.set) && has(line, "Binding", one.binding));
-        (variable, one.descriptor.range().buffer)
+        Some((variable, one.descriptor.buffer()?))
     });
     let pushed =
         pipeline.push_constants.map(|buffer| (variables().find(|line| line.operand(1) == "PushConstant"), buffer));

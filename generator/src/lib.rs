@@ -20,6 +20,9 @@ mod sweep;
 pub mod emit {
     mod description;
     mod files;
+    mod graphics;
+    mod images;
+    mod steps;
 
     pub use crate::released::{write, write_amber};
     pub use files::{files, script};

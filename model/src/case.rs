@@ -4,12 +4,13 @@
 #[doc(hidden)]
 pub use crate::step::Step;
 
+use crate::image::{FormatFeature, Image};
 use crate::layout::Layout;
 use crate::observation::{Observer, Record, Relocation, Seat};
-use crate::pipeline::{Descriptor, Module, Pipeline};
+use crate::pipeline::{Module, Pipeline};
 use crate::scalar::Scalar;
 use crate::subgroup::SubgroupRecord;
-use crate::{Column, Requirement};
+use crate::{Column, Requirement, needs};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -48,6 +49,10 @@ pub struct Plan {
     pub record: Option<Record>,
     #[doc(hidden)]
     pub subgroup_record: Option<SubgroupRecord>,
+    /// Each is needed of the format with which a buffer is seen as an image or a texel buffer.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub format_features: BTreeSet<(usize, FormatFeature)>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -84,6 +89,9 @@ pub struct Buffer {
     pub read_only: bool,
     /// Element `n` is an input of row `n`, so a wrong value's report shows it.
     pub row_input: bool,
+    #[doc(hidden)]
+    #[serde(default)]
+    pub image: Option<Image>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -146,7 +154,7 @@ impl Data {
 impl Buffer {
     /// A buffer that may be written, and that does not go by rows.
     pub fn new(name: impl Into<String>, layout: Layout) -> Self {
-        Self { name: name.into(), layout, read_only: false, row_input: false }
+        Self { name: name.into(), layout, read_only: false, row_input: false, image: None }
     }
 }
 
@@ -216,30 +224,13 @@ impl Case {
                 let size = self.data.contents[buffer].len();
                 self.plan.buffers[buffer].layout.fields().take_while(|field| field.end() <= size).count() as u64
             }
-            Step::Dispatch { .. } | Step::Draw { .. } | Step::Copy { .. } => 0,
+            _ => 0,
         };
         self.plan.steps.iter().map(values).sum()
     }
 
-    /// The plan's requirements, and the limits that the size of the data adds.
+    /// The plan's requirements, and what the size of the data, the images and the fixed state add.
     pub fn requirements(&self) -> BTreeSet<Requirement> {
-        let mut all = self.plan.requirements.clone();
-        for binding in self.plan.pipelines.iter().flat_map(|pipeline| &pipeline.bindings) {
-            let (limit, range) = match &binding.descriptor {
-                Descriptor::StorageBuffer(range) => ("maxStorageBufferRange", range),
-                Descriptor::UniformBuffer(range) => ("maxUniformBufferRange", range),
-                Descriptor::StorageTexelBuffer(_) | Descriptor::UniformTexelBuffer(_) => continue,
-            };
-            let seen = range.bytes(self.data.contents[range.buffer].len()).len();
-            all.extend(Requirement::limit(limit, seen as u64));
-        }
-        for step in &self.plan.steps {
-            if let Step::Dispatch { groups, .. } = step {
-                for (axis, count) in groups.groups(self.data.rows).into_iter().enumerate() {
-                    all.extend(Requirement::limit(&format!("maxComputeWorkGroupCount[{axis}]"), count.into()));
-                }
-            }
-        }
-        all
+        needs::of(self)
     }
 }

@@ -11,7 +11,12 @@ pub mod cooperative;
 mod device;
 mod environment;
 mod format;
+#[doc(hidden)]
+pub mod graphics;
+#[doc(hidden)]
+pub mod image;
 pub mod layout;
+mod needs;
 #[doc(hidden)]
 pub mod observation;
 pub mod outcome;
@@ -27,6 +32,10 @@ mod step;
 pub mod subgroup;
 #[doc(hidden)]
 pub mod sweep;
+#[doc(hidden)]
+pub mod texel;
+#[doc(hidden)]
+pub mod usage;
 pub mod verdict;
 
 /// Float formats and their rounding.

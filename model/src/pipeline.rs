@@ -3,6 +3,8 @@
 pub use crate::stage::Stage;
 
 use crate::Version;
+use crate::graphics::Graphics;
+use crate::image::{ImageView, Sampler};
 use crate::scalar::Scalar;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
@@ -68,6 +70,11 @@ pub struct Pipeline {
     /// The buffer whose bytes are pushed.
     pub push_constants: Option<usize>,
     pub subgroups: Subgroups,
+    /// With it, every stage sees the descriptors and the push constants. Without it only the first module does, and
+    /// a graphics pipeline has no vertex input and no attachment.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub graphics: Option<Graphics>,
 }
 
 impl Pipeline {
@@ -110,6 +117,10 @@ pub enum Descriptor {
     UniformBuffer(BufferRange),
     StorageTexelBuffer(TexelView),
     UniformTexelBuffer(TexelView),
+    StorageImage(ImageView),
+    SampledImage(ImageView),
+    CombinedImageSampler(ImageView, Sampler),
+    Sampler(Sampler),
 }
 
 /// What a descriptor shows of a buffer.
@@ -140,26 +151,48 @@ impl Binding {
 }
 
 impl Descriptor {
-    pub fn range(&self) -> &BufferRange {
+    /// `None` for an image or a sampler.
+    pub fn range(&self) -> Option<&BufferRange> {
         match self {
-            Self::StorageBuffer(range) | Self::UniformBuffer(range) => range,
-            Self::StorageTexelBuffer(view) | Self::UniformTexelBuffer(view) => &view.range,
+            Self::StorageBuffer(range) | Self::UniformBuffer(range) => Some(range),
+            Self::StorageTexelBuffer(view) | Self::UniformTexelBuffer(view) => Some(&view.range),
+            _ => None,
         }
+    }
+
+    pub fn image_view(&self) -> Option<&ImageView> {
+        match self {
+            Self::StorageImage(view) | Self::SampledImage(view) | Self::CombinedImageSampler(view, _) => Some(view),
+            _ => None,
+        }
+    }
+
+    pub fn sampler(&self) -> Option<&Sampler> {
+        match self {
+            Self::CombinedImageSampler(_, sampler) | Self::Sampler(sampler) => Some(sampler),
+            _ => None,
+        }
+    }
+
+    /// The one that it shows. A sampler has none.
+    pub fn buffer(&self) -> Option<usize> {
+        self.range().map(|range| range.buffer).or(self.image_view().map(|view| view.buffer))
+    }
+
+    pub fn dynamic_offset(&self) -> Option<u32> {
+        self.range()?.dynamic_offset
     }
 
     pub fn texel_format(&self) -> Option<&str> {
         match self {
-            Self::StorageBuffer(_) | Self::UniformBuffer(_) => None,
             Self::StorageTexelBuffer(view) | Self::UniformTexelBuffer(view) => Some(&view.format),
+            _ => None,
         }
     }
 
     /// Whether a shader may write through it.
     pub fn is_storage(&self) -> bool {
-        match self {
-            Self::StorageBuffer(_) | Self::StorageTexelBuffer(_) => true,
-            Self::UniformBuffer(_) | Self::UniformTexelBuffer(_) => false,
-        }
+        matches!(self, Self::StorageBuffer(_) | Self::StorageTexelBuffer(_) | Self::StorageImage(_))
     }
 }
 

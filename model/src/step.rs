@@ -1,5 +1,6 @@
 //! What a case does, in order.
 
+use crate::graphics::Vertices;
 use serde::{Deserialize, Serialize};
 
 /// It is exhaustive, so that a new step is a compile error wherever steps are carried out. That is also why it is no
@@ -14,6 +15,15 @@ pub enum Step {
     /// Draws one point or one-vertex patch for each row.
     Draw {
         pipeline: usize,
+    },
+    DrawVertices {
+        pipeline: usize,
+        vertices: Vertices,
+    },
+    /// Launches workgroups of the task stage, or of the mesh stage if there is none.
+    DrawMeshTasks {
+        pipeline: usize,
+        groups: Extent,
     },
     Check {
         buffer: usize,
@@ -39,8 +49,22 @@ impl Step {
         match *self {
             Self::Check { buffer, .. } => vec![buffer],
             Self::Compare { buffer, other, .. } => vec![buffer, other],
-            Self::Dispatch { .. } | Self::Draw { .. } | Self::Copy { .. } => Vec::new(),
+            Self::Copy { .. } | Self::Dispatch { .. } => Vec::new(),
+            Self::Draw { .. } | Self::DrawVertices { .. } | Self::DrawMeshTasks { .. } => Vec::new(),
         }
+    }
+
+    /// The pipeline that it runs.
+    pub fn pipeline(&self) -> Option<usize> {
+        match *self {
+            Self::Dispatch { pipeline, .. } | Self::Draw { pipeline } => Some(pipeline),
+            Self::DrawVertices { pipeline, .. } | Self::DrawMeshTasks { pipeline, .. } => Some(pipeline),
+            Self::Check { .. } | Self::Copy { .. } | Self::Compare { .. } => None,
+        }
+    }
+
+    pub fn is_draw(&self) -> bool {
+        matches!(self, Self::Draw { .. } | Self::DrawVertices { .. } | Self::DrawMeshTasks { .. })
     }
 }
 

@@ -135,9 +135,9 @@ impl Execution {
 
 fn buffer_of(case: &Case, index: usize, rows: u32) -> Result<Buffer, Error> {
     let (own, bytes, pipeline) = (&case.plan.buffers[index], &case.data.contents[index], &case.plan.pipelines[0]);
-    let mut bindings = pipeline.bindings.iter().filter(|binding| binding.descriptor.range().buffer == index);
+    let mut bindings = pipeline.bindings.iter().filter(|binding| binding.descriptor.buffer() == Some(index));
     let binding = bindings.next();
-    let seen = binding.map_or(0..bytes.len(), |binding| binding.descriptor.range().bytes(bytes.len()));
+    let seen = binding.and_then(|one| one.descriptor.range()).map_or(0..bytes.len(), |range| range.bytes(bytes.len()));
     if seen.start > 0 || bindings.next().is_some() {
         return Err(Error::Unknown("a buffer that is bound twice, or from an offset".into()));
     }

@@ -1,6 +1,7 @@
 //! Keeps a driver from answering out of a cache.
 
 use cts_gen_model::case::{Case, Data, Plan};
+use cts_gen_model::texel::TexelFormat;
 use cts_gen_spirv::text::Section;
 use cts_gen_spirv::words::{self, HEADER_WORDS};
 use std::hash::{BuildHasher, RandomState};
@@ -29,11 +30,18 @@ pub fn compile_only(plan: &Plan) -> Case {
 
 /// Enough bytes for a buffer's descriptors and push constants to be valid.
 fn room_for(plan: &Plan, buffer: usize) -> usize {
+    if let Some(image) = &plan.buffers[buffer].image {
+        return image.bytes();
+    }
     let bindings = plan.pipelines.iter().flat_map(|pipeline| &pipeline.bindings);
-    let ranges = bindings.map(|binding| binding.descriptor.range());
+    let ranges = bindings.filter_map(|binding| binding.descriptor.range());
     let views = ranges.filter(|range| range.buffer == buffer).map(|range| range.bytes(0));
     let ends = views.map(|view| view.end.max(view.start + LEAST_BYTES));
-    ends.fold(plan.buffers[buffer].layout.size(1).max(LEAST_BYTES), usize::max)
+    let bytes = ends.fold(plan.buffers[buffer].layout.size(1).max(LEAST_BYTES), usize::max);
+    // VUID-VkBufferViewCreateInfo-range-00929: a view holds whole texels.
+    let texel = plan.texel_buffers().find(|(view, _)| view.range.buffer == buffer);
+    let format = texel.and_then(|(view, _)| TexelFormat::named(&view.format));
+    bytes.next_multiple_of(format.map_or(1, |format| format.bytes()))
 }
 
 /// Adds a debug instruction with random text, for the caches that no variable reaches.

@@ -19,7 +19,7 @@ const VALUES_PER_LINE: usize = 8;
 pub fn export(case: &Case) -> Result<String, String> {
     let plan = &case.plan;
     let too_long = || format!("the script would be past the limit of {} MiB", SCRIPT_BYTES >> 20);
-    if plan.steps.iter().any(|step| matches!(step, Step::Draw { .. })) {
+    if plan.steps.iter().any(Step::is_draw) {
         return Err("only compute cases are exported".into());
     }
     if plan.subgroup_record.is_some() {
@@ -52,7 +52,7 @@ pub fn export(case: &Case) -> Result<String, String> {
                 format!("RUN pipeline{pipeline} {x} {y} {z}\n")
             }
             Step::Check { buffer, expected } => Checks::write(number, &buffers[buffer], &case.data.expected[expected])?,
-            Step::Draw { .. } | Step::Copy { .. } | Step::Compare { .. } => {
+            _ => {
                 return Err("only dispatches and checks of values are exported".into());
             }
         });

@@ -155,7 +155,7 @@ fn a_derived_pipeline_changes_only_what_it_states() {
     let order = plan.steps.iter().map(|step| if let Step::Dispatch { pipeline, .. } = step { *pipeline } else { 9 });
     assert_eq!(order.collect::<Vec<_>>(), [1, 0, 1, 0]);
     assert_eq!((plan.modules[0].specialization.len(), plan.modules[1].specialization[0].bits), (0, 0xffff_ffff));
-    let views: Vec<_> = plan.pipelines[1].bindings.iter().map(|binding| *binding.descriptor.range()).collect();
+    let views: Vec<_> = plan.pipelines[1].bindings.iter().map(|binding| *binding.descriptor.range().unwrap()).collect();
     assert_eq!(
         views,
         [BufferRange { size: Some(4), ..BufferRange::whole(0) }, BufferRange { offset: 8, ..BufferRange::whole(0) }]

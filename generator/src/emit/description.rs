@@ -1,5 +1,8 @@
 //! `NAME.json`, format 1. These structs are the format, so that no change in the model can change a file.
 
+use super::graphics::Graphics;
+use super::images::{FormatFeature, Image, ImageView, Sampler};
+use super::steps::Step;
 use cts_gen_model::pipeline::Descriptor;
 use cts_gen_model::{self as model, case, layout, observation, pipeline};
 use serde::Serialize;
@@ -21,6 +24,8 @@ pub struct Case<'a> {
     record: Option<Record>,
     #[serde(skip_serializing_if = "Option::is_none")]
     subgroup_record: Option<SubgroupRecord>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    format_features: Vec<FormatFeature>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub data: Option<Data>,
 }
@@ -39,6 +44,7 @@ impl<'a> Case<'a> {
             addressed: &plan.addressed,
             record: plan.record.map(Record::new),
             subgroup_record: SubgroupRecord::of(plan),
+            format_features: plan.format_features.iter().map(FormatFeature::new).collect(),
             data: None,
         }
     }
@@ -111,12 +117,14 @@ struct Buffer<'a> {
     layout: Layout,
     read_only: bool,
     row_input: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    image: Option<Image<'a>>,
 }
 
 impl<'a> Buffer<'a> {
     fn new(buffer: &'a case::Buffer) -> Self {
-        let layout = Layout::new(&buffer.layout);
-        Self { name: &buffer.name, layout, read_only: buffer.read_only, row_input: buffer.row_input }
+        let (layout, image) = (Layout::new(&buffer.layout), buffer.image.as_ref().map(Image::new));
+        Self { name: &buffer.name, layout, read_only: buffer.read_only, row_input: buffer.row_input, image }
     }
 }
 
@@ -148,6 +156,8 @@ struct Pipeline<'a> {
     push_constants: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     subgroups: Option<Subgroups>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    graphics: Option<Graphics<'a>>,
 }
 
 impl<'a> Pipeline<'a> {
@@ -158,6 +168,7 @@ impl<'a> Pipeline<'a> {
             bindings: pipeline.bindings.iter().map(Binding::new).collect(),
             push_constants: pipeline.push_constants,
             subgroups: asks_for_subgroups.then(|| Subgroups::new(pipeline.subgroups)),
+            graphics: pipeline.graphics.as_ref().map(Graphics::new),
         }
     }
 }
@@ -193,9 +204,14 @@ struct Binding<'a> {
     set: u32,
     binding: u32,
     kind: &'static str,
-    buffer: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    buffer: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     view: Option<View<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    image_view: Option<ImageView>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sampler: Option<Sampler>,
 }
 
 #[derive(Serialize)]
@@ -208,64 +224,30 @@ struct View<'a> {
 
 impl<'a> Binding<'a> {
     fn new(binding: &'a pipeline::Binding) -> Self {
-        let (kind, range, texel_format) = match &binding.descriptor {
-            Descriptor::StorageBuffer(range) => ("storage", range, None),
-            Descriptor::UniformBuffer(range) => ("uniform", range, None),
-            Descriptor::StorageTexelBuffer(view) => ("storage", &view.range, Some(&*view.format)),
-            Descriptor::UniformTexelBuffer(view) => ("uniform", &view.range, Some(&*view.format)),
+        let (descriptor, texel_format) = (&binding.descriptor, binding.descriptor.texel_format());
+        let kind = match descriptor {
+            Descriptor::StorageBuffer(_) | Descriptor::StorageTexelBuffer(_) => "storage",
+            Descriptor::UniformBuffer(_) | Descriptor::UniformTexelBuffer(_) => "uniform",
+            Descriptor::StorageImage(_) => "storage_image",
+            Descriptor::SampledImage(_) => "sampled_image",
+            Descriptor::CombinedImageSampler(..) => "combined_image_sampler",
+            Descriptor::Sampler(_) => "sampler",
         };
-        let view = View { offset: range.offset, dynamic_offset: range.dynamic_offset, range: range.size, texel_format };
-        let view = (!range.is_whole() || texel_format.is_some()).then_some(view);
-        Self { set: binding.set, binding: binding.binding, kind, buffer: range.buffer, view }
-    }
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "snake_case", tag = "step")]
-enum Step {
-    Dispatch { pipeline: usize, groups: Groups },
-    Draw { pipeline: usize },
-    Check { buffer: usize, expected: usize },
-    Copy { from: usize, to: usize, offset: usize },
-    Compare { buffer: usize, other: usize, likeness: Likeness },
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Groups {
-    Fixed([u32; 3]),
-    Rows { per_group: u32 },
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Likeness {
-    Identical,
-    RootMeanSquare(f64),
-    Histogram(f64),
-}
-
-impl Step {
-    fn new(step: &case::Step) -> Self {
-        match *step {
-            case::Step::Dispatch { pipeline, groups } => {
-                let groups = match groups {
-                    model::Extent::Fixed(counts) => Groups::Fixed(counts),
-                    model::Extent::Rows { per_group } => Groups::Rows { per_group },
-                };
-                Self::Dispatch { pipeline, groups }
-            }
-            case::Step::Draw { pipeline } => Self::Draw { pipeline },
-            case::Step::Check { buffer, expected } => Self::Check { buffer, expected },
-            case::Step::Copy { from, to, offset } => Self::Copy { from, to, offset },
-            case::Step::Compare { buffer, other, likeness } => {
-                let likeness = match likeness {
-                    model::Likeness::Identical => Likeness::Identical,
-                    model::Likeness::RootMeanSquare(most) => Likeness::RootMeanSquare(most),
-                    model::Likeness::Histogram(most) => Likeness::Histogram(most),
-                };
-                Self::Compare { buffer, other, likeness }
-            }
+        let part = descriptor.range().filter(|range| !range.is_whole() || texel_format.is_some());
+        let view = part.map(|range| View {
+            offset: range.offset,
+            dynamic_offset: range.dynamic_offset,
+            range: range.size,
+            texel_format,
+        });
+        Self {
+            set: binding.set,
+            binding: binding.binding,
+            kind,
+            buffer: descriptor.buffer(),
+            view,
+            image_view: descriptor.image_view().map(ImageView::new),
+            sampler: descriptor.sampler().map(Sampler::new),
         }
     }
 }

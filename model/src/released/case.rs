@@ -36,7 +36,7 @@ pub struct Plan {
     pub lines: Vec<usize>,
 }
 
-convert_fields!(Plan, case::Plan, same: [name, requirements, lines], one: [], each: [modules, buffers, pipelines, steps, constants], addressed, record, subgroup_record; refusing observation);
+convert_fields!(Plan, case::Plan, same: [name, requirements, lines], one: [], each: [modules, buffers, pipelines, steps, constants], addressed, record, subgroup_record, format_features; refusing observation);
 
 fn observation(plan: &case::Plan) -> Result<(), TooNew> {
     match plan.record {
@@ -140,7 +140,11 @@ pub struct Buffer {
     pub row_input: bool,
 }
 
-convert_fields!(Buffer, case::Buffer, same: [name, read_only, row_input], one: [layout], each: []);
+convert_fields!(Buffer, case::Buffer, same: [name, read_only, row_input], one: [layout], each: [], image; refusing image);
+
+fn image(buffer: &case::Buffer) -> Result<(), TooNew> {
+    buffer.image.as_ref().map_or(Ok(()), |_| Err(TooNew("an image".into())))
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Constants {
@@ -161,7 +165,11 @@ pub struct Pipeline {
     pub subgroups: Subgroups,
 }
 
-convert_fields!(Pipeline, pipeline::Pipeline, same: [modules, push_constants, subgroups], one: [], each: [bindings]);
+convert_fields!(Pipeline, pipeline::Pipeline, same: [modules, push_constants, subgroups], one: [], each: [bindings], graphics; refusing graphics);
+
+fn graphics(pipeline: &pipeline::Pipeline) -> Result<(), TooNew> {
+    pipeline.graphics.as_ref().map_or(Ok(()), |_| Err(TooNew("vertex input or attachments".into())))
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Binding {
@@ -224,6 +232,7 @@ impl TryFrom<pipeline::Binding> for Binding {
             Descriptor::UniformBuffer(range) => (BindingKind::Uniform, range, None),
             Descriptor::StorageTexelBuffer(view) => (BindingKind::Storage, view.range, Some(view.format)),
             Descriptor::UniformTexelBuffer(view) => (BindingKind::Uniform, view.range, Some(view.format)),
+            _ => return Err(TooNew("an image or a sampler".into())),
         };
         let view = View { offset: range.offset, dynamic_offset: range.dynamic_offset, range: range.size, texel_format };
         Ok(Self { set: new.set, binding: new.binding, kind, buffer: range.buffer, view })
@@ -269,6 +278,9 @@ impl TryFrom<case::Step> for Step {
         Ok(match new {
             case::Step::Dispatch { pipeline, groups } => Self::Dispatch { pipeline, groups },
             case::Step::Draw { pipeline } => Self::Draw { pipeline },
+            case::Step::DrawVertices { .. } | case::Step::DrawMeshTasks { .. } => {
+                return Err(TooNew("a draw of vertices or of mesh tasks".into()));
+            }
             case::Step::Check { buffer, expected } => Self::Check { buffer, expected },
             case::Step::Copy { from, to, offset } => Self::Copy { from, to, offset },
             case::Step::Compare { buffer, other, likeness } => Self::Compare { buffer, other, likeness },

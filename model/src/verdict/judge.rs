@@ -80,7 +80,7 @@ impl Verdict {
                     verdict.compare(side(buffer), side(other), likeness);
                     buffer
                 }
-                Step::Dispatch { .. } | Step::Draw { .. } | Step::Copy { .. } => continue,
+                _ => continue,
             };
             let Some(line) = case.plan.lines.get(number) else { continue };
             let name = case.plan.buffers[buffer].name.clone();

@@ -1,17 +1,19 @@
 //! Records a case's steps in one command buffer, submits it and waits.
 
 use super::device::Device;
-use super::pipeline::{Pipeline, RENDER_AREA};
+use super::pipeline::{Pipeline, Pipelines};
+use super::transfer::Transfers;
 use super::{CallError, failed};
 use crate::execution::Placement;
 use ash::vk;
 use cts_gen_model::FILL_BYTE;
 use cts_gen_model::case::{Case, Step};
+use cts_gen_model::graphics::Vertices;
 
 pub(super) fn submit(
     device: &Device,
     case: &Case,
-    pipelines: &[Pipeline],
+    pipelines: &Pipelines,
     placement: &Placement,
 ) -> Result<(), CallError> {
     let recorder = Recorder::begin(device)?;
@@ -28,8 +30,8 @@ pub(super) fn submit(
 
 /// A command buffer, in the recording state. Each command is followed by a barrier.
 pub(super) struct Recorder<'a> {
-    device: &'a Device,
-    commands: vk::CommandBuffer,
+    pub(super) device: &'a Device,
+    pub(super) commands: vk::CommandBuffer,
 }
 
 impl<'a> Recorder<'a> {
@@ -56,20 +58,28 @@ impl<'a> Recorder<'a> {
     pub(super) fn steps(
         &self,
         case: &Case,
-        pipelines: &[Pipeline],
+        pipelines: &Pipelines,
         placement: &Placement,
         staging: vk::Buffer,
         kept: impl Fn(usize) -> Vec<(usize, usize)>,
     ) {
         let (storage, places) = (self.device.storage.buffer, &placement.buffers);
+        let mut transfers = Transfers::new(self, &pipelines.images, placement);
+        let rows = case.data.rows;
         for (number, step) in case.plan.steps.iter().enumerate() {
+            let mut run = |pipeline: usize, work: &dyn Fn(&Pipeline)| {
+                transfers.around(&case.plan.pipelines[pipeline], || work(&pipelines.all[pipeline]))
+            };
             match *step {
-                Step::Dispatch { pipeline, groups } => {
-                    self.dispatch(&pipelines[pipeline], groups.groups(case.data.rows))
+                Step::Dispatch { pipeline, groups } => run(pipeline, &|one| self.dispatch(one, groups.groups(rows))),
+                Step::Draw { pipeline } => run(pipeline, &|one| self.draw(one, Vertices::first(rows), placement)),
+                Step::DrawVertices { pipeline, vertices } => run(pipeline, &|one| self.draw(one, vertices, placement)),
+                Step::DrawMeshTasks { pipeline, groups } => {
+                    run(pipeline, &|one| self.draw_mesh_tasks(one, groups.groups(rows)))
                 }
-                Step::Draw { pipeline } => self.draw(&pipelines[pipeline], case.data.rows),
                 Step::Copy { from, to, offset } => {
-                    self.copy((storage, places[from].start), (storage, places[to].start + offset), places[from].len())
+                    self.copy((storage, places[from].start), (storage, places[to].start + offset), places[from].len());
+                    transfers.outdate(to);
                 }
                 Step::Check { .. } | Step::Compare { .. } => {
                     for (buffer, offset) in kept(number) {
@@ -106,44 +116,22 @@ impl<'a> Recorder<'a> {
         self.order_commands();
     }
 
-    fn draw(&self, pipeline: &Pipeline, vertices: u32) {
+    pub(super) fn bind(&self, pipeline: &Pipeline, point: vk::PipelineBindPoint) {
         let (raw, commands) = (&self.device.raw, &self.commands);
-        let pass = vk::RenderPassBeginInfo::default()
-            .render_pass(pipeline.render_pass)
-            .framebuffer(pipeline.framebuffer)
-            .render_area(RENDER_AREA);
-        self.bind(pipeline, vk::PipelineBindPoint::GRAPHICS);
-        // SAFETY: the bound pipeline was made for this render pass, and has no vertex input.
-        unsafe {
-            raw.cmd_begin_render_pass(*commands, &pass, vk::SubpassContents::INLINE);
-            raw.cmd_draw(*commands, vertices, 1, 0, 0);
-            raw.cmd_end_render_pass(*commands);
-        }
-        self.order_commands();
-    }
-
-    fn bind(&self, pipeline: &Pipeline, point: vk::PipelineBindPoint) {
-        let (raw, commands) = (&self.device.raw, &self.commands);
+        let (sets, offsets) = (&pipeline.descriptors.sets, &pipeline.descriptors.dynamic_offsets);
         // SAFETY: the sets and the push-constant range are those of the pipeline's own layout.
         unsafe {
             raw.cmd_bind_pipeline(*commands, point, pipeline.raw);
-            if !pipeline.sets.is_empty() {
-                raw.cmd_bind_descriptor_sets(
-                    *commands,
-                    point,
-                    pipeline.layout,
-                    0,
-                    &pipeline.sets,
-                    &pipeline.dynamic_offsets,
-                );
+            if !sets.is_empty() {
+                raw.cmd_bind_descriptor_sets(*commands, point, pipeline.layout, 0, sets, offsets);
             }
             if !pipeline.push_constants.is_empty() {
-                raw.cmd_push_constants(*commands, pipeline.layout, pipeline.stage, 0, &pipeline.push_constants);
+                raw.cmd_push_constants(*commands, pipeline.layout, pipeline.stages, 0, &pipeline.push_constants);
             }
         }
     }
 
-    fn order_commands(&self) {
+    pub(super) fn order_commands(&self) {
         self.barrier(
             vk::PipelineStageFlags::ALL_COMMANDS,
             vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE,

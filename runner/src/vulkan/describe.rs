@@ -1,12 +1,13 @@
 //! Turns a physical device into a [`DeviceInfo`], under the names that requirements use.
 
 use super::instance::Instance;
+use super::limits::limits;
 use super::version_of;
 use super::{cooperative, features, text};
 use ash::vk;
 use cts_gen_model::pipeline::Stage;
 use cts_gen_model::{DeviceInfo, Version};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 pub(super) const OLDEST_VULKAN: Version = Version(1, 1);
 
@@ -48,6 +49,10 @@ pub(super) fn describe(instance: &Instance, index: usize, physical: vk::Physical
     if device.vulkan >= Version(1, 3) || device.extensions.contains("VK_EXT_subgroup_size_control") {
         all = all.push_next(&mut sizes);
     }
+    let mut mesh = vk::PhysicalDeviceMeshShaderPropertiesEXT::default();
+    if device.extensions.contains("VK_EXT_mesh_shader") {
+        all = all.push_next(&mut mesh);
+    }
     // SAFETY: the chain holds only structs that the device's version or extensions define.
     unsafe { instance.raw.get_physical_device_properties2(physical, &mut all) };
 
@@ -60,7 +65,7 @@ pub(super) fn describe(instance: &Instance, index: usize, physical: vk::Physical
     device.properties.extend(subgroup_properties(&subgroup));
     device.properties.extend(subgroup_sizes(&sizes));
     device.properties.extend(offset_alignments(&core.limits));
-    device.limits = limits(&core.limits, subgroup.subgroup_size, &sizes);
+    device.limits = limits(&core.limits, subgroup.subgroup_size, &sizes, &mesh);
     device.set_patch_version(vk::api_version_patch(core.api_version));
     device.features = features::supported(&instance.raw, physical, &device);
     if device.extensions.contains("VK_KHR_cooperative_matrix") {
@@ -188,55 +193,11 @@ fn offset_alignments(limits: &vk::PhysicalDeviceLimits) -> impl Iterator<Item = 
     })
 }
 
-fn limits(
-    limits: &vk::PhysicalDeviceLimits,
-    subgroup_size: u32,
-    sizes: &vk::PhysicalDeviceSubgroupSizeControlProperties,
-) -> BTreeMap<String, u64> {
-    // A device without size control has one size.
-    let [least, most] =
-        [sizes.min_subgroup_size, sizes.max_subgroup_size].map(|size| if size == 0 { subgroup_size } else { size });
-    let subgroups = sizes.max_compute_workgroup_subgroups;
-    let (count, size) = (limits.max_compute_work_group_count, limits.max_compute_work_group_size);
-    let named = [
-        ("maxBoundDescriptorSets", limits.max_bound_descriptor_sets),
-        ("maxComputeSharedMemorySize", limits.max_compute_shared_memory_size),
-        ("maxComputeWorkGroupCount[0]", count[0]),
-        ("maxComputeWorkGroupCount[1]", count[1]),
-        ("maxComputeWorkGroupCount[2]", count[2]),
-        ("maxComputeWorkGroupInvocations", limits.max_compute_work_group_invocations),
-        ("maxComputeWorkGroupSize[0]", size[0]),
-        ("maxComputeWorkGroupSize[1]", size[1]),
-        ("maxComputeWorkGroupSize[2]", size[2]),
-        ("maxComputeWorkgroupSubgroups", subgroups),
-        ("maxComputeWorkgroupSubgroups * maxSubgroupSize", subgroups.saturating_mul(most)),
-        ("maxComputeWorkgroupSubgroups * minSubgroupSize", subgroups.saturating_mul(least)),
-        ("maxDescriptorSetStorageBuffersDynamic", limits.max_descriptor_set_storage_buffers_dynamic),
-        ("maxDescriptorSetUniformBuffersDynamic", limits.max_descriptor_set_uniform_buffers_dynamic),
-        ("maxPerStageDescriptorStorageBuffers", limits.max_per_stage_descriptor_storage_buffers),
-        ("maxPerStageDescriptorUniformBuffers", limits.max_per_stage_descriptor_uniform_buffers),
-        ("maxPushConstantsSize", limits.max_push_constants_size),
-        ("maxStorageBufferRange", limits.max_storage_buffer_range),
-        ("maxSubgroupSize", most),
-        ("maxTexelBufferElements", limits.max_texel_buffer_elements),
-        ("maxUniformBufferRange", limits.max_uniform_buffer_range),
-        ("minSubgroupSize", least),
-        ("subgroupSize", subgroup_size),
-    ];
-    named.into_iter().map(|(name, value)| (name.to_owned(), value.into())).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use cts_gen_model::Requirement;
     use cts_gen_model::registry::Registry;
-
-    #[test]
-    fn every_limit_that_a_case_can_need_is_reported() {
-        let reported = limits(&vk::PhysicalDeviceLimits::default(), 0, &Default::default());
-        assert_eq!(reported.keys().collect::<Vec<_>>(), Requirement::limit_names().collect::<Vec<_>>());
-    }
 
     #[test]
     fn every_subgroup_operation_in_the_registry_is_reported() {

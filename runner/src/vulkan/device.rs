@@ -25,6 +25,7 @@ pub(super) struct Device {
     subgroup_sizes: Vec<u32>,
     /// For a device that has addresses from the extension, and not from Vulkan 1.2.
     address_extension: Option<ash::khr::buffer_device_address::Device>,
+    pub(super) mesh_extension: Option<ash::ext::mesh_shader::Device>,
 }
 
 impl Device {
@@ -49,7 +50,9 @@ impl Device {
             (raw.get_device_queue(queue_family, 0), instance.get_physical_device_memory_properties(physical))
         };
         let has_extension = enabled.extensions.contains("VK_KHR_buffer_device_address");
+        let has_mesh = enabled.extensions.contains("VK_EXT_mesh_shader");
         let mut device = Self {
+            mesh_extension: has_mesh.then(|| ash::ext::mesh_shader::Device::new(instance, &raw)),
             address_extension: has_extension.then(|| ash::khr::buffer_device_address::Device::new(instance, &raw)),
             raw,
             enabled,

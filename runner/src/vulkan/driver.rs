@@ -2,9 +2,10 @@
 
 use super::choice::{Choice, listing};
 use super::device::Device;
+use super::formats::Formats;
 use super::instance::Instance;
-use super::pipeline::Pipeline;
-use super::{CallError, DeviceOptions, Unusable, commands, failed, texel};
+use super::pipeline::Pipelines;
+use super::{CallError, DeviceOptions, Unusable, commands, failed};
 use crate::execution::{Execution, Placement};
 use crate::float_environment;
 use ash::vk;
@@ -134,10 +135,11 @@ impl Driver {
     }
 
     pub(super) fn gate(&self, case: &Case) -> Result<Enabled, Vec<String>> {
-        if !self.can_draw && case.plan.steps.iter().any(|step| matches!(step, Step::Draw { .. })) {
+        if !self.can_draw && case.plan.steps.iter().any(Step::is_draw) {
             return Err(vec!["VK_QUEUE_GRAPHICS_BIT".to_owned()]);
         }
-        let formats = texel::missing_formats(&self.instance.raw, self.physical, &case.plan);
+        let formats =
+            Formats { instance: &self.instance.raw, physical: self.physical, info: self.info() }.missing(&case.plan);
         if !formats.is_empty() {
             return Err(formats);
         }
@@ -166,9 +168,8 @@ impl Driver {
         timed(copying, || placement.fill(device.staging.bytes(), case));
 
         enter(Phase::Compile);
-        let pipelines = case.plan.pipelines.iter().map(|plan| Pipeline::new(&device, case, plan, placement));
-        let pipelines = pipelines.collect::<Result<Vec<_>, _>>()?;
-        *compiling = pipelines.iter().map(|pipeline| pipeline.compiling).sum();
+        let pipelines = Pipelines::new(&device, case, placement)?;
+        *compiling = pipelines.all.iter().map(|pipeline| pipeline.compiling).sum();
 
         enter(Phase::Execute);
         commands::submit(&device, case, &pipelines, placement)?;

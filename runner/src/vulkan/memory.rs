@@ -51,6 +51,7 @@ impl Memory {
         }
         let mut usage =
             Usage::STORAGE_BUFFER | Usage::UNIFORM_BUFFER | Usage::STORAGE_TEXEL_BUFFER | Usage::UNIFORM_TEXEL_BUFFER;
+        usage |= Usage::VERTEX_BUFFER | Usage::INDEX_BUFFER;
         if has_address {
             usage |= Usage::SHADER_DEVICE_ADDRESS;
         }
@@ -71,15 +72,7 @@ impl Memory {
         self.buffer = self.create_buffer(device, size)?;
         // SAFETY: the buffer was just made on this device.
         let needs = unsafe { device.get_buffer_memory_requirements(self.buffer) };
-        let first_with = |properties| {
-            let mut offered = (0..).zip(types.memory_types_as_slice());
-            offered.find(|(index, one)| {
-                needs.memory_type_bits >> index & 1 == 1 && one.property_flags.contains(properties)
-            })
-        };
-        let (index, _) =
-            (preferences.into_iter().find_map(first_with))
-                .ok_or(failed("the search for a memory type")(vk::Result::ERROR_FEATURE_NOT_PRESENT))?;
+        let index = type_for(&needs, types, preferences)?;
         let mut info = vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index);
         // VUID-vkBindBufferMemory-bufferDeviceAddress-03339
         let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
@@ -140,4 +133,18 @@ impl Memory {
             device.free_memory(allocation, None);
         }
     }
+}
+
+/// The first memory type that suits a resource and has the first of `preferences` that any such type has.
+pub(super) fn type_for(
+    needs: &vk::MemoryRequirements,
+    types: &vk::PhysicalDeviceMemoryProperties,
+    preferences: [Property; 2],
+) -> Result<u32, CallError> {
+    let first_with = |properties| {
+        let mut offered = (0..).zip(types.memory_types_as_slice());
+        offered.find(|(index, one)| needs.memory_type_bits >> index & 1 == 1 && one.property_flags.contains(properties))
+    };
+    let index = preferences.into_iter().find_map(first_with).map(|(index, _)| index);
+    index.ok_or(failed("the search for a memory type")(vk::Result::ERROR_FEATURE_NOT_PRESENT))
 }

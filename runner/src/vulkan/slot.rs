@@ -6,7 +6,7 @@
 use super::commands::Recorder;
 use super::device::Device;
 use super::memory::Memory;
-use super::pipeline::Pipeline;
+use super::pipeline::Pipelines;
 use super::{CallError, failed};
 use crate::execution::Placement;
 use ash::vk;
@@ -33,7 +33,7 @@ impl<'a> Slot<'a> {
         device: &'a Device,
         queue: &'a Mutex<vk::Queue>,
         case: &Case,
-        pipelines: &'a [Pipeline],
+        pipelines: &'a Pipelines,
         placement: &'a Placement,
     ) -> Result<Self, CallError> {
         let two = vk::CommandBufferAllocateInfo::default().command_pool(device.command_pool).command_buffer_count(2);
@@ -56,7 +56,7 @@ impl<'a> Slot<'a> {
         Ok(slot)
     }
 
-    fn record(&self, device: &Device, case: &Case, pipelines: &[Pipeline]) -> Result<(), CallError> {
+    fn record(&self, device: &Device, case: &Case, pipelines: &Pipelines) -> Result<(), CallError> {
         let (staging, storage, places) = (self.staging.buffer, device.storage.buffer, &self.placement.buffers);
         let copy = |recorder: &Recorder, from, to, buffer: usize| {
             recorder.copy((from, places[buffer].start), (to, places[buffer].start), places[buffer].len())

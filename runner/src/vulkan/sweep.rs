@@ -2,7 +2,7 @@
 
 use super::chunks::{self, Halt};
 use super::driver::Driver;
-use super::pipeline::Pipeline;
+use super::pipeline::Pipelines;
 use super::slot::Slot;
 use crate::execution::Placement;
 use crate::float_environment;
@@ -60,8 +60,7 @@ impl Driver {
         device.reserve(0, placement.storage_bytes)?;
 
         enter(Phase::Compile);
-        let pipelines = case.plan.pipelines.iter().map(|plan| Pipeline::new(&device, case, plan, &placement));
-        let pipelines = pipelines.collect::<Result<Vec<_>, _>>()?;
+        let pipelines = Pipelines::new(&device, case, &placement)?;
 
         enter(Phase::Execute);
         let queue = Mutex::new(device.queue);

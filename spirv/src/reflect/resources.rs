@@ -54,6 +54,10 @@ impl ResourceKind {
             Descriptor::UniformBuffer(_) => Self::UniformBuffer,
             Descriptor::StorageTexelBuffer(_) => Self::StorageTexelBuffer,
             Descriptor::UniformTexelBuffer(_) => Self::UniformTexelBuffer,
+            Descriptor::StorageImage(_) => Self::StorageImage,
+            Descriptor::SampledImage(_) => Self::SampledImage,
+            Descriptor::CombinedImageSampler(..) => Self::CombinedImageSampler,
+            Descriptor::Sampler(_) => Self::Sampler,
         }
     }
 
