@@ -22,6 +22,31 @@ pub struct Environment {
     /// `None` while no device is known.
     #[doc(hidden)]
     pub subgroup_sizes: Option<Sizes>,
+    #[doc(hidden)]
+    pub sampling_bits: SamplingBits,
+}
+
+/// The bits of fraction that a device keeps of a texel coordinate, and of a level of detail.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SamplingBits {
+    pub texel: u32,
+    pub level: u32,
+}
+
+impl Default for SamplingBits {
+    /// What every device has (Vulkan, "Required Limits").
+    fn default() -> Self {
+        Self { texel: 4, level: 4 }
+    }
+}
+
+impl SamplingBits {
+    fn of_device(device: &DeviceInfo) -> Self {
+        let bits = |name: &str, least| device.limits.get(name).map_or(least, |bits| (*bits).min(24) as u32);
+        let least = Self::default();
+        Self { texel: bits("subTexelPrecisionBits", least.texel), level: bits("mipmapPrecisionBits", least.level) }
+    }
 }
 
 /// What becomes of an access past the range of a buffer's descriptor.
@@ -43,11 +68,12 @@ impl Environment {
         Self::default().with_features(requirements)
     }
 
-    /// The device's subgroup sizes, and the rules of the specification that its driver was written to.
+    /// The device's subgroup sizes and precision of sampling, and the rules of the specification that its driver was written to.
     #[doc(hidden)]
     pub fn of_driver(device: &DeviceInfo) -> Self {
         let predates_1_3_296 = device.patch_version().is_some_and(|patch| patch < 296);
-        Self { predates_1_3_296, subgroup_sizes: Sizes::of_device(device), ..Self::default() }
+        let (subgroup_sizes, sampling_bits) = (Sizes::of_device(device), SamplingBits::of_device(device));
+        Self { predates_1_3_296, subgroup_sizes, sampling_bits, ..Self::default() }
     }
 
     /// With the subgroup sizes that one pipeline may have.

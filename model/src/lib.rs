@@ -48,7 +48,7 @@ pub use allowed::Allowed;
 pub use case::FILL_BYTE;
 pub use column::Column;
 pub use device::{DeviceInfo, Enabled};
-pub use environment::{Environment, Robustness};
+pub use environment::{Environment, Robustness, SamplingBits};
 pub use outcome::{Phase, Status};
 pub use pipeline::{SubgroupSize, Subgroups};
 pub use random::Random;

@@ -24,7 +24,13 @@ pub enum Stage {
 impl Stage {
     /// The stages that a case can test.
     pub const RUNNABLE: &[Self] =
-        &[Self::Compute, Self::Vertex, Self::TessControl, Self::TessEval, Self::Geometry, Self::Fragment];
+        &[Self::Compute, Self::Vertex, Self::TessControl, Self::TessEval, Self::Geometry, Self::Fragment, Self::Task, Self::Mesh];
+
+    /// Whether it is launched in workgroups.
+    #[doc(hidden)]
+    pub fn has_workgroups(self) -> bool {
+        matches!(self, Self::Compute | Self::Task | Self::Mesh)
+    }
 
     /// As case files and emitted descriptions spell it.
     pub fn name(self) -> &'static str {

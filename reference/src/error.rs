@@ -1,5 +1,6 @@
 //! Why a module has no reference result. Messages name SPIR-V ids as `%12`.
 
+use cts_gen_model::pipeline::Stage;
 use cts_gen_spirv::opcode::Hazard;
 use rspirv::dr::Instruction;
 
@@ -62,6 +63,18 @@ impl Error {
     #[doc(hidden)]
     pub fn is_race(&self) -> bool {
         matches!(self, Self::OrderDependent(cause) if cause.starts_with(DATA_RACE))
+    }
+
+    /// What ends a message about a stage of a draw.
+    #[doc(hidden)]
+    pub fn stage_note(stage: Stage) -> String {
+        format!(", in the {} stage", stage.name())
+    }
+
+    pub(crate) fn in_stage(mut self, stage: Stage) -> Self {
+        let (Self::Invalid(text) | Self::Unknown(text) | Self::OrderDependent(text) | Self::Limit(text)) = &mut self;
+        *text += &Self::stage_note(stage);
+        self
     }
 
     pub(crate) fn unknown(instruction: &Instruction) -> Self {

@@ -4,7 +4,7 @@ use crate::context::Context;
 use crate::execution::{Bound, Buffer, Execution, Results};
 use crate::machine::{self, Evaluation, Invocations};
 use crate::value::{Leaf, Value};
-use crate::{Error, Undefined, ops};
+use crate::{Error, Undefined, draw, ops};
 use cts_gen_model::pipeline::Specialization;
 use cts_gen_model::{Allowed, Environment};
 use cts_gen_spirv::types::Type;
@@ -15,6 +15,8 @@ use spirv::{Op, Word};
 pub struct Evaluator<'m> {
     pub(crate) context: Context<'m>,
     undefined_constant: Option<Undefined>,
+    /// The other stages of its pipeline.
+    others: Vec<Context<'m>>,
 }
 
 impl<'m> Evaluator<'m> {
@@ -25,7 +27,7 @@ impl<'m> Evaluator<'m> {
         environment: &Environment,
     ) -> Result<Self, Error> {
         let shader = Shader::new(module, entry, specialization, environment)?;
-        let mut evaluator = Self { context: Context::new(shader, environment.clone())?, undefined_constant: None };
+        let mut evaluator = Self { context: Context::new(shader, environment.clone())?, undefined_constant: None, others: Vec::new() };
         for global in &module.ir.types_global_values {
             let Some(id) = global.result_id.filter(|_| !global.class.opcode.is_type()) else { continue };
             match evaluator.constant(id, global) {
@@ -39,6 +41,12 @@ impl<'m> Evaluator<'m> {
             }
         }
         Ok(evaluator)
+    }
+
+    /// With the other stages of its pipeline, which a draw runs in turn.
+    pub fn among(mut self, others: Vec<Self>) -> Self {
+        self.others = others.into_iter().map(|other| other.context).collect();
+        self
     }
 
     pub fn shader(&self) -> &Shader<'m> {
@@ -63,9 +71,13 @@ impl<'m> Evaluator<'m> {
 
     /// Runs the entry point on buffers that are bound as a pipeline binds them.
     pub fn execute(&self, execution: &Execution) -> Result<Results, Error> {
-        match machine::run(&self.context, execution)? {
-            (_, Some(built_in)) => Err(Error::Unknown(format!("the built-in {built_in:?}"))),
-            (results, None) => Ok(results),
+        if let Some(graphics) = &execution.graphics {
+            return draw::run(&self.others.iter().chain([&self.context]).collect::<Vec<_>>(), execution, graphics);
+        }
+        let finished = machine::run(&self.context, execution, None)?;
+        match finished.decisive {
+            Some(built_in) => Err(Error::Unknown(format!("the built-in {built_in:?}"))),
+            None => Ok(finished.results),
         }
     }
 
@@ -83,7 +95,7 @@ impl<'m> Evaluator<'m> {
             let size = layout.size(layout.length_for(values.len()));
             let is_written = resources.iter().any(|resource| resource.id == id && resource.written);
             let (name, bound) = (format!("%{id}"), Bound::Variable(id));
-            Ok(Buffer { name, layout, values, size, range: size, bound, address: None, is_written })
+            Ok(Buffer { name, layout, values, size, range: size, bound, address: None, is_written, picture: None })
         };
         let buffers = buffers.into_iter().map(buffer).collect::<Result<_, Error>>()?;
         Ok((Execution::new(invocations, buffers), variables))

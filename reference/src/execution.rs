@@ -4,10 +4,13 @@ use crate::machine::{Invocations, MAX_STEPS, Written};
 use crate::{Error, Evaluation, Undefined};
 use cts_gen_model::Extent;
 use cts_gen_model::case::{Case, Step};
+use cts_gen_model::graphics::{Graphics, Vertices};
+use cts_gen_model::image::{Image, Sampler, ViewKind};
 use cts_gen_model::layout::Layout;
 use cts_gen_model::observation::Seat;
 use cts_gen_model::pipeline::Binding;
 use cts_gen_model::subgroup::Member;
+use cts_gen_model::texel::TexelFormat;
 use spirv::Word;
 use std::collections::BTreeMap;
 
@@ -15,6 +18,10 @@ use std::collections::BTreeMap;
 pub struct Execution {
     pub invocations: Invocations,
     pub buffers: Vec<Buffer>,
+    /// Those that share a place are the elements of an array, in order.
+    pub samplers: Vec<(Bound, Sampler)>,
+    /// With it the invocations are those of the first stage, and the others follow.
+    pub graphics: Option<Graphics>,
     pub order: Order,
     pub seating: Seating,
     pub step_limit: u64,
@@ -38,6 +45,20 @@ pub struct Buffer {
     /// Its device address, if the shader may be given that.
     pub address: Option<u64>,
     pub is_written: bool,
+    pub picture: Option<Picture>,
+}
+
+/// How a descriptor or an attachment shows a buffer as texels. A texel buffer is a line.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Picture {
+    pub image: Image,
+    pub kind: ViewKind,
+}
+
+impl Picture {
+    pub fn line(format: TexelFormat, texels: u32) -> Self {
+        Self { image: Image { dimensions: 1, ..Image::plane(format, [texels, 1]) }, kind: ViewKind::Line }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,6 +125,8 @@ impl Execution {
         Self {
             invocations,
             buffers,
+            samplers: Vec::new(),
+            graphics: None,
             order: Order::Any,
             seating: Seating::Unknown,
             step_limit: MAX_STEPS,
@@ -115,11 +138,14 @@ impl Execution {
     pub fn of_case(case: &Case, most: u32) -> Result<Self, Error> {
         let (plan, all) = (&case.plan, case.data.rows);
         let (invocations, rows) = match plan.steps.first() {
-            Some(Step::Dispatch { groups: groups @ Extent::Rows { per_group }, .. }) => {
+            Some(Step::Dispatch { groups, .. } | Step::DrawMeshTasks { groups, .. }) if let Extent::Rows { per_group } = groups => {
                 let rows = all.min(most.saturating_add(*per_group) / per_group * per_group);
                 (Invocations::Workgroups(groups.groups(rows)), rows)
             }
-            Some(Step::Dispatch { groups, .. }) => (Invocations::Workgroups(groups.groups(all)), all),
+            Some(Step::Dispatch { groups, .. } | Step::DrawMeshTasks { groups, .. }) => (Invocations::Workgroups(groups.groups(all)), all),
+            Some(Step::DrawVertices { vertices, .. }) if *vertices == Vertices::first(vertices.count) => {
+                (Invocations::Rows(vertices.count), all)
+            }
             Some(Step::Draw { .. }) => (Invocations::Rows(all.min(most)), all.min(most)),
             _ => return Err(Error::Unknown("cases that run no shader".into())),
         };
@@ -129,7 +155,14 @@ impl Execution {
         };
         let buffers = (0..count).map(|index| buffer_of(case, index, rows)).collect::<Result<_, _>>()?;
         let order = if plan.record.is_some() { Order::Lockstep } else { Order::Any };
-        Ok(Self { order, seating, ..Self::new(invocations, buffers) })
+        let pipeline = &plan.pipelines[0];
+        let sampler = |Binding { set, binding, descriptor }: &Binding| {
+            Some((Bound::Descriptor { set: *set, binding: *binding }, *descriptor.sampler()?))
+        };
+        let samplers = pipeline.bindings.iter().filter_map(sampler).collect();
+        // The points of rows are judged as stores, even where they reach the buffer as an attachment.
+        let graphics = pipeline.graphics.clone().filter(|_| !matches!(plan.steps[0], Step::Draw { .. }));
+        Ok(Self { order, seating, samplers, graphics, ..Self::new(invocations, buffers) })
     }
 }
 
@@ -147,7 +180,15 @@ fn buffer_of(case: &Case, index: usize, rows: u32) -> Result<Buffer, Error> {
         None => Bound::Nowhere,
     };
     let (layout, mut size) = (own.layout.clone(), bytes.len());
-    if layout.length_in(size) == case.data.rows as usize && rows < case.data.rows {
+    let descriptor = binding.map(|binding| &binding.descriptor);
+    let picture = match (&own.image, descriptor.and_then(|descriptor| TexelFormat::named(descriptor.texel_format()?))) {
+        (Some(image), _) => {
+            let view = descriptor.and_then(|descriptor| descriptor.image_view());
+            Some(Picture { image: image.clone(), kind: view.map_or(ViewKind::Plane, |view| view.kind) })
+        }
+        (None, format) => format.map(|format| Picture::line(format, layout.length_in(size) as u32)),
+    };
+    if picture.is_none() && layout.length_in(size) == case.data.rows as usize && rows < case.data.rows {
         size = layout.size(rows as usize);
     }
     if layout.size(0) > size {
@@ -162,10 +203,26 @@ fn buffer_of(case: &Case, index: usize, rows: u32) -> Result<Buffer, Error> {
         bound,
         address: case.address(index),
         is_written: !own.read_only,
+        picture,
     })
 }
 
 impl Results {
+    /// Adds what another way of evaluating gives.
+    pub(crate) fn join(&mut self, more: Self) {
+        for (written, more) in self.buffers.iter_mut().flatten().zip(more.buffers.into_iter().flatten()) {
+            written.values = written.values.iter().zip(more.values.iter()).map(|(a, b)| a.union(&b)).collect();
+            written.stored.iter_mut().zip(more.stored).for_each(|(stored, too)| *stored |= too);
+        }
+        if more.undefined.keys().next().is_some_and(|first| self.undefined.keys().all(|known| first < known)) {
+            self.detail = more.detail;
+        }
+        for (invocation, undefined) in more.undefined {
+            self.undefined.entry(invocation).or_insert(undefined);
+        }
+        self.has_strayed |= more.has_strayed;
+    }
+
     /// `variables` has the variable of each buffer.
     pub(crate) fn by_variable(self, variables: Vec<Word>) -> Evaluation {
         let buffers = variables.into_iter().zip(self.buffers).filter_map(|(id, written)| Some((id, written?)));

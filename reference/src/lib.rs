@@ -5,10 +5,12 @@
 
 mod context;
 mod controls;
+mod draw;
 mod error;
 mod evaluator;
 #[doc(hidden)]
 pub mod execution;
+mod image;
 mod lift;
 mod machine;
 mod ops;

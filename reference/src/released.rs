@@ -179,7 +179,7 @@ impl<'m> Shader<'m> {
     pub fn evaluate(&self, invocations: Invocations, buffers: Vec<(Word, Vec<u64>)>) -> Result<Evaluation, Error> {
         let (mut execution, variables) = self.evaluator.by_variable(invocations, buffers)?;
         execution.step_limit = self.step_limit;
-        let (results, _) = crate::machine::run(&self.evaluator.context, &execution)?;
-        Ok(results.by_variable(variables))
+        let finished = crate::machine::run(&self.evaluator.context, &execution, None)?;
+        Ok(finished.results.by_variable(variables))
     }
 }

@@ -59,7 +59,7 @@ fn table(coverage: &Coverage, out: &mut impl Write) -> io::Result<()> {
     let names = name_column(rows.iter().map(|row| row.opcode.as_str()));
     writeln!(out, "{:names$}{}stages", "", WIDTHS.map(|(_, name)| format!("{name:6}")).concat())?;
     for row in &rows {
-        let stages = Stage::RUNNABLE.iter().zip("CVTEGF".chars());
+        let stages = Stage::RUNNABLE.iter().zip("CVTEGFKM".chars());
         let stages: String =
             stages.map(|(stage, letter)| if row.stages.contains(stage) { letter } else { '-' }).collect();
         writeln!(out, "{:names$}{}{stages}", row.opcode, WIDTHS.map(|(width, _)| cell(row, width)).concat())?;

@@ -13,7 +13,7 @@ use crate::value::{History, Leaf, Value};
 use cts_gen_model::layout::Field;
 use cts_gen_model::scalar::Scalar;
 use cts_gen_model::{Allowed, Column};
-use spirv::Word;
+use spirv::{MemorySemantics, StorageClass, Word};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -58,6 +58,10 @@ impl Machine<'_> {
     }
 
     pub(super) fn load(&mut self, pointer: Word, result: Option<Word>) -> Result<Value, Error> {
+        // An image or a sampler is the pointer to its descriptor.
+        if self.class_of(pointer) == Some(StorageClass::UniformConstant) {
+            return self.context.pointee(pointer)?.elements().map_or(self.get(pointer), |_| Err(Error::unknown(self.current)));
+        }
         if let Some(value) = self.load_input(pointer)? {
             return Ok(value);
         }
@@ -125,7 +129,8 @@ impl Machine<'_> {
         let Reach::Common { view, offsets } = reach else { return None };
         let place = self.views[*view].region;
         let region = &self.regions[place];
-        let needs_care = region.may_race && (self.orders.is_some() || self.hindsight.choices.has_any());
+        let is_special = || region.class == MemorySemantics::OUTPUT_MEMORY || self.has_helpers();
+        let needs_care = region.may_race && (self.orders.is_some() || self.hindsight.choices.has_any() || is_special());
         if needs_care || self.hindsight.strays.touches(place) {
             return None;
         }
@@ -252,6 +257,9 @@ impl Machine<'_> {
         manner: Manner,
         (mut value, history): (Allowed, History),
     ) -> Result<(), Error> {
+        if self.has_no_effect(lane, (spot, field), &value) {
+            return Ok(());
+        }
         let may_be_dropped = self.robustly_write(lane, spot, field);
         if !self.is_in_range(spot, field) {
             return Ok(());
@@ -263,6 +271,17 @@ impl Machine<'_> {
         }
         self.regions[place].write(&cells, value, history);
         Ok(())
+    }
+
+    /// Whether a store is a helper invocation's to a buffer, or repeats what another has given an output of the
+    /// workgroup, as the invocations of a patch commonly do with its levels.
+    fn has_no_effect(&self, lane: u32, (spot, field): (Spot, Field), value: &Allowed) -> bool {
+        let region = &self.regions[self.views[spot.view].region];
+        if region.class != MemorySemantics::OUTPUT_MEMORY {
+            return region.sharing == Sharing::Dispatch && self.is_helper(lane);
+        }
+        let cell = self.copy(region.sharing, lane as usize) * region.count + spot.place(field).offset;
+        self.is_in_range(spot, field) && !value.is_any() && *region.cells.get(cell) == *value
     }
 
     /// A store to a buffer that the module calls `NonWritable` is undefined.

@@ -78,7 +78,7 @@ fn is_move(opcode: Op) -> bool {
 impl Machine<'_> {
     pub(super) fn atomic(&mut self, instruction: &Instruction, row: &Row, ids: &[Word]) -> Result<Value, Error> {
         let (opcode, result) = (instruction.class.opcode, instruction.result_id);
-        if !self.is_compute() && !matches!(opcode, Op::AtomicLoad | Op::AtomicStore) {
+        if !self.runs_once() && !matches!(opcode, Op::AtomicLoad | Op::AtomicStore) {
             let cause = "a graphics stage may run more than once, and it updates memory atomically";
             return Err(Error::OrderDependent(cause.into()));
         }
@@ -107,7 +107,8 @@ impl Machine<'_> {
             let mut column = Column::with_capacity(active.len());
             for (index, &lane) in active.iter().enumerate() {
                 let operands = operands.iter().map(|value| value[place].at(index).into_owned());
-                let spot = reach.spot(index).filter(|spot| !manner.kind.writes() || self.may_write(index, *spot));
+                let spot = reach.spot(index).filter(|_| !self.is_helper(lane));
+                let spot = spot.filter(|spot| !manner.kind.writes() || self.may_write(index, *spot));
                 let recorded = self.recorded(lane, field.scalar);
                 column.push(match spot {
                     Some(spot) => self.in_lane(lane, (spot, field), manner, recorded, operands.collect())?,

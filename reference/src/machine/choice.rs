@@ -70,7 +70,7 @@ impl Choices {
         (way.made <= MAX_CHOICES).then(|| way.taken[way.made - 1].0.min(options - 1))
     }
 
-    fn has_chosen(&self, invocation: u32) -> bool {
+    pub fn has_chosen(&self, invocation: u32) -> bool {
         self.ways.get(&invocation).is_some_and(|way| way.made > 0)
     }
 

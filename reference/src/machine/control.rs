@@ -2,10 +2,12 @@
 //! lanes that part meet again at the merge block.
 
 use super::Machine;
+use super::stage::Life;
 use crate::Error;
 use crate::error::UNSURE_BRANCH;
 use crate::value::{Leaf, Value};
 use cts_gen_model::Allowed;
+use cts_gen_model::pipeline::Stage;
 use cts_gen_spirv::{Module, id_operands, literal};
 use rspirv::dr::{Block, Function, Instruction};
 use spirv::{Decoration, Op, Word};
@@ -46,7 +48,8 @@ impl<'a> Functions<'a> {
         for instruction in code.into_iter().rev() {
             let Some(id) = instruction.result_id else { continue };
             if non_uniform.contains(&id) || module.decoration(id, Decoration::NonUniform).is_some() {
-                non_uniform.extend(id_operands(instruction).take(1).chain([id]));
+                let sources = if instruction.class.opcode == Op::SampledImage { 2 } else { 1 };
+                non_uniform.extend(id_operands(instruction).take(sources).chain([id]));
             }
         }
         Self {
@@ -141,7 +144,15 @@ impl<'a> Machine<'a> {
             let block = body.blocks[position];
             self.rejoin(block, previous.replace(position) >= Some(position), &mut rejoining);
             let Some((terminator, instructions)) = block.instructions.split_last() else { continue };
-            instructions.iter().try_for_each(|instruction| self.execute(instruction, depth))?;
+            // A callee may terminate them all.
+            for instruction in instructions {
+                if !self.active.is_empty() {
+                    self.execute(instruction, depth)?;
+                }
+            }
+            if self.active.is_empty() {
+                continue;
+            }
             self.spend(self.active.len())?;
             for (label, lanes) in self.leave(terminator, result)? {
                 let position = body.positions[&label];
@@ -155,7 +166,10 @@ impl<'a> Machine<'a> {
                 }
             }
         }
-        self.active = callers;
+        self.active = match self.lives.contains(&Life::Terminated) {
+            true => callers.iter().copied().filter(|lane| self.lives[*lane as usize] != Life::Terminated).collect(),
+            false => callers,
+        };
         self.leave_call(rejoining);
         Ok(())
     }
@@ -171,6 +185,8 @@ impl<'a> Machine<'a> {
                 let value = self.get(ids[0])?;
                 result.map_or(Ok(()), |id| self.pass_on(id, value))?;
             }
+            Op::Kill | Op::TerminateInvocation => self.discard(Life::Terminated)?,
+            Op::EmitMeshTasksEXT => self.set_counts(&ids)?,
             Op::Unreachable => self.fault(vec![(None, "is reached")]),
             Op::Branch => drop(targets.insert(ids[0], self.active.to_vec())),
             opcode @ (Op::BranchConditional | Op::Switch) => {
@@ -220,12 +236,15 @@ impl<'a> Machine<'a> {
         let of_cases = cases.iter().filter(|(case, _)| selector.contains(**case)).map(|(_, label)| *label);
         let labels: BTreeSet<Word> =
             of_cases.chain(values.any(|one| !cases.contains_key(&one)).then_some(default)).collect();
+        let stage = self.context.shader.entry.stage();
         let choice = match labels.len() {
             1 => 0,
             // A record follows the one way that the device took.
             _ if self.orders.is_some() => return None,
             // One lane's way decides what the others get, and not every mix of ways is tried.
             _ if self.has_subgroup_operations() => return None,
+            // The way may decide how much is emitted.
+            _ if self.feed.is_some() && matches!(stage, Some(Stage::Geometry | Stage::Task | Stage::Mesh)) => return None,
             options => self.hindsight.choices.choose(self.first + lane, options, self.current)?,
         };
         labels.into_iter().nth(choice)

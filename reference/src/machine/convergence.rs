@@ -58,9 +58,9 @@ impl Machine<'_> {
 
     /// In a graphics stage, the code that writes the record has already diverged.
     pub(super) fn begin_together(&mut self) {
-        let (lanes, is_compute) = (self.lanes, self.is_compute());
+        let (lanes, has_workgroups) = (self.lanes, self.has_workgroups());
         if let Some(promises) = self.promises() {
-            promises.tokens = vec![if is_compute || promises.is_maximal() { AT_ENTRY } else { NO_PROMISE }; lanes];
+            promises.tokens = vec![if has_workgroups || promises.is_maximal() { AT_ENTRY } else { NO_PROMISE }; lanes];
         }
     }
 

@@ -2,6 +2,7 @@
 
 use super::Machine;
 use super::fence::Form;
+use super::stage::Life;
 use crate::context::Context;
 use crate::value::Value;
 use crate::{Error, ops};
@@ -23,7 +24,13 @@ impl<'a> Machine<'a> {
         self.spend(self.active.len() * leaves)?;
         let value = match instruction.class.opcode {
             Op::Nop | Op::Line | Op::NoLine | Op::SelectionMerge | Op::LoopMerge | Op::Phi => return Ok(()),
-            Op::EmitVertex | Op::EndPrimitive => return Ok(()),
+            opcode @ (Op::EmitVertex | Op::EndPrimitive) => {
+                self.emit(opcode);
+                return Ok(());
+            }
+            Op::SetMeshOutputsEXT => return self.set_counts(&ids),
+            Op::DemoteToHelperInvocation => return self.discard(Life::Helper),
+            Op::IsHelperInvocationEXT => self.helpers(),
             Op::MemoryBarrier => {
                 self.fence(Form::Memory, ids[0], self.semantics(ids[1]), self.active.clone());
                 return Ok(());
@@ -59,6 +66,9 @@ impl<'a> Machine<'a> {
             Op::ArrayLength => self.array_length(ids[0])?,
             Op::CooperativeMatrixLengthKHR => self.matrix_length(instruction)?,
             _ if let Some(row) = row_of(Domain::Memory) => self.atomic(instruction, row, &ids)?,
+            _ if row_of(Domain::Image).is_some() => self.on_images(instruction, &ids, leaves)?,
+            _ if row_of(Domain::Derivative).is_some() => self.derivative(instruction, ids[0])?,
+            _ if row_of(Domain::Subgroup).is_some() && self.feed.is_some() => self.within_quads(instruction, &ids)?,
             _ if row_of(Domain::Subgroup).is_some() => self.across_lanes(instruction, &ids)?,
             _ if row_of(Domain::CooperativeMatrix).is_some() => self.on_matrices(instruction, &ids)?,
             _ => {

@@ -3,8 +3,8 @@
 use super::Machine;
 use super::moment::Breadth;
 use super::race::Stamp;
-use super::region::Sharing;
 use crate::Error;
+use cts_gen_model::pipeline::Stage;
 use spirv::{MemorySemantics as Semantics, Word};
 use std::rc::Rc;
 
@@ -96,15 +96,20 @@ impl Machine<'_> {
     /// Lanes move in step already, so a barrier only has to be uniform, and to order accesses.
     pub(super) fn barrier(&mut self, ids: &[Word]) -> Result<(), Error> {
         match self.breadth(ids[0]) {
-            Breadth::Workgroup if self.is_compute() => {}
+            Breadth::Workgroup if self.has_workgroups() => {}
             Breadth::Subgroup if self.subgroups.is_some() => return self.subgroup_barrier(ids),
             _ => {
                 return Err(Error::Unknown(
-                    "barriers other than those of a subgroup, or of a compute shader's workgroup".into(),
+                    "barriers other than those of a subgroup, of a workgroup, or of a drawn patch".into(),
                 ));
             }
         }
         self.fence(Form::Control(Breadth::Workgroup), ids[1], self.semantics(ids[2]), self.active.clone());
+        // SPIR-V, OpControlBarrier: in this stage it "also implicitly synchronizes the Output Storage Class".
+        if self.context.shader.entry.stage() == Some(Stage::TessControl) {
+            let semantics = BOTH | Semantics::OUTPUT_MEMORY | Semantics::MAKE_AVAILABLE | Semantics::MAKE_VISIBLE;
+            self.fence(Form::Control(Breadth::Workgroup), ids[0], semantics, self.active.clone());
+        }
         let (group_size, active, mut start) = (self.group_size(), self.active.clone(), 0);
         for lanes in active.chunk_by(|a, b| *a as usize / group_size == *b as usize / group_size) {
             if lanes.len() < group_size {
@@ -132,10 +137,7 @@ impl Machine<'_> {
     pub(super) fn way(&self, region: usize, from: u32, to: u32) -> Way<'_> {
         let start = self.fences.partition_point(|fence| fence.time <= from);
         let end = self.fences.partition_point(|fence| fence.time <= to).max(start);
-        let class = match self.regions[region].sharing {
-            Sharing::Workgroup => Semantics::WORKGROUP_MEMORY,
-            _ => Semantics::UNIFORM_MEMORY,
-        };
+        let class = self.regions[region].class;
         let (rest, is_vulkan) = (&self.fences[start..end], self.has_vulkan_memory_model);
         Way { rest, class, first: self.who(0), atomic: None, is_vulkan, apart: Breadth::Workgroup }
     }
@@ -146,10 +148,10 @@ impl Machine<'_> {
         let subgroup = |who: u32| Some(self.subgroups.as_ref()?.seats[who as usize - 1].subgroup);
         match () {
             () if one == other => Breadth::Invocation,
-            () if subgroup(one).is_some_and(|own| Some(own) == subgroup(other)) && self.is_compute() => {
+            () if subgroup(one).is_some_and(|own| Some(own) == subgroup(other)) && self.has_workgroups() => {
                 Breadth::Subgroup
             }
-            () if group(one) == group(other) && self.is_compute() => Breadth::Workgroup,
+            () if group(one) == group(other) && self.has_workgroups() => Breadth::Workgroup,
             () => Breadth::Device,
         }
     }

@@ -7,11 +7,12 @@ use super::region::{Region, Sharing};
 use crate::Error;
 use crate::execution::{Bound, Buffer};
 use crate::value::{Leaf, Value};
+use cts_gen_model::image::Sampler;
 use cts_gen_model::layout::Layout;
 use cts_gen_model::{Allowed, Column, FILL_BYTE};
 use cts_gen_spirv::{Resource, ResourceKind, id_operands};
 use rspirv::dr::Instruction;
-use spirv::{Decoration, StorageClass, Word};
+use spirv::{Decoration, MemorySemantics, StorageClass, Word};
 
 /// The most cells of one variable across a batch.
 const MAX_CELLS: usize = 1 << 24;
@@ -42,13 +43,19 @@ impl Machine<'_> {
     /// The regions come in the order of the buffers.
     pub(super) fn bind(&mut self, buffers: &[Buffer]) -> Result<(), Error> {
         for resource in self.context.shader.resources() {
-            let own: Vec<usize> = (0..buffers.len()).filter(|index| serves(&buffers[*index], &resource)).collect();
-            if own.is_empty() || resource.descriptors().is_some_and(|count| count > own.len()) {
+            let own: Vec<usize> = (0..buffers.len()).filter(|index| is_at(buffers[*index].bound, &resource)).collect();
+            let samplers = self.execution.samplers.iter().filter(|(bound, _)| is_at(*bound, &resource));
+            let samplers: Vec<Sampler> = samplers.map(|(_, sampler)| *sampler).collect();
+            // A sampler has a view, but no memory.
+            let own = if resource.kind == ResourceKind::Sampler { vec![buffers.len(); samplers.len()] } else { own };
+            let is_of_kind = |index: &usize| buffers.get(*index).is_none_or(|one| one.picture.is_none() == resource.kind.is_block());
+            if own.is_empty() || !own.iter().all(is_of_kind) || resource.descriptors().is_some_and(|count| count > own.len()) {
                 return Err(Error::Unknown(format!("what %{} holds", resource.id)));
             }
             self.registers[resource.id as usize] = Some(vec![Leaf::exact(to_start_of(self.views.len()))]);
+            self.samplers.extend((self.views.len()..).zip(samplers));
             for &region in &own {
-                let range = if self.is_explicit { buffers[region].range } else { buffers[region].values.len() };
+                let range = buffers.get(region).map_or(0, |one| if self.has_bytes(one) { one.range } else { one.values.len() });
                 let descriptor = Some(resource.kind).filter(|kind| *kind != ResourceKind::PushConstants);
                 self.views.push(View { descriptor, siblings: own.len(), ..self.view(resource.id, region, range) });
             }
@@ -68,12 +75,21 @@ impl Machine<'_> {
             let count = buffer.values.len();
             let mut region =
                 Region::new(buffer.name.clone(), Sharing::Dispatch, count, Column::Exact(buffer.values.clone()));
-            region.map = self.is_explicit.then(|| CellMap::new(&buffer.layout, count));
+            region.map = self.has_bytes(buffer).then(|| CellMap::new(&buffer.layout, count));
             region.may_race = buffer.is_written;
             region.padding = Allowed::Exact(FILL_BYTE.into());
+            if buffer.picture.is_some() {
+                region.class = MemorySemantics::IMAGE_MEMORY;
+            }
             self.regions.push(region);
         }
+        self.regions.push(Region::new("the samplers".into(), Sharing::Dispatch, 0, Column::with_capacity(0)));
         Ok(())
+    }
+
+    /// Whether offsets into it count bytes, and not cells.
+    fn has_bytes(&self, buffer: &Buffer) -> bool {
+        self.is_explicit || buffer.picture.is_some()
     }
 
     fn view(&self, variable: Word, region: usize, range: usize) -> View {
@@ -100,14 +116,14 @@ impl Machine<'_> {
         }
     }
 
-    /// Gives a new batch its own Input, Output, Private and Workgroup variables.
+    /// Gives a new batch its own variables, but for those of functions.
     pub(super) fn reset_memory(&mut self) -> Result<(), Error> {
         let (context, functions) = (self.context, self.functions);
         let blocks = context.shader.workgroup_blocks();
         let used = context.shader.variables().filter(|id| functions.is_used(*id) && !blocks.contains(id));
         for declaration in used.filter_map(|id| context.module.global(id)) {
-            use StorageClass::{Input, Output, Private, Workgroup};
-            if let Some((Input | Output | Private | Workgroup, _)) =
+            use StorageClass::{Input, Output, Private, TaskPayloadWorkgroupEXT, Workgroup};
+            if let Some((Input | Output | Private | Workgroup | TaskPayloadWorkgroupEXT, _)) =
                 declaration.result_type.and_then(|id| context.module.pointer(id))
             {
                 self.declare(declaration)?;
@@ -157,7 +173,8 @@ impl Machine<'_> {
         let scalars = self.context.declared(pointee)?.scalars();
         if class == StorageClass::Input {
             let mut region = Region::new(format!("%{id}"), Sharing::Invocation, 0, Column::with_capacity(0));
-            let (value, unmodelled) = self.input(id, &scalars);
+            let fed = self.feed.and_then(|feed| feed.inputs.get(&id));
+            let (value, unmodelled) = fed.map_or_else(|| self.input(id, &scalars), |value| (value.clone(), None));
             (region.input, region.unmodelled) = (Some(value), unmodelled);
             self.install(&[id], region, scalars.len());
             return Ok(());
@@ -167,8 +184,22 @@ impl Machine<'_> {
             Some(value) => value.iter().map(|leaf| leaf.at(0).into_owned()).collect(),
             None => scalars.iter().map(|scalar| self.unwritten(scalar.mask())).collect(),
         };
-        let sharing = if class == StorageClass::Workgroup { Sharing::Workgroup } else { Sharing::Invocation };
-        let region = self.filled(id, sharing, initial)?;
+        let sharing = match class {
+            StorageClass::Workgroup | StorageClass::TaskPayloadWorkgroupEXT => Sharing::Workgroup,
+            StorageClass::Output if self.has_workgroups() => Sharing::Workgroup,
+            _ => Sharing::Invocation,
+        };
+        let mut region = self.filled(id, sharing, initial)?;
+        match (class, sharing, self.feed) {
+            (StorageClass::Output, Sharing::Workgroup, _) => region.class = MemorySemantics::OUTPUT_MEMORY,
+            (StorageClass::TaskPayloadWorkgroupEXT, _, Some(feed)) if !feed.payloads.is_empty() => {
+                let padded = |payload: &Vec<Allowed>| {
+                    payload.clone().into_iter().chain(std::iter::repeat(Allowed::Any)).take(scalars.len())
+                };
+                region.cells = feed.payloads.iter().flat_map(padded).collect();
+            }
+            _ => {}
+        }
         self.install(&[id], region, scalars.len());
         Ok(())
     }
@@ -198,9 +229,9 @@ impl Machine<'_> {
     }
 }
 
-fn serves(buffer: &Buffer, resource: &Resource) -> bool {
+fn is_at(bound: Bound, resource: &Resource) -> bool {
     let is_pushed = resource.kind == ResourceKind::PushConstants;
-    match buffer.bound {
+    match bound {
         Bound::Descriptor { set, binding } => !is_pushed && (set, binding) == (resource.set, resource.binding),
         Bound::PushConstants => is_pushed,
         Bound::Variable(id) => id == resource.id,

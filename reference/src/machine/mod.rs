@@ -11,6 +11,7 @@ mod convergence;
 mod execute;
 mod expression;
 mod fence;
+mod image;
 mod matrix;
 mod memory;
 mod message;
@@ -18,15 +19,19 @@ mod moment;
 mod order;
 mod passes;
 mod pointer;
+mod quad;
 mod race;
 mod reach;
 mod region;
 mod robust;
+mod sample;
+mod stage;
 mod subgroup;
 mod trail;
 
-pub(crate) use passes::run;
+pub(crate) use passes::{Finished, run};
 pub use region::Written;
+pub(crate) use stage::{Feed, Fragment, Variables, Yield};
 
 use crate::context::Context;
 use crate::execution::{Execution, Order, Results};
@@ -36,6 +41,7 @@ use crate::value::{Leaf, Value};
 use crate::{Error, Undefined, ops};
 use control::Functions;
 use cts_gen_model::Allowed;
+use cts_gen_model::image::Sampler;
 use cts_gen_model::layout::Field;
 use cts_gen_model::pipeline::Stage;
 use cts_gen_model::scalar::Scalar;
@@ -47,7 +53,8 @@ use passes::{Hindsight, Pass};
 use region::Region;
 use robust::StrayStores;
 use rspirv::dr::{Instruction, Operand};
-use spirv::{BuiltIn, MemoryModel, Op, Word};
+use spirv::{BuiltIn, ExecutionMode, MemoryModel, Op, Word};
+use stage::Life;
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 use subgroup::Subgroups;
@@ -56,7 +63,7 @@ use trail::{Step, Trail};
 /// Lanes in a batch: enough to hide the cost of decoding, and few enough to stay in cache.
 const BATCH_LANES: usize = 2048;
 pub const MAX_INVOCATIONS: u64 = 1 << 24;
-/// Where the order of atomics shows, all invocations are one batch.
+/// In a draw, and where the order of atomics shows, all invocations are one batch.
 const MAX_ORDERED_INVOCATIONS: u64 = 1 << 17;
 /// The most work in one evaluation. A step is one scalar of one instruction in one invocation.
 pub const MAX_STEPS: u64 = 1 << 28;
@@ -84,6 +91,8 @@ struct Machine<'a> {
     context: &'a Context<'a>,
     functions: &'a Functions<'a>,
     execution: &'a Execution,
+    /// `None` unless this is a stage of a draw.
+    feed: Option<&'a Feed>,
     hindsight: &'a mut Hindsight,
     is_lenient: bool,
     /// Buffers have offsets and strides. Only a module that the validator has not seen lacks them.
@@ -101,11 +110,17 @@ struct Machine<'a> {
     active: Rc<[u32]>,
     current: &'a Instruction,
     registers: Vec<Option<Value>>,
+    /// By lane.
+    lives: Vec<Life>,
+    /// Of a stage of a draw.
+    yields: Vec<Yield>,
 
     regions: Vec<Region>,
     views: Vec<View>,
     /// The view of each variable that is not a resource.
     slots: HashMap<Word, usize>,
+    /// By view.
+    samplers: HashMap<usize, Sampler>,
     /// Each device address of a buffer, with its view.
     addresses: Vec<(u64, usize)>,
     /// By pointer, what has been worked out from the types.
@@ -141,16 +156,20 @@ impl<'a> Machine<'a> {
     fn new(
         context: &'a Context<'a>,
         functions: &'a Functions<'a>,
-        execution: &'a Execution,
+        (execution, feed): (&'a Execution, Option<&'a Feed>),
         hindsight: &'a mut Hindsight,
     ) -> Result<Self, Error> {
         let module = context.module;
         let (local_size, groups) = match execution.invocations {
+            // A patch is a workgroup, as far as its outputs and its barriers go.
+            Invocations::Workgroups(groups) if context.shader.entry.stage() == Some(Stage::TessControl) => {
+                ([context.shader.mode_number(ExecutionMode::OutputVertices).unwrap_or(1).max(1), 1, 1], groups)
+            }
             Invocations::Workgroups(groups) => (context.shader.local_size()?, groups),
             Invocations::Rows(rows) => ([1; 3], [rows, 1, 1]),
         };
         let total = local_size.iter().chain(&groups).fold(1u64, |total, side| total.saturating_mul((*side).into()));
-        let most = if matches!(execution.order, Order::Any) { MAX_INVOCATIONS } else { MAX_ORDERED_INVOCATIONS };
+        let most = if matches!(execution.order, Order::Any) && feed.is_none() { MAX_INVOCATIONS } else { MAX_ORDERED_INVOCATIONS };
         if total > most {
             return Err(Error::Limit(format!("{total} invocations are past the limit of {most}")));
         }
@@ -169,6 +188,7 @@ impl<'a> Machine<'a> {
             context,
             functions,
             execution,
+            feed,
             hindsight,
             is_lenient: execution.is_lenient,
             is_explicit: module.has_offsets(),
@@ -182,9 +202,12 @@ impl<'a> Machine<'a> {
             active: Rc::new([]),
             current: start,
             registers,
+            lives: Vec::new(),
+            yields: Vec::new(),
             regions: Vec::new(),
             views: Vec::new(),
             slots: HashMap::new(),
+            samplers: HashMap::new(),
             addresses: Vec::new(),
             chains: HashMap::new(),
             shapes: HashMap::new(),
@@ -216,7 +239,7 @@ impl<'a> Machine<'a> {
             }
         }
         // In a graphics stage, any rows may share a subgroup.
-        let is_one_batch = self.orders.is_some() || self.subgroups.is_some() && !self.is_compute();
+        let is_one_batch = self.orders.is_some() || self.feed.is_some() || self.subgroups.is_some() && !self.has_workgroups();
         let batch = if is_one_batch { self.invocations.max(1) } else { BATCH_LANES };
         let batch = batch.next_multiple_of(self.group_size());
         for first in (0..self.invocations).step_by(batch) {
@@ -243,15 +266,20 @@ impl<'a> Machine<'a> {
             steps: self.steps,
             has_strayed: self.has_strayed,
         };
-        Ok(Pass { results, unmodelled: self.unmodelled, race })
+        Ok(Pass { results, yields: self.yields, unmodelled: self.unmodelled, race })
     }
 
     fn group_size(&self) -> usize {
         self.local_size.iter().map(|side| *side as usize).product()
     }
 
-    fn is_compute(&self) -> bool {
-        self.context.shader.entry.stage() == Some(Stage::Compute)
+    fn has_workgroups(&self) -> bool {
+        self.runs_once() || matches!(self.execution.invocations, Invocations::Workgroups(_))
+    }
+
+    /// Any other stage may run an invocation again.
+    fn runs_once(&self) -> bool {
+        self.context.shader.entry.stage().is_some_and(Stage::has_workgroups)
     }
 
     fn has_subgroup_operations(&self) -> bool {
@@ -266,10 +294,13 @@ impl<'a> Machine<'a> {
         self.active = (0..self.lanes as u32).collect();
         (self.fences, self.barriers) = (Vec::new(), vec![0; self.lanes / size]);
         self.sums.retain(|(region, _), _| *region < self.execution.buffers.len());
+        self.begin_stage();
         self.reset_memory()?;
         self.begin_together();
+        let is_of_workgroup =
+            |any: &Instruction| [Op::ControlBarrier, Op::SetMeshOutputsEXT, Op::EmitMeshTasksEXT].contains(&any.class.opcode);
         let takes_turns =
-            self.is_lenient && size > 1 && module.code().all(|any| any.class.opcode != Op::ControlBarrier);
+            self.is_lenient && size > 1 && !module.has_derivatives() && module.code().all(|any| !is_of_workgroup(any));
         let turns = if takes_turns { 2 } else { 1 };
         for turn in 0..turns {
             if takes_turns {
@@ -279,6 +310,7 @@ impl<'a> Machine<'a> {
                 self.call(self.context.shader.entry.function, Vec::new(), None, 0)?;
             }
         }
+        self.end_stage();
         Ok(())
     }
 

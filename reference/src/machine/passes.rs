@@ -5,7 +5,7 @@ use super::matrix::Mapping;
 use super::message::Messages;
 use super::region::Written;
 use super::robust::Strays;
-use super::{Functions, Machine};
+use super::{Feed, Functions, Machine, Yield};
 use crate::Error;
 use crate::context::Context;
 use crate::error::is_unsure;
@@ -29,17 +29,26 @@ pub(super) struct Hindsight {
 /// What one pass, or several together, have given.
 pub(super) struct Pass {
     pub results: Results,
+    pub yields: Vec<Yield>,
     /// The first built-in that was loaded, and whose value is not known here.
     pub unmodelled: Option<BuiltIn>,
     /// It may go away once the messages have been handed over.
     pub race: Option<Error>,
 }
 
-/// Also gives the built-in that is not modelled, if the evaluation hangs on one.
-pub(crate) fn run(context: &Context, execution: &Execution) -> Result<(Results, Option<BuiltIn>), Error> {
-    let (mut results, unmodelled) = run_with(Mapping::Runs, context, execution)?;
+pub(crate) struct Finished {
+    pub results: Results,
+    /// Of a stage of a draw.
+    pub yields: Vec<Yield>,
+    /// The built-in that is not modelled, if the evaluation hangs on one.
+    pub decisive: Option<BuiltIn>,
+}
+
+pub(crate) fn run(context: &Context, execution: &Execution, feed: Option<&Feed>) -> Result<Finished, Error> {
+    let mut finished = run_with(Mapping::Runs, context, (execution, feed))?;
+    let results = &mut finished.results;
     if context.module.has_cooperative_matrices() && !matches!(execution.seating, Seating::Unknown) {
-        let (other, _) = run_with(Mapping::Doubled, context, execution)?;
+        let other = run_with(Mapping::Doubled, context, (execution, feed))?.results;
         for (own, other) in results.buffers.iter_mut().flatten().zip(other.buffers.iter().flatten()) {
             // Two mappings do not show which other values a third would change.
             if !own.values.iter().zip(other.values.iter()).all(|(a, b)| a.is_subset_of(&b) && b.is_subset_of(&a)) {
@@ -50,17 +59,17 @@ pub(crate) fn run(context: &Context, execution: &Execution) -> Result<(Results, 
             (results.undefined, results.detail) = (other.undefined, other.detail);
         }
     }
-    Ok((results, unmodelled))
+    Ok(finished)
 }
 
-fn run_with(mapping: Mapping, context: &Context, execution: &Execution) -> Result<(Results, Option<BuiltIn>), Error> {
+fn run_with(mapping: Mapping, context: &Context, work: (&Execution, Option<&Feed>)) -> Result<Finished, Error> {
     let (functions, mut hindsight) = (Functions::of(context.module), Hindsight { mapping, ..Hindsight::default() });
     for _ in 0..MAX_ROUNDS {
         let known = (hindsight.choices.count, hindsight.strays.clone(), hindsight.messages.clone());
-        let mut all = Machine::new(context, &functions, execution, &mut hindsight)?.run()?;
+        let mut all = Machine::new(context, &functions, work, &mut hindsight)?.run()?;
         let mut ways = 1;
         while hindsight.choices.advance() && ways < MAX_WAYS {
-            all.join(Machine::new(context, &functions, execution, &mut hindsight)?.run()?);
+            all.join(Machine::new(context, &functions, work, &mut hindsight)?.run()?);
             ways += 1;
         }
         hindsight.choices.restart();
@@ -73,22 +82,12 @@ fn run_with(mapping: Mapping, context: &Context, execution: &Execution) -> Resul
 
 impl Pass {
     fn join(&mut self, other: Self) {
-        let (own, more) = (&mut self.results, other.results);
-        for (written, more) in own.buffers.iter_mut().flatten().zip(more.buffers.into_iter().flatten()) {
-            written.values = written.values.iter().zip(more.values.iter()).map(|(a, b)| a.union(&b)).collect();
-            written.stored.iter_mut().zip(more.stored).for_each(|(stored, too)| *stored |= too);
-        }
-        if more.undefined.keys().next().is_some_and(|first| own.undefined.keys().all(|known| first < known)) {
-            own.detail = more.detail;
-        }
-        for (invocation, undefined) in more.undefined {
-            own.undefined.entry(invocation).or_insert(undefined);
-        }
-        own.has_strayed |= more.has_strayed;
+        self.results.join(other.results);
+        self.yields.iter_mut().zip(other.yields).for_each(|(own, more)| own.join(more));
         self.unmodelled = self.unmodelled.or(other.unmodelled);
     }
 
-    fn finish(mut self, hindsight: Hindsight) -> Result<(Results, Option<BuiltIn>), Error> {
+    fn finish(mut self, hindsight: Hindsight) -> Result<Finished, Error> {
         let results = &mut self.results;
         if let Some(race) = self.race.filter(|_| results.unexplained.is_none()) {
             return Err(race);
@@ -105,7 +104,7 @@ impl Pass {
             }
         }
         let decisive = self.unmodelled.filter(|_| hangs_on_the_unknown(results));
-        Ok((self.results, decisive))
+        Ok(Finished { results: self.results, yields: self.yields, decisive })
     }
 }
 

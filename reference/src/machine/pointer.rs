@@ -106,12 +106,11 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// VUID-RuntimeSpirv-UniformBufferArrayNonUniformIndexing-10134 and 10136.
+    /// VUID-RuntimeSpirv-UniformBufferArrayNonUniformIndexing-10134 and its neighbours.
     fn may_differ(&self, chain: &Instruction, index: Word, array: &Leaf) -> bool {
-        let capability = match array.bits_at(0).and_then(|first| self.view_at(first)?.descriptor) {
-            Some(ResourceKind::UniformBuffer) => Capability::UniformBufferArrayNonUniformIndexing,
-            _ => Capability::StorageBufferArrayNonUniformIndexing,
-        };
+        let kind = array.bits_at(0).and_then(|first| self.view_at(first)?.descriptor);
+        let name = kind.unwrap_or(ResourceKind::StorageBuffer).array_name();
+        let Ok(capability) = format!("{name}ArrayNonUniformIndexing").parse::<Capability>() else { return false };
         let mut declared = self.context.module.ir.capabilities.iter();
         // Older releases of glslang decorate only the index of an atomic's pointer.
         let is_decorated = [chain.result_id, Some(index)].into_iter().any(|id| self.functions.leads_to_non_uniform(id));
@@ -120,7 +119,7 @@ impl Machine<'_> {
 
     /// VUID-RuntimeSpirv-None-10148 and 10149. A subgroup may be any part of a workgroup or a draw.
     fn require_uniform(&mut self, index: &Leaf) {
-        let group_size = if self.is_compute() { self.group_size() } else { self.lanes };
+        let group_size = if self.has_workgroups() { self.group_size() } else { self.lanes };
         let (active, mut start) = (self.active.clone(), 0);
         for lanes in active.chunk_by(|a, b| *a as usize / group_size == *b as usize / group_size) {
             let group = start..start + lanes.len();

@@ -103,7 +103,7 @@ impl Machine<'_> {
         if first.reference != second.reference {
             return Err(self.race(region, earlier, later));
         }
-        if !self.is_compute() && !first.manner.kind.writes() {
+        if !self.runs_once() && !first.manner.kind.writes() && self.regions[region].sharing == Sharing::Dispatch {
             let cause = format!("a graphics stage may run more than once, and it overwrites what it read of {name}");
             return Err(Error::OrderDependent(cause));
         }
@@ -131,7 +131,7 @@ impl Machine<'_> {
         let describe = |stamp: Stamp| {
             let place = self.context.module.describe(self.moments[stamp.moment as usize].instruction);
             let (number, size) = ((stamp.who - 1) as usize, self.group_size());
-            match self.is_compute() {
+            match self.has_workgroups() {
                 true => format!("{place} in invocation {} of workgroup {}", number % size, number / size),
                 false => format!("{place} in row {number}"),
             }
@@ -148,7 +148,7 @@ impl Machine<'_> {
                 "; nothing in a shader orders a descriptor's accesses with an address's"
             }
             [one, other] if one != other => "; variables that share memory must all be decorated Aliased",
-            _ if !self.is_compute() || !is_private => "",
+            _ if !self.has_workgroups() || !is_private => "",
             _ if self.has_vulkan_memory_model => "; barriers order only accesses that have NonPrivatePointer",
             _ if region.sharing == Sharing::Dispatch => "; barriers order only buffers that are Coherent",
             _ => "",

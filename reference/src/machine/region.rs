@@ -6,7 +6,7 @@ use crate::value::{History, Value};
 use cts_gen_model::layout::Field;
 use cts_gen_model::{Allowed, Column};
 use smallvec::SmallVec;
-use spirv::BuiltIn;
+use spirv::{BuiltIn, MemorySemantics};
 use std::collections::{BTreeMap, HashMap};
 
 #[derive(Clone, Debug)]
@@ -34,6 +34,8 @@ pub(super) struct Region {
     /// As a message calls it.
     pub name: String,
     pub sharing: Sharing,
+    /// The storage class that a barrier must name to order its accesses.
+    pub class: MemorySemantics,
     /// `None` for memory with no explicit layout, where an offset counts cells and not bytes.
     pub map: Option<CellMap>,
     /// The cells of one copy. Copies for each workgroup or lane follow one another, and byte cells come last.
@@ -72,6 +74,10 @@ impl Region {
         Self {
             name,
             sharing,
+            class: match sharing {
+                Sharing::Workgroup => MemorySemantics::WORKGROUP_MEMORY,
+                _ => MemorySemantics::UNIFORM_MEMORY,
+            },
             map: None,
             count,
             cells,

@@ -51,7 +51,7 @@ impl Machine<'_> {
         match self.class_of(pointer) {
             Some(StorageBuffer | Uniform | PushConstant) => self.is_explicit,
             Some(Workgroup) => self.has_workgroup_blocks,
-            class => class == Some(PhysicalStorageBuffer),
+            class => matches!(class, Some(PhysicalStorageBuffer | Image)),
         }
     }
 
@@ -87,17 +87,16 @@ impl Machine<'_> {
         }
         let pointee = module.type_of(ids[0]).and_then(|id| module.pointer(id)).map_or(0, |(_, pointee)| pointee);
         let mut walk = Walk { at: pointee, trail: self.trail(ids[0]), counts_bytes: self.counts_bytes(ids[0]) };
-        let has_descriptors =
-            matches!(self.class_of(ids[0]), Some(StorageClass::StorageBuffer | StorageClass::Uniform));
+        let class = self.class_of(ids[0]);
         for &index in indices {
-            steps.push(self.step(&mut walk, index, has_descriptors)?);
+            steps.push(self.step(&mut walk, index, class)?);
         }
         let steps: Rc<[Step]> = steps.into();
         self.chains.insert(id, (steps.clone(), walk.trail));
         Ok(steps)
     }
 
-    fn step(&self, walk: &mut Walk, index: Word, has_descriptors: bool) -> Result<Step, Error> {
+    fn step(&self, walk: &mut Walk, index: Word, class: Option<StorageClass>) -> Result<Step, Error> {
         let (module, whole) = (self.context.module, self.context.declared(walk.at)?);
         let parts: Vec<Word> = module.global(walk.at).into_iter().flat_map(id_operands).collect();
         if let Type::Struct(structure) = whole {
@@ -115,7 +114,8 @@ impl Machine<'_> {
         }
         let (element, length) = whole.elements().ok_or_else(|| Error::Invalid("a scalar has no parts".into()))?;
         walk.at = parts[0];
-        if has_descriptors && module.is_block(walk.at) {
+        let is_buffer = matches!(class, Some(StorageClass::StorageBuffer | StorageClass::Uniform)) && module.is_block(walk.at);
+        if is_buffer || class == Some(StorageClass::UniformConstant) {
             return Ok(Step { index, before: 0, stride: ONE_VIEW, bound: Bound::Descriptors });
         }
         let stride = if walk.counts_bytes { walk.stride_in(whole)? } else { element.leaves() };

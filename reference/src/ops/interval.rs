@@ -8,7 +8,7 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 const TINY: f64 = 1e-280;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Interval {
+pub(crate) struct Interval {
     pub low: f64,
     pub high: f64,
 }

@@ -29,6 +29,7 @@ pub(crate) use addends::Addends;
 pub(crate) use contraction::Expression;
 pub(crate) use exact::add as float_add;
 pub(crate) use glsl::min_max as float_min_max;
+pub(crate) use interval::Interval;
 pub(crate) use multiply_add::multiply_add;
 pub(crate) use subgroup::{Tangle, apply_across};
 
@@ -98,7 +99,7 @@ pub(crate) fn apply(
         }
         Domain::Float => operation.follow(expression),
         Domain::AnyType => operation.composite()?,
-        Domain::Memory | Domain::Subgroup | Domain::CooperativeMatrix => None,
+        Domain::Memory | Domain::Subgroup | Domain::CooperativeMatrix | Domain::Image | Domain::Derivative => None,
     };
     Ok((value.ok_or_else(|| unknown(context.module, instruction))?, operation.faults))
 }

@@ -1,5 +1,6 @@
 //! The capabilities and extensions that a fragment's types, decorations, stages, memory model and float modes need.
 
+use super::images::{self, NEVER};
 use super::sections::Sections;
 use super::subgroups;
 use crate::text::Instruction;
@@ -10,8 +11,6 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 const NARROW: [(u8, u32, &str); 4] = [(1, 8, "Int8"), (2, 16, "Int16"), (4, 16, "Float16"), (8, 16, "BFloat16TypeKHR")];
 /// Marks a struct or an array.
 const AGGREGATE: u8 = 16;
-/// The version from which an extension is core, if there is none.
-const NEVER: Version = Version(u8::MAX, 0);
 
 /// `OpCapability` and `OpExtension` instructions. The sections must be in order.
 pub fn needed(sections: &Sections, version: Version) -> String {
@@ -28,6 +27,10 @@ pub fn needed(sections: &Sections, version: Version) -> String {
             capabilities.insert("VulkanMemoryModel".into());
             extensions.insert(("SPV_KHR_vulkan_memory_model", Version(1, 5)));
         }
+    }
+    for (capability, extension, core) in images::needed(sections) {
+        capabilities.extend((!capability.is_empty()).then(|| capability.to_owned()));
+        extensions.extend((!extension.is_empty()).then_some((extension, core)));
     }
     let mut bfloat16 = HashSet::new();
     for instruction in sections.iter() {

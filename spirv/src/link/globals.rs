@@ -76,6 +76,7 @@ fn merge_types<'a>(sections: &mut Sections<'a>, ordered: impl Iterator<Item = In
     let decorated: HashSet<String> = sections.annotations.iter().flat_map(Instruction::ids).map(Into::into).collect();
     let is_unique = |opcode: &str, id: &str| match opcode.strip_prefix("OpType") {
         Some("Void" | "Bool" | "Int" | "Float" | "Vector" | "Matrix" | "Function") => true,
+        Some("Image" | "Sampler" | "SampledImage") => true,
         // Pointers may repeat, so that each can have an `ArrayStride` of its own.
         Some("Pointer") => !decorated.contains(id),
         _ => false,

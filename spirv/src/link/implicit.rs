@@ -1,5 +1,6 @@
 //! Ids that declare themselves by their names.
 
+use super::images;
 use crate::types::Numeric;
 use cts_gen_model::float::FloatFormat;
 use cts_gen_model::scalar::Scalar;
@@ -56,7 +57,7 @@ impl<'a> BakedUse<'a> {
     }
 }
 
-const INPUTS: [(&str, &str); 18] = [
+const INPUTS: [(&str, &str); 23] = [
     ("GlobalInvocationId", "v3u32"),
     ("LocalInvocationId", "v3u32"),
     ("WorkgroupId", "v3u32"),
@@ -65,6 +66,11 @@ const INPUTS: [(&str, &str); 18] = [
     ("VertexIndex", "u32"),
     ("InstanceIndex", "u32"),
     ("PrimitiveId", "u32"),
+    ("InvocationId", "u32"),
+    ("PatchVertices", "u32"),
+    ("TessCoord", "v3f32"),
+    ("FragCoord", "v4f32"),
+    ("FrontFacing", "bool"),
     ("HelperInvocation", "bool"),
     ("SubgroupSize", "u32"),
     ("SubgroupLocalInvocationId", "u32"),
@@ -76,8 +82,8 @@ const INPUTS: [(&str, &str); 18] = [
     ("SubgroupLeMask", "v4u32"),
     ("SubgroupLtMask", "v4u32"),
 ];
-const OUTPUTS: [(&str, &str); 4] =
-    [("Position", "v4f32"), ("PointSize", "f32"), ("TessLevelOuter", "arr4_f32"), ("TessLevelInner", "arr2_f32")];
+const OUTPUTS: [(&str, &str); 5] =
+    [("Position", "v4f32"), ("PointSize", "f32"), ("TessLevelOuter", "arr4_f32"), ("TessLevelInner", "arr2_f32"), ("FragDepth", "f32")];
 
 /// The instructions that declare `%id`, if its name says what it is.
 pub fn declare(id: &str, baked: &Baked) -> Result<Option<String>, String> {
@@ -101,7 +107,13 @@ pub fn declare(id: &str, baked: &Baked) -> Result<Option<String>, String> {
         ("true", "") => "OpConstantTrue %bool".into(),
         ("false", "") => "OpConstantFalse %bool".into(),
         ("glsl", "") => "OpExtInstImport \"GLSL.std.450\"".into(),
+        ("sampler", "") => "OpTypeSampler".into(),
         (_, "") => return Ok(None),
+        ("sampled", image) if image.starts_with("image_") => format!("OpTypeSampledImage %{image}"),
+        ("image", rest) => match images::image_type(rest) {
+            Some(definition) => definition,
+            None => return Ok(None),
+        },
         ("null", of) => format!("OpConstantNull %{of}"),
         ("undef", of) => format!("OpUndef %{of}"),
         ("struct", members) => format!("OpTypeStruct{}", ids(members)),

@@ -5,6 +5,7 @@
 
 mod capabilities;
 mod globals;
+mod images;
 mod implicit;
 mod sections;
 mod subgroups;
@@ -41,12 +42,25 @@ pub fn blame_memory_model(error: Error, assembly: &str) -> Error {
 
 /// The module's text. `baked` gives the values of the constants that the case supplies.
 pub fn link(fragment: &str, version: Version, baked: &Baked) -> Result<String> {
+    link_beside(fragment, version, baked, &[])
+}
+
+/// A variable of another stage of the pipeline.
+pub struct Neighbour {
+    /// With its `%`.
+    pub id: String,
+    pub set: u32,
+    pub binding: u32,
+}
+
+/// The same, where a resource has the binding of the neighbour with its id, and no other's.
+pub fn link_beside(fragment: &str, version: Version, baked: &Baked, neighbours: &[Neighbour]) -> Result<String> {
     let mut sections = Sections::default();
     sections.add_all(text::parse(fragment).into_iter().map(with_real_opcode));
     declare_implicit(&mut sections, baked)?;
     settle_memory_model(&mut sections)?;
     globals::order(&mut sections);
-    bind_buffers(&mut sections);
+    bind_resources(&mut sections, neighbours);
     subgroups::flatten_built_ins(&mut sections);
     list_interface(&mut sections, version);
     let needed = capabilities::needed(&sections, version);
@@ -106,23 +120,29 @@ fn declare_implicit(sections: &mut Sections, baked: &Baked) -> Result<()> {
     Ok(())
 }
 
-/// A buffer is in set 0 unless it says otherwise. Those without a binding take the free ones of their set, in order.
-fn bind_buffers(sections: &mut Sections) {
+/// A resource is in set 0 unless it says otherwise. Those without a binding take the free ones of their set, in order.
+fn bind_resources(sections: &mut Sections, neighbours: &[Neighbour]) {
     let (sets, bindings) = (sections.decorated("DescriptorSet"), sections.decorated("Binding"));
     let set_of = |id: &str| sets.get(id).copied().unwrap_or("0");
-    let mut taken: HashSet<(&str, String)> = HashSet::new();
+    let mut taken: HashSet<(String, String)> =
+        neighbours.iter().map(|other| (other.set.to_string(), other.binding.to_string())).collect();
     for (id, _) in sections.variables() {
-        taken.extend(bindings.get(id).map(|binding| (set_of(id), binding.to_string())));
+        taken.extend(bindings.get(id).map(|binding| (set_of(id).to_owned(), binding.to_string())));
     }
     let mut next: HashMap<&str, u32> = HashMap::new();
     let mut added = String::new();
-    for (id, _) in sections.variables().filter(|(_, class)| matches!(*class, "StorageBuffer" | "Uniform")) {
+    for (id, _) in sections.variables().filter(|(_, class)| matches!(*class, "StorageBuffer" | "Uniform" | "UniformConstant")) {
         if !sets.contains_key(id) {
             added += &format!("OpDecorate {id} DescriptorSet 0\n");
         }
-        if !bindings.contains_key(id) {
+        if bindings.contains_key(id) {
+            continue;
+        }
+        if let Some(same) = neighbours.iter().find(|other| other.id == id) {
+            added += &format!("OpDecorate {id} Binding {}\n", same.binding);
+        } else {
             let free = next.entry(set_of(id)).or_default();
-            while !taken.insert((set_of(id), free.to_string())) {
+            while !taken.insert((set_of(id).to_owned(), free.to_string())) {
                 *free += 1;
             }
             added += &format!("OpDecorate {id} Binding {free}\n");
@@ -139,4 +159,10 @@ fn list_interface(sections: &mut Sections, version: Version) {
     for entry in sections.entry_points.iter_mut().filter(|entry| entry.operands.len() == 3) {
         entry.operands.extend(interface.iter().map(|id| id.clone().into()));
     }
+}
+
+/// The least version of SPIR-V that a fragment's stage has.
+pub fn least_version(assembly: &str) -> Version {
+    let has_mesh = text::tokens(assembly).any(|range| ["MeshEXT", "TaskEXT", "PerPrimitiveEXT"].contains(&&assembly[range]));
+    if has_mesh { Version(1, 4) } else { Version(1, 0) }
 }

@@ -67,6 +67,14 @@ pub enum Family {
     Reduction,
     Quad,
     CooperativeMatrix,
+    /// It joins an image and a sampler, or parts them.
+    ImageHandle,
+    /// It reaches one texel by its integer coordinates.
+    Texel,
+    /// Gathers too.
+    Sample,
+    ImageQuery,
+    Derivative,
 }
 
 /// What a family works on.
@@ -79,6 +87,8 @@ pub enum Domain {
     Memory,
     Subgroup,
     CooperativeMatrix,
+    Image,
+    Derivative,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -163,6 +173,8 @@ impl Family {
             Atomic => Domain::Memory,
             Vote | Ballot | Shuffle | Reduction | Quad => Domain::Subgroup,
             CooperativeMatrix => Domain::CooperativeMatrix,
+            ImageHandle | Texel | Sample | ImageQuery => Domain::Image,
+            Derivative => Domain::Derivative,
         }
     }
 }

@@ -75,6 +75,7 @@ impl Declarations {
             Op::TypeRuntimeArray => self.array(module, id, ids[0], None),
             Op::TypeStruct => self.structure(module, id, &ids),
             Op::TypePointer | Op::TypeUntypedPointerKHR => Some(Type::Pointer),
+            Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage => Some(Type::Pointer),
             _ => None,
         };
         let declared = known.unwrap_or(Type::Opaque(Opaque { opcode, stored_as: None }));

@@ -2,7 +2,7 @@
 
 use super::Shader;
 use crate::Error;
-use crate::module::id_operands;
+use crate::module::{Module, id_operands};
 use crate::opcode::Family;
 use crate::types::{Footprint, MAX_LEAVES, Rules, Type};
 use cts_gen_model::layout::Layout;
@@ -65,6 +65,22 @@ impl ResourceKind {
         matches!(self, Self::StorageBuffer | Self::StorageTexelBuffer | Self::StorageImage)
     }
 
+    pub fn has_sampler(self) -> bool {
+        matches!(self, Self::Sampler | Self::CombinedImageSampler)
+    }
+
+    pub fn is_texel_buffer(self) -> bool {
+        matches!(self, Self::StorageTexelBuffer | Self::UniformTexelBuffer)
+    }
+
+    /// As the names of the features and capabilities for arrays of descriptors have it.
+    pub fn array_name(self) -> String {
+        match self {
+            Self::Sampler | Self::CombinedImageSampler => "SampledImage".into(),
+            _ => format!("{self:?}"),
+        }
+    }
+
     /// Whether its variable is a block of values.
     pub fn is_block(self) -> bool {
         matches!(self, Self::PushConstants | Self::StorageBuffer | Self::UniformBuffer)
@@ -112,15 +128,20 @@ impl Resource {
         }
     }
 
-    /// What it is, unless it is blocks of numbers and device addresses.
-    pub fn beyond_buffers(&self) -> Option<String> {
-        let is_known = self.kind.is_block() && self.of.as_ref().is_some_and(|of| !of.has_opaque());
-        self.beyond_numbers().filter(|_| !is_known)
+    /// What it is, unless a case can supply it: blocks of numbers and device addresses, images and samplers.
+    pub fn beyond_cases(&self, module: &Module) -> Option<String> {
+        match module.image_type_of(self.id) {
+            Some(image) if image.is_multisampled => Some("a multisampled image".into()),
+            Some(image) if image.view_kind().is_some() => None,
+            _ if self.kind == ResourceKind::Sampler => None,
+            _ if self.kind.is_block() && self.of.as_ref().is_some_and(|of| !of.has_opaque()) => None,
+            _ => self.beyond_numbers(),
+        }
     }
 
     /// Where the values of a block lie. Any other resource has none.
     pub fn layout(&self) -> Result<Layout, Error> {
-        let block = match &self.of {
+        let block = match self.of.as_ref().filter(|_| self.kind.is_block()) {
             Some(Type::Array(descriptors)) => &descriptors.element,
             Some(block) => block,
             None => return Ok(Layout::default()),
@@ -159,14 +180,19 @@ impl Shader<'_> {
         let non_writable = is_decorated(id, Decoration::NonWritable) || no_member_is_writable;
         let number = |decoration| module.decoration_number(id, decoration).unwrap_or(0);
         let is_typed = module.global(id)?.class.opcode == Op::Variable;
+        let writes = |(any, _): &(&Instruction, _)| matches!(any.class.opcode, Op::ImageWrite | Op::ImageTexelPointer);
+        let written = match kind {
+            // Of a pointer that goes through a call or a phi, only the decoration can tell.
+            _ if kind.is_block() => written && !non_writable,
+            _ => kind.is_storage() && self.accesses_to(id).iter().any(writes),
+        };
         Some(Resource {
             id,
             kind,
             set: number(Decoration::DescriptorSet),
             binding: number(Decoration::Binding),
             of: pointee.filter(|_| is_typed).and_then(|pointee| self.declared(pointee)).cloned(),
-            // Of a pointer that goes through a call or a phi, only the decoration can tell.
-            written: written && !(non_writable && kind.is_block()),
+            written,
             non_writable,
         })
     }
@@ -181,7 +207,7 @@ impl Shader<'_> {
     }
 
     /// Vulkan, "Shader Resource and Descriptor Type Correspondence".
-    fn opaque_kind(&self, declaration: &Instruction) -> ResourceKind {
+    pub(crate) fn opaque_kind(&self, declaration: &Instruction) -> ResourceKind {
         match (declaration.class.opcode, &declaration.operands[..]) {
             (Op::TypeImage, [_, Operand::Dim(dim), _, _, _, Operand::LiteralBit32(sampled), ..]) => {
                 match (dim, *sampled == STORAGE_IMAGE) {

@@ -62,6 +62,12 @@ impl<'m> Shader<'m> {
         self.declarations.constants.get(id)?.first()?.bits()
     }
 
+    /// The first operand of an execution mode.
+    pub fn mode_number(&self, wanted: ExecutionMode) -> Option<u32> {
+        let (_, operands) = self.module.execution_modes(&self.entry).find(|(mode, _)| *mode == wanted)?;
+        Some(literal(operands.first()?)? as u32)
+    }
+
     /// The workgroup size. A `WorkgroupSize` constant overrides both execution modes.
     pub fn local_size(&self) -> Result<[u32; 3], Error> {
         let is_size = |id: &Word| {

@@ -1,8 +1,8 @@
 //! Features that depend on an instruction's types, storage class or scope.
 
 use super::Needs;
-use crate::Shader;
 use crate::opcode::Family;
+use crate::{ResourceKind, Shader};
 use cts_gen_model::Requirement;
 use cts_gen_model::scalar::Scalar;
 use rspirv::dr::{Instruction, Operand};
@@ -37,17 +37,29 @@ fn descriptor_indexing(shader: &Shader, chain: &Instruction) -> Option<Requireme
     }
     let [base, index] = [0, 1].map(|place| chain.operands.get(place).and_then(Operand::id_ref_any));
     let (class, pointee) = module.pointer(module.type_of(base?)?)?;
-    let block = module.block_of(base?).filter(|block| *block != pointee && module.is_block(*block))?;
-    let is_uniform = class == StorageClass::Uniform && module.decoration(block, Decoration::BufferBlock).is_none();
-    let kind = if is_uniform { "Uniform" } else { "Storage" };
-    module.global(index?).is_none().then(|| Requirement::Feature(format!("shader{kind}BufferArrayDynamicIndexing")))
+    let element = module.block_of(base?).filter(|element| *element != pointee)?;
+    let kind = match class {
+        StorageClass::UniformConstant => shader.opaque_kind(module.global(element)?),
+        _ if !module.is_block(element) || [StorageClass::Input, StorageClass::Output].contains(&class) => return None,
+        StorageClass::Uniform if module.decoration(element, Decoration::BufferBlock).is_none() => {
+            ResourceKind::UniformBuffer
+        }
+        _ => ResourceKind::StorageBuffer,
+    };
+    let is_known = ![ResourceKind::AccelerationStructure, ResourceKind::Other].contains(&kind);
+    let feature = format!("shader{}ArrayDynamicIndexing", kind.array_name());
+    (is_known && module.global(index?).is_none()).then_some(Requirement::Feature(feature))
 }
 
 /// VUID-RuntimeSpirv-None-06278 to 06287, and 06335 to 06339.
 fn atomic(shader: &Shader, instruction: &Instruction) -> Option<Requirement> {
     let module = shader.module;
     let (class, pointee) = module.pointer(module.type_of(instruction.operands.first()?.id_ref_any()?)?)?;
-    let memory = if class == StorageClass::Workgroup { "Shared" } else { "Buffer" };
+    let memory = match class {
+        StorageClass::Workgroup | StorageClass::TaskPayloadWorkgroupEXT => "Shared",
+        StorageClass::Image => "Image",
+        _ => "Buffer",
+    };
     let operation = match instruction.class.opcode {
         Op::AtomicFAddEXT => "AtomicAdd",
         Op::AtomicFMinEXT | Op::AtomicFMaxEXT => "AtomicMinMax",

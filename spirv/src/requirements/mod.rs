@@ -2,6 +2,7 @@
 
 mod float_controls;
 mod instructions;
+mod stages;
 mod subgroups;
 
 pub use subgroups::of_pipeline;
@@ -105,6 +106,7 @@ pub fn of_shader(shader: &Shader, resources: &[Resource], needs: &mut Needs) -> 
         needs.extend(Requirement::limit("maxComputeWorkGroupInvocations", size.iter().product()));
         needs.extend(Requirement::limit("maxComputeSharedMemorySize", shader.workgroup_bytes()));
     }
+    stages::add(shader, stage, needs)?;
     float_controls::add(shader, needs);
     instructions::add(shader, needs);
     subgroups::add(shader, needs);

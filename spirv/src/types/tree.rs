@@ -14,7 +14,8 @@ pub enum Type {
     Numeric(Numeric),
     Array(Arc<Array>),
     Struct(Arc<Struct>),
-    /// One leaf of 64 bits. [`Module::pointer`](crate::Module::pointer) knows what it points to.
+    /// One leaf of 64 bits. [`Module::pointer`](crate::Module::pointer) knows what it points to. An image or a
+    /// sampler is one too, which points to its descriptor.
     Pointer,
     Opaque(Opaque),
 }
@@ -43,7 +44,7 @@ pub struct Member {
     pub is_row_major: bool,
 }
 
-/// A type whose values have no model here, such as an image or an 8-bit float.
+/// A type whose values have no model here, such as a ray query or an 8-bit float.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Opaque {
     pub opcode: Op,

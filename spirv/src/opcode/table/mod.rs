@@ -1,6 +1,7 @@
 //! The rows. The fuzzer draws from a family in this order, so a change of order changes the programs of every seed.
 
 mod float;
+mod image;
 mod integer;
 mod other;
 mod subgroup;
@@ -24,7 +25,7 @@ struct Table {
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
     let mut rows =
-        [integer::rows(), other::composites(), float::rows(), other::atomics(), subgroup::rows(), subgroup::matrices()]
+        [integer::rows(), other::composites(), float::rows(), other::atomics(), subgroup::rows(), subgroup::matrices(), image::rows()]
             .concat();
     let places: HashMap<Opcode, usize> = rows.iter().enumerate().map(|(place, row)| (row.opcode, place)).collect();
     for row in rows.clone() {
