@@ -10,7 +10,7 @@ use cts_gen_model::{Environment, Extent};
 use cts_gen_reference::execution::{Execution, Results};
 use cts_gen_reference::{Error, Evaluator, Invocations, MAX_STEPS};
 use cts_gen_spirv::text::Names;
-use cts_gen_spirv::{Module, Resource, record};
+use cts_gen_spirv::{Module, record};
 use std::cell::LazyCell;
 
 /// The rows that are tried first. They hold the edges, and catch most mutants.
@@ -135,7 +135,7 @@ impl Judge<'_> {
         let entry = entry.ok_or_else(|| Error::Invalid("the entry point is missing".into()))?;
         let specialization = if is_specialized { &tested.specialization[..] } else { &[] };
         let evaluator = Evaluator::new(module, entry, specialization, &self.environment)?;
-        if let Some(what) = evaluator.shader().resources().iter().find_map(Resource::beyond_buffers) {
+        if let Some(what) = evaluator.shader().resources().iter().find_map(|resource| resource.beyond_cases(module)) {
             return Err(Error::Unknown(what));
         }
         // A record is read whole.

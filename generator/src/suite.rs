@@ -8,19 +8,21 @@ use crate::expand::family::{Family, Outline, Point};
 use crate::expand::names::TakenNames;
 use crate::expand::scope::{Scope, has_tera};
 use crate::inputs::recipe::CaseKeys;
+use crate::inputs::stage::OtherStage;
 use crate::inputs::values::Sets;
 use crate::lint::{self, Stages};
 use crate::plan::{Assembled, Interface, stated_version};
 use crate::read::files::{CaseFile, Library};
 use crate::read::keys::{FileSpec, Keys};
 use crate::read::yaml::Entry;
-use crate::render::companions::Companions;
+use crate::render::companions::{self, Companions};
 use crate::render::shaders::{Shader, Shaders};
 use crate::render::templates::{self, Finder, Request, Template};
-use crate::render::{Rendered, render};
+use crate::render::{Rendered, render, stages};
 use cts_gen_input::lookalike::Lookalike;
 use cts_gen_input::{Error, Result, limits};
 use cts_gen_model::Environment;
+use cts_gen_model::pipeline::Stage;
 use serde::{Deserialize, Serialize};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::path::PathBuf;
@@ -80,6 +82,14 @@ struct Parsed {
 impl Parsed {
     fn shader(&self, family: &Family, scope: &Scope) -> Result<Option<Shader>> {
         Shader::of(&family.keys, scope, &self.folder, stated_version(&family.keys, scope)?)
+    }
+
+    fn shaders_of_stages(&self, family: &Family, scope: &Scope) -> Result<Vec<Shader>> {
+        Shader::of_stages(&family.keys, scope, &self.folder, stated_version(&family.keys, scope)?)
+    }
+
+    fn all_shaders(&self, family: &Family, scope: &Scope) -> Result<Vec<Shader>> {
+        Ok(self.shader(family, scope)?.into_iter().chain(self.shaders_of_stages(family, scope)?).collect())
     }
 }
 
@@ -202,7 +212,7 @@ impl Suite {
         }
         let (parsed, family) = self.family(source)?;
         let is_chosen_by_tera = family.keys.get("template").is_some_and(|node| node.text().is_ok_and(has_tera));
-        let needs_scope = is_chosen_by_tera || family.keys.get("shader").is_some();
+        let needs_scope = is_chosen_by_tera || ["shader", "stages"].iter().any(|key| family.keys.get(key).is_some());
         let scope = if needs_scope { family.scope(self.tera(), &source.point)? } else { Scope::new(self.tera()) };
         let template = self.template(parsed, family, &scope)?;
         // The others only choose the points and name them.
@@ -210,7 +220,7 @@ impl Suite {
         let keys: Vec<_> = family.keys.all().iter().filter(shaping).collect();
         let values = family.values(&source.point).map(|(axis, one)| (&axis.name, one.value.to_string(), &one.vars));
         let own = hash((keys, values.collect::<Vec<_>>(), template.fingerprint, parsed.sets_fingerprint));
-        Ok(parsed.shader(family, &scope)?.map_or(own, |shader| hash((own, shader.fingerprint()))))
+        Ok(parsed.all_shaders(family, &scope)?.iter().fold(own, |own, shader| hash((own, shader.fingerprint()))))
     }
 
     fn template(&self, parsed: &Parsed, family: &Family, scope: &Scope) -> Result<Arc<Template>> {
@@ -221,23 +231,34 @@ impl Suite {
     /// Each stage takes what the ones before it gave, and calls none of them.
     fn plan_point(&self, name: &str, point: &Point, parsed: &Parsed, family: &Family) -> Result<Planned> {
         let tera = self.tera();
-        let scope = family.scope(tera, point)?;
-        let case = CaseKeys { keys: &family.keys, scope: &scope, sets: &parsed.sets };
+        let scopes = stages::scopes(&family.keys, &family.scope(tera, point)?)?;
+        let scope = &scopes[0];
+        let case = CaseKeys { keys: &family.keys, scope, sets: &parsed.sets };
 
-        let template = self.template(parsed, family, &scope)?;
-        let Rendered { text, checks } = render(family, &template, &scope)?;
+        let template = self.template(parsed, family, scope)?;
+        let Rendered { text, checks } = render(family, &template, scope)?;
 
-        let mut module = match parsed.shader(family, &scope)? {
+        let mut module = match parsed.shader(family, scope)? {
             Some(shader) => Assembled::foreign(self.shaders.get(&shader)?, case)?,
             None => Assembled::new(&text, case)?,
         };
-        let interface = Interface::of(&module, case)?;
+        let files = parsed.shaders_of_stages(family, scope)?;
+        let mut others =
+            files.iter().map(|file| OtherStage::new(self.shaders.get(file)?)).collect::<Result<Vec<_>>>()?;
+        for scope in &scopes[1..] {
+            others.push(module.other_stage(&render(family, &template, scope)?.text, &others, case)?);
+        }
+        let is_drawn = !case.words("draw")?.is_empty() || module.needs_attachments();
+        if is_drawn && others.is_empty() && module.stage() == Stage::Fragment {
+            others.push(OtherStage::new(companions::feeding(&module.compiled, &module.entry, &self.library, tera)?)?);
+        }
+        let interface = Interface::of(&module, &others, case)?;
         let mut companions = Vec::new();
-        if let Some(recipe) = interface.recipe() {
+        if let Some(recipe) = interface.recipe().filter(|recipe| recipe.draw.is_none()) {
             module = module.settle_constants(recipe, &Environment::of(&interface.requirements))?;
             companions = self.companions.around(module.stage(), &self.library, tera)?;
         }
-        Planned::of_template(name, family.place(), module, companions, interface, checks)
+        Planned::of_template(name, family.place(), module, (others, companions), interface, checks)
     }
 
     fn script(&self, source: &Source) -> Option<&CaseFile> {
@@ -314,8 +335,8 @@ impl Stages for FileStages<'_> {
         self.suite.template(self.parsed, family, scope)
     }
 
-    fn shader(&self, family: &Family, scope: &Scope) -> Result<Option<Shader>> {
-        self.parsed.shader(family, scope)
+    fn shaders(&self, family: &Family, scope: &Scope) -> Result<Vec<Shader>> {
+        self.parsed.all_shaders(family, scope)
     }
 
     fn plan(&self, family: &Family, name: &str, point: &Point) -> Result<Planned> {

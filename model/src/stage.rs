@@ -23,8 +23,16 @@ pub enum Stage {
 
 impl Stage {
     /// The stages that a case can test.
-    pub const RUNNABLE: &[Self] =
-        &[Self::Compute, Self::Vertex, Self::TessControl, Self::TessEval, Self::Geometry, Self::Fragment, Self::Task, Self::Mesh];
+    pub const RUNNABLE: &[Self] = &[
+        Self::Compute,
+        Self::Vertex,
+        Self::TessControl,
+        Self::TessEval,
+        Self::Geometry,
+        Self::Fragment,
+        Self::Task,
+        Self::Mesh,
+    ];
 
     /// Whether it is launched in workgroups.
     #[doc(hidden)]

@@ -173,6 +173,16 @@ impl TexelFormat {
         [red, self.channel(Component::Green), self.channel(Component::Blue), self.channel(Component::Alpha)]
     }
 
+    /// Whether a shader may see its components as this type (VUID-vkCmdDispatch-format-07753, and SampledType-04470 to
+    /// 04473).
+    pub fn suits(&self, scalar: Scalar) -> bool {
+        let is_of_kind = match scalar {
+            Scalar::Int { signed, .. } => self.numeric() == if signed { Numeric::Sint } else { Numeric::Uint },
+            _ => !self.numeric().is_integer(),
+        };
+        is_of_kind && (self.channels[0].bits == 64) == (scalar.width() == 64)
+    }
+
     pub fn is_packed(&self) -> bool {
         self.packed.is_some()
     }

@@ -27,7 +27,8 @@ impl<'m> Evaluator<'m> {
         environment: &Environment,
     ) -> Result<Self, Error> {
         let shader = Shader::new(module, entry, specialization, environment)?;
-        let mut evaluator = Self { context: Context::new(shader, environment.clone())?, undefined_constant: None, others: Vec::new() };
+        let mut evaluator =
+            Self { context: Context::new(shader, environment.clone())?, undefined_constant: None, others: Vec::new() };
         for global in &module.ir.types_global_values {
             let Some(id) = global.result_id.filter(|_| !global.class.opcode.is_type()) else { continue };
             match evaluator.constant(id, global) {

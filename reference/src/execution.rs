@@ -138,11 +138,15 @@ impl Execution {
     pub fn of_case(case: &Case, most: u32) -> Result<Self, Error> {
         let (plan, all) = (&case.plan, case.data.rows);
         let (invocations, rows) = match plan.steps.first() {
-            Some(Step::Dispatch { groups, .. } | Step::DrawMeshTasks { groups, .. }) if let Extent::Rows { per_group } = groups => {
+            Some(Step::Dispatch { groups, .. } | Step::DrawMeshTasks { groups, .. })
+                if let Extent::Rows { per_group } = groups =>
+            {
                 let rows = all.min(most.saturating_add(*per_group) / per_group * per_group);
                 (Invocations::Workgroups(groups.groups(rows)), rows)
             }
-            Some(Step::Dispatch { groups, .. } | Step::DrawMeshTasks { groups, .. }) => (Invocations::Workgroups(groups.groups(all)), all),
+            Some(Step::Dispatch { groups, .. } | Step::DrawMeshTasks { groups, .. }) => {
+                (Invocations::Workgroups(groups.groups(all)), all)
+            }
             Some(Step::DrawVertices { vertices, .. }) if *vertices == Vertices::first(vertices.count) => {
                 (Invocations::Rows(vertices.count), all)
             }

@@ -140,17 +140,18 @@ impl Module {
             (Op::TypePointer | Op::TypeArray | Op::TypeRuntimeArray | Op::TypeSampledImage, _) => {
                 self.image_type(first)
             }
-            (Op::TypeImage, [_, Operand::Dim(dim), depth, array, samples, sampled, Operand::ImageFormat(format), ..]) => {
-                Some(ImageType {
-                    sampled_type: self.scalar(first)?,
-                    dim: *dim,
-                    is_depth: literal(depth) == Some(1),
-                    is_array: literal(array) == Some(1),
-                    is_multisampled: literal(samples) == Some(1),
-                    is_storage: literal(sampled) == Some(2),
-                    format: *format,
-                })
-            }
+            (
+                Op::TypeImage,
+                [_, Operand::Dim(dim), depth, array, samples, sampled, Operand::ImageFormat(format), ..],
+            ) => Some(ImageType {
+                sampled_type: self.scalar(first)?,
+                dim: *dim,
+                is_depth: literal(depth) == Some(1),
+                is_array: literal(array) == Some(1),
+                is_multisampled: literal(samples) == Some(1),
+                is_storage: literal(sampled) == Some(2),
+                format: *format,
+            }),
             _ => None,
         }
     }

@@ -26,6 +26,7 @@ pub fn typed(text: &str) -> Value {
     }
 }
 
+#[derive(Clone)]
 pub struct Scope<'t> {
     tera: &'t Tera,
     context: Context,
@@ -36,6 +37,10 @@ pub struct Scope<'t> {
 impl<'t> Scope<'t> {
     pub fn new(tera: &'t Tera) -> Self {
         Self { tera, context: Context::new(), truth_words: BTreeSet::new() }
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Value> {
+        self.context.get(name)
     }
 
     pub fn set(&mut self, name: &str, value: Value) {

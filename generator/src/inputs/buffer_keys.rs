@@ -1,54 +1,86 @@
 //! Reads the keys that say which buffers a case has, what they hold, and what is expected of them.
 
-use crate::inputs::buffers::{BufferRecipe, DEFAULT_SET, Expect, Part, assign, matching};
+use crate::inputs::buffers::{BufferRecipe, DEFAULT_SET, Expect, Part, Preset, assign, matching};
 use crate::inputs::case_keys::CaseKeys;
+use crate::inputs::draw::Draw;
+use crate::inputs::stage::Reflected;
 use crate::inputs::values::{Expression, Sets};
+use crate::inputs::{images, samplers};
 use crate::read::yaml::{Entry, Kind, Node};
 use cts_gen_input::{Error, Result, limits};
-use cts_gen_model::layout::Layout;
+use cts_gen_model::image::Sampler;
 use cts_gen_model::observation::default_address;
 use cts_gen_reference::execution::Bound;
 use cts_gen_spirv::types::Type;
-use cts_gen_spirv::{Compiled, Resource, Shader};
+use cts_gen_spirv::{Resource, ResourceKind};
 
 /// The most buffers of one array of descriptors, or of one block that addresses lead to.
 const MAX_DESCRIPTORS: usize = 64;
 
-/// Also gives the case's sets, with the addresses that they may take.
+pub struct Resources {
+    pub buffers: Vec<BufferRecipe>,
+    /// Those that are combined with no image.
+    pub samplers: Vec<(Bound, Sampler)>,
+    /// The case's, with the addresses that they may take.
+    pub sets: Sets,
+}
+
+/// The stage under test comes first. A draw learns which buffers are its attributes and its attachments.
 pub fn read(
     case: CaseKeys,
-    compiled: &Compiled,
-    shader: &Shader,
-    bindings: &[Vec<(Resource, Layout)>],
+    stages: &[Reflected],
+    mut draw: Option<&mut Draw>,
     constants: &[&str],
-) -> Result<(Vec<BufferRecipe>, Sets)> {
+) -> Result<Resources> {
     let CaseKeys { keys, sets, .. } = case;
     let fills = case.given(keys.entries("buffers")?.iter().filter(|entry| !constants.contains(&&*entry.key)))?;
-    let mut buffers = bound_buffers(case, compiled, bindings)?;
-    let sets = add_addressed(&mut buffers, BufferRecipe::unbound(compiled, shader), &fills, sets)?;
+    let mut buffers = bound_buffers(case, stages)?;
+    samplers::read(case, &mut buffers)?;
+    let alone = buffers.extract_if(.., |buffer| buffer.kind == ResourceKind::Sampler);
+    let samplers = alone.filter_map(|one| Some((one.bound, one.sampler?))).collect();
+    let sets = add_addressed(&mut buffers, BufferRecipe::unbound(stages[0].compiled, &stages[0].shader), &fills, sets)?;
+    match (&mut draw, keys.entries("attributes")?.first()) {
+        (Some(draw), _) => draw.add_buffers(case, stages, &mut buffers)?,
+        (None, Some(entry)) => {
+            return Err(entry.place.error("only a draw has attributes").help("add `draw: triangles`"));
+        }
+        (None, None) => {}
+    }
+    images::read(case, &mut buffers)?;
     for buffer in &mut buffers {
-        buffer.fill = (!buffer.is_written).then(|| Expression::named(DEFAULT_SET, &keys.place));
+        buffer.fill =
+            (!buffer.is_written && buffer.preset.is_none()).then(|| Expression::named(DEFAULT_SET, &keys.place));
         buffer.expect = if buffer.is_written { Expect::Reference } else { Expect::Nothing };
     }
-    read_fills(&fills, &mut buffers)?;
+    read_fills(&fills, &mut buffers, draw.map(|draw| &*draw))?;
     read_sizes(case, &mut buffers)?;
     if let Some(expect) = keys.get("expect") {
         read_expectations(expect, case, &mut buffers)?;
     }
-    Ok((buffers, sets))
+    Ok(Resources { buffers, samplers, sets })
 }
 
 /// One for each binding, or for each element of its array.
-fn bound_buffers(
-    case: CaseKeys,
-    compiled: &Compiled,
-    bindings: &[Vec<(Resource, Layout)>],
-) -> Result<Vec<BufferRecipe>> {
-    let singles: Vec<_> = bindings.iter().map(|variables| BufferRecipe::bound(compiled, variables)).collect();
+fn bound_buffers(case: CaseKeys, stages: &[Reflected]) -> Result<Vec<BufferRecipe>> {
+    let (mut singles, mut bindings) = (Vec::<BufferRecipe>::new(), Vec::<Vec<&Resource>>::new());
+    for (stage, variables) in stages.iter().flat_map(|stage| stage.bindings.iter().map(move |one| (stage, one))) {
+        let (single, resources) =
+            (BufferRecipe::bound(stage, variables), variables.iter().map(|(resource, _)| resource));
+        match singles.iter().position(|other| other.bound == single.bound) {
+            Some(known) => {
+                singles[known].share_with(single)?;
+                bindings[known].extend(resources);
+            }
+            None => {
+                singles.push(single);
+                bindings.push(resources.collect());
+            }
+        }
+    }
     let given = case.given(case.keys.entries("descriptors")?)?;
     let (counts, mut buffers) = (assign(&singles, &given)?, Vec::new());
     for (index, (single, variables)) in singles.iter().zip(bindings).enumerate() {
-        let declared: Vec<_> = variables.iter().map(|(resource, _)| resource.descriptors()).collect();
+        let declared: Vec<_> = variables.iter().map(|resource| resource.descriptors()).collect();
         let least = declared.iter().flatten().copied().max().unwrap_or(1);
         let count = match (counts.iter().find(|(own, ..)| *own == index), declared.contains(&None)) {
             (Some((_, _, entry, _)), true) => case.count(&entry.value, MAX_DESCRIPTORS)?.max(least),
@@ -62,7 +94,7 @@ fn bound_buffers(
             }
             (None, false) => least,
         };
-        match variables.iter().any(|(resource, _)| matches!(resource.of, Some(Type::Array(_)))) {
+        match variables.iter().any(|resource| matches!(resource.of, Some(Type::Array(_)))) {
             true => buffers.extend((0..count).map(|number| single.element(number))),
             false => buffers.push(single.clone()),
         }
@@ -84,7 +116,9 @@ fn add_addressed(
         let (block, number) = numbered.filter(|(_, number)| *number < MAX_DESCRIPTORS).unwrap_or((&name, 0));
         let known: Vec<BufferRecipe> = buffers.iter().filter(|one| one.bound != Bound::Nowhere).cloned().collect();
         let index = match (matching(&known, &name).as_deref(), matching(&unbound, block).as_deref()) {
-            (Ok([(index, _)]), _) if known[*index].bound != Bound::PushConstants => *index,
+            (Ok([(index, _)]), _) if known[*index].bound != Bound::PushConstants && known[*index].kind.is_block() => {
+                *index
+            }
             (_, Ok([(index, _)])) => {
                 let new = if number == 0 { unbound[*index].clone() } else { unbound[*index].further(number) };
                 buffers.iter().position(|old| old.name == new.name && old.bound == new.bound).unwrap_or_else(|| {
@@ -103,7 +137,7 @@ fn add_addressed(
     Ok(sets.with_addresses(addresses))
 }
 
-fn read_fills(fills: &[(&Entry, Expression)], buffers: &mut [BufferRecipe]) -> Result<()> {
+fn read_fills(fills: &[(&Entry, Expression)], buffers: &mut [BufferRecipe], draw: Option<&Draw>) -> Result<()> {
     let mut filled = Vec::new();
     for (index, part, entry, fill) in assign(buffers, fills)? {
         let buffer = &mut buffers[index];
@@ -115,17 +149,27 @@ fn read_fills(fills: &[(&Entry, Expression)], buffers: &mut [BufferRecipe]) -> R
             return Err(entry.place.error(format!("the array of `{}` is given twice", buffer.name)));
         }
         filled.push(index);
-        (buffer.fill, buffer.fills_array) = (Some(fill.clone()), part == Part::Array);
+        (buffer.fill, buffer.fills_array, buffer.preset) = (Some(fill.clone()), part == Part::Array, None);
+        if let Some(draw) = draw.filter(|_| fill.is_word("triangles")) {
+            (buffer.fill, buffer.preset) = (None, Some(Preset::Triangles));
+            buffer.length = buffer.length.or(Some(draw.vertices as usize));
+        }
     }
     Ok(())
 }
 
 fn read_sizes(case: CaseKeys, buffers: &mut [BufferRecipe]) -> Result<()> {
     for (index, _, entry, _) in assign(buffers, &case.given(case.keys.entries("lengths")?)?)? {
+        if buffers[index].usage.is_some() {
+            return Err(entry.place.error(format!("`{}` takes its size from `images` or `draw`", buffers[index].name)));
+        }
         buffers[index].length = Some(case.count(&entry.value, limits::CASE_VALUES)?);
     }
     for (index, _, entry, _) in assign(buffers, &case.given(case.keys.entries("ranges")?)?)? {
         let (buffer, range) = (&mut buffers[index], case.count(&entry.value, limits::BUFFER_BYTES)?);
+        if buffer.usage.is_some() {
+            return Err(entry.place.error(format!("`{}` is no block, and so has no range", buffer.name)));
+        }
         if !matches!(buffer.bound, Bound::Descriptor { .. }) {
             return Err(entry.place.error(format!("`{}` has no descriptor, and so no range", buffer.name)));
         }

@@ -1,10 +1,15 @@
-//! The buffers that a module has, and the names by which a case may call them.
+//! The buffers that a module has, and the names by which a case may call them. Images, attributes and attachments are
+//! buffers of texels, and a sampler is named as one is.
 
+use crate::inputs::images::Usage;
+use crate::inputs::samplers;
+use crate::inputs::stage::Reflected;
 use crate::inputs::values::Expression;
 use crate::read::yaml::Entry;
 use cts_gen_input::{Error, Result};
+use cts_gen_model::image::Sampler;
 use cts_gen_model::layout::Layout;
-use cts_gen_reference::execution::Bound;
+use cts_gen_reference::execution::{Bound, Picture};
 use cts_gen_spirv::types::Type;
 use cts_gen_spirv::{Compiled, Resource, ResourceKind, Shader};
 use spirv::Word;
@@ -40,6 +45,19 @@ pub struct BufferRecipe {
     pub expect: Expect,
     /// The part that a literal expectation is for.
     pub expected_part: Part,
+    /// What it holds in place of the pattern, if it has no `fill`.
+    pub preset: Option<Preset>,
+    /// `None` for a block.
+    pub usage: Option<Usage>,
+    pub picture: Option<Picture>,
+    pub sampler: Option<Sampler>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Preset {
+    Distinct,
+    /// The positions of a draw's corners.
+    Triangles,
 }
 
 #[derive(Clone)]
@@ -76,12 +94,21 @@ impl BufferRecipe {
             range: None,
             expect: Expect::Nothing,
             expected_part: Part::Whole,
+            preset: None,
+            usage: None,
+            picture: None,
+            sampler: None,
         }
     }
 
+    /// An attribute or an attachment, with no layout yet.
+    pub fn beside_descriptors(names: Vec<String>, usage: Usage) -> Self {
+        Self { usage: Some(usage), ..Self::new(names, Vec::new(), Layout::default(), false) }
+    }
+
     /// The buffer for all `variables`, which share a binding. It has the name and the layout of the first.
-    pub fn bound(compiled: &Compiled, variables: &[(Resource, Layout)]) -> Self {
-        let (first, layout) = &variables[0];
+    pub fn bound(stage: &Reflected, variables: &[(Resource, Layout)]) -> Self {
+        let ((first, layout), compiled) = (&variables[0], stage.compiled);
         let block = |resource: &Resource| compiled.module.block_of(resource.id).unwrap_or(0);
         let names = variables.iter().flat_map(|(resource, _)| names(compiled, Some(resource.id), block(resource)));
         let mut names: Vec<String> = names.collect();
@@ -99,7 +126,36 @@ impl BufferRecipe {
         });
         let is_written = variables.iter().any(|(resource, _)| resource.written);
         let members = members(compiled, block(first), of);
-        Self { kind: first.kind, bound, ..Self::new(names, members, layout.clone(), is_written) }
+        let mut buffer = Self { kind: first.kind, bound, ..Self::new(names, members, layout.clone(), is_written) };
+        if !first.kind.is_block() {
+            let usage = Usage::of(&stage.shader, first);
+            buffer.sampler = first.kind.has_sampler().then(|| samplers::default(&usage));
+            if let Some(picture) = usage.default_picture().filter(|_| first.kind != ResourceKind::Sampler) {
+                buffer.set_picture(picture);
+            }
+            buffer.usage = Some(usage);
+        }
+        buffer
+    }
+
+    /// Takes in what another stage has on the same binding.
+    pub fn share_with(&mut self, other: Self) -> Result<()> {
+        if (self.kind, &self.picture) != (other.kind, &other.picture) {
+            return Err(Error::new(format!(
+                "`{}` and `{}` share a binding, but differ in kind",
+                self.name, other.name
+            )));
+        }
+        self.aliases.extend([other.name].into_iter().chain(other.aliases));
+        self.is_written |= other.is_written;
+        // Each stage may declare only the first members of a block.
+        if other.layout.size(1) > self.layout.size(1) {
+            (self.layout, self.members) = (other.layout, other.members);
+        }
+        if let Some((own, more)) = self.usage.as_mut().zip(other.usage) {
+            own.features.extend(more.features);
+        }
+        Ok(())
     }
 
     /// One for each block that only a device address can lead to.
@@ -146,9 +202,15 @@ impl BufferRecipe {
         self.fill.is_some() && self.layout.has_array() && self.length.is_none()
     }
 
-    /// In bytes. Push constants and buffer ranges come in whole words.
+    /// Whether it begins with something other than the pattern.
+    pub fn has_values(&self) -> bool {
+        self.fill.is_some() || self.preset.is_some() || !self.head.is_empty()
+    }
+
+    /// In bytes. Push constants and the ranges of blocks come in whole words.
     pub fn size(&self, length: usize) -> usize {
-        self.layout.size(length).next_multiple_of(4).max(4)
+        let bytes = self.layout.size(length);
+        if self.usage.is_some() { bytes } else { bytes.next_multiple_of(4).max(4) }
     }
 
     /// Where the values of a part lie.
@@ -167,7 +229,9 @@ impl BufferRecipe {
 fn names(compiled: &Compiled, variable: Option<Word>, block: Word) -> Vec<String> {
     let module = &compiled.module;
     let id = compiled.names.name(variable.unwrap_or(block));
-    let id = id.strip_suffix(if variable.is_some() { "_buffer" } else { "_block" }).unwrap_or(id);
+    let is_block = module.is_block(block);
+    let suffix = variable.map_or("_block", |_| if is_block { "_buffer" } else { "_descriptor" });
+    let id = id.strip_suffix(suffix).unwrap_or(id);
     let is_single = module.global(block).is_some_and(|declaration| declaration.operands.len() == 1);
     let instance = variable.and_then(|variable| module.debug_name(variable, None));
     let given = [instance, module.debug_name(block, Some(0)).filter(|_| is_single), module.debug_name(block, None)];
@@ -207,7 +271,7 @@ pub fn matching(buffers: &[BufferRecipe], key: &str) -> Result<Vec<(usize, Part)
         return Err(error.suggest(key, buffers.iter().map(|buffer| &buffer.name)));
     };
     let (first, mut all) = (&buffers[*first], found.iter().map(|(index, _)| &buffers[*index]));
-    match all.find(|other| other.bound != first.bound || other.layout != first.layout) {
+    match all.find(|other| other.bound != first.bound || other.layout != first.layout && other.usage.is_none()) {
         Some(other) => Err(Error::new(format!("`{key}` could be either `{}` or `{}`", first.name, other.name))),
         None => Ok(found),
     }

@@ -1,7 +1,7 @@
 //! The keys of a case, at one point of its family.
 
 use crate::expand::scope::Scope;
-use crate::inputs::values::{Expression, Sets};
+use crate::inputs::values::{Expression, Sets, Word};
 use crate::read::keys::Keys;
 use crate::read::yaml::{Entry, Node};
 use cts_gen_input::Result;
@@ -21,6 +21,11 @@ impl<'a> CaseKeys<'a> {
             number if (1..=limit as u64).contains(&number) => Ok(number as usize),
             number => Err(node.place.error(format!("{number} is not from 1 to the limit of {limit}"))),
         }
+    }
+
+    /// Those of a key that may be absent.
+    pub fn words(&self, key: &str) -> Result<Vec<Word>> {
+        self.keys.get(key).map_or(Ok(Vec::new()), |node| Expression::parse(node, Some(self.scope))?.words())
     }
 
     /// The entries of a mapping with their values, but for those that tera leaves out at this point.

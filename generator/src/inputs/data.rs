@@ -3,6 +3,7 @@
 use crate::inputs::buffers::Part;
 use crate::inputs::recipe::{BufferRecipe, Expect, Recipe};
 use crate::inputs::rows::Table;
+use crate::inputs::stage::OtherStage;
 use crate::inputs::values::ExpectedList;
 use cts_gen_input::{Error, Result, limits};
 use cts_gen_model::case::{Data, Expected};
@@ -22,6 +23,7 @@ const STEPS_WHILE_PLANNING: u64 = 1 << 24;
 pub struct DataMaker<'a> {
     pub recipe: &'a Recipe,
     pub compiled: &'a Compiled,
+    pub others: &'a [OtherStage],
     pub evaluator: &'a Evaluator<'a>,
     pub record: Option<Record>,
     pub subgroup_record: Option<&'a SubgroupRecord>,
@@ -34,7 +36,7 @@ impl DataMaker<'_> {
         let (recipe, literals) = (self.recipe, self.literals()?);
         let mut table = Table::new(recipe, &literals, usize::MAX)?;
         let needs_reference = all_by_reference || recipe.needs_reference();
-        let may_leave_out = table.has_sets() && literals.iter().all(Option::is_none);
+        let may_leave_out = table.has_sets() && recipe.draw.is_none() && literals.iter().all(Option::is_none);
         let mut evaluation = self.defined_evaluation(&mut table, needs_reference, may_leave_out)?;
         let (mut data, mut distinct) = (Data::default(), Vec::new());
         data.rows = table.padded_rows() as u32;
@@ -44,7 +46,8 @@ impl DataMaker<'_> {
         {
             let (layout, length) = (buffer.layout.clone(), table.length(index));
             let mut bytes = vec![FILL_BYTE; buffer.size(length)];
-            if buffer.fill.is_some() || !buffer.head.is_empty() {
+            if buffer.has_values() {
+                buffer.check_depths(&values)?;
                 layout.write(&mut bytes, &values);
                 data.relocations.extend(self.relocations(index, &bytes, values.len()));
             }
@@ -179,6 +182,14 @@ impl DataMaker<'_> {
         Ok(warnings)
     }
 
+    /// With the names of the stage that the message is about.
+    fn explain(&self, error: impl ToString) -> Error {
+        let message = error.to_string();
+        let other =
+            self.others.iter().find(|other| message.contains(&cts_gen_reference::Error::stage_note(other.stage())));
+        other.map_or(self.compiled, |other| &other.compiled).explain(message)
+    }
+
     fn evaluate(&self, table: &Table) -> Result<Results, cts_gen_reference::Error> {
         if self.record.is_some() { self.in_lockstep(table) } else { self.evaluator.execute(&self.execution(table)) }
     }
@@ -206,9 +217,7 @@ impl DataMaker<'_> {
     fn defined_evaluation(&self, table: &mut Table, needs_reference: bool, may_leave_out: bool) -> Result<Results> {
         use cts_gen_reference::Error::{OrderDependent, Unknown};
         if let Some(undefined) = self.evaluator.undefined_constant() {
-            return Err(self
-                .compiled
-                .explain(format!("a specialization constant has undefined behaviour: {undefined}")));
+            return Err(self.explain(format!("a specialization constant has undefined behaviour: {undefined}")));
         }
         let mut attempt = 0;
         let mut is_splat = false;
@@ -218,12 +227,12 @@ impl DataMaker<'_> {
                 Err(Unknown(_) | OrderDependent(_)) if !needs_reference => return Ok(Results::default()),
                 Err(error) if let Some(race) = self.race(&error, table) => {
                     let help = "order the accesses, or state under `expect` the values that every order gives";
-                    return Err(self.compiled.explain(race).help(help));
+                    return Err(self.explain(race).help(help));
                 }
                 Err(error @ (Unknown(_) | OrderDependent(_))) => {
-                    return Err(self.compiled.explain(error).help("state the expected values under `expect`"));
+                    return Err(self.explain(error).help("state the expected values under `expect`"));
                 }
-                Err(error) => return Err(self.compiled.explain(error)),
+                Err(error) => return Err(self.explain(error)),
             };
             let rows = evaluation.undefined.keys().map(|invocation| self.recipe.row_of(*invocation));
             let Some((&invocation, undefined)) = evaluation.undefined.first_key_value() else {
@@ -239,13 +248,16 @@ impl DataMaker<'_> {
                 continue;
             }
             let (row, undefined) = (self.recipe.row_of(invocation), format!("{undefined}{}", evaluation.detail));
+            if self.recipe.draw.is_some() {
+                return Err(self.explain(format!("invocation {invocation} has undefined behaviour: {undefined}")));
+            }
             if !may_leave_out || attempt > ATTEMPTS {
-                return Err(self
-                    .compiled
-                    .explain(format!("row {row}{} has undefined behaviour: {undefined}", self.show(table, row))));
+                return Err(
+                    self.explain(format!("row {row}{} has undefined behaviour: {undefined}", self.show(table, row)))
+                );
             }
             if !table.leave_out(rows) {
-                return Err(self.compiled.explain(format!("every row has undefined behaviour, such as: {undefined}")));
+                return Err(self.explain(format!("every row has undefined behaviour, such as: {undefined}")));
             }
         }
     }

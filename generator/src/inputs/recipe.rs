@@ -4,18 +4,19 @@ pub use crate::inputs::buffers::{BufferRecipe, Expect};
 pub use crate::inputs::case_keys::CaseKeys;
 
 use crate::expand::scope::Scope;
-use crate::inputs::buffer_keys;
+use crate::inputs::buffer_keys::{self, Resources};
+use crate::inputs::draw::Draw;
+use crate::inputs::stage::Reflected;
 use crate::inputs::values::{Expression, Sets};
 use crate::read::yaml::Node;
 use cts_gen_input::{Error, Place, Result, limits};
 use cts_gen_model::Extent;
+use cts_gen_model::image::Sampler;
 use cts_gen_model::layout::Layout;
 use cts_gen_model::observation::default_address;
-use cts_gen_model::pipeline::Stage;
 use cts_gen_model::scalar::Scalar;
 use cts_gen_reference::Invocations;
-use cts_gen_reference::execution::{Buffer, Execution};
-use cts_gen_spirv::{Compiled, Resource, Shader};
+use cts_gen_reference::execution::{Bound, Buffer, Execution};
 
 /// Each row of a case with subgroup operations has a record too, and is evaluated twice.
 const SUBGROUP_ROWS: usize = 4096;
@@ -26,8 +27,12 @@ fn needs_reference(buffers: &[BufferRecipe]) -> bool {
 
 pub struct Recipe {
     pub buffers: Vec<BufferRecipe>,
+    /// Those that are combined with no image.
+    pub samplers: Vec<(Bound, Sampler)>,
     pub sets: Sets,
-    /// `None` for a graphics stage.
+    /// `None` unless the case draws triangles.
+    pub draw: Option<Draw>,
+    /// `None` for a draw, and for a stage that has no workgroups.
     pub extent: Option<Extent>,
     pub local_size: [u32; 3],
     /// The number of rows, where the case fixes it.
@@ -37,33 +42,35 @@ pub struct Recipe {
 }
 
 impl Recipe {
-    /// `bindings` has the variables on each binding.
+    /// The stage under test comes first. Several stages are always drawn.
     /// `constants` names the operands that stand in the module, which `buffers` may give values too.
-    pub fn read(
-        case: CaseKeys,
-        compiled: &Compiled,
-        shader: &Shader,
-        bindings: Vec<Vec<(Resource, Layout)>>,
-        constants: &[&str],
-    ) -> Result<Self> {
-        let CaseKeys { keys, scope, .. } = case;
-        let (buffers, sets) = buffer_keys::read(case, compiled, shader, &bindings, constants)?;
+    pub fn read(case: CaseKeys, stages: &[Reflected], is_drawn: bool, constants: &[&str]) -> Result<Self> {
+        let (CaseKeys { keys, scope, .. }, Reflected { compiled, shader, .. }) = (case, &stages[0]);
+        let mut draw = is_drawn.then(|| Draw::read(case, stages)).transpose()?;
+        let Resources { buffers, samplers, sets } = buffer_keys::read(case, stages, draw.as_mut(), constants)?;
         let count = |node, limit| case.count(node, limit);
-        let is_compute = shader.entry.stage() == Some(Stage::Compute);
+        let has_workgroups = stages[0].stage().has_workgroups() && !is_drawn;
         let local_size =
-            if is_compute { shader.local_size().map_err(|error| compiled.explain(error))? } else { [1; 3] };
-        let limit = if is_compute { limits::ROWS } else { limits::GRAPHICS_ROWS };
+            if has_workgroups { shader.local_size().map_err(|error| compiled.explain(error))? } else { [1; 3] };
+        let limit = if has_workgroups { limits::ROWS } else { limits::GRAPHICS_ROWS };
         let mut rows = keys.get("rows").map(|node| count(node, limit)).transpose()?;
         let mut max_rows = keys.get("max_rows").map(|node| count(node, limits::ROWS)).transpose()?;
         if needs_reference(&buffers) && compiled.module.has_subgroup_operations() {
             max_rows = max_rows.or(Some(SUBGROUP_ROWS));
         }
-        let mut extent = is_compute.then_some(Extent::Rows { per_group: local_size[0] });
-        if let Some(node) = keys.get("dispatch") {
-            if !is_compute {
+        let mut extent = has_workgroups.then_some(Extent::Rows { per_group: local_size[0] });
+        if let Some((draw, node)) = draw.as_ref().filter(|draw| rows != Some(draw.rows())).zip(keys.get("rows")) {
+            return Err(node.place.error(format!("a draw has a row for each pixel or vertex, here {}", draw.rows())));
+        }
+        rows = rows.or(draw.as_ref().map(Draw::rows));
+        let dispatch = keys.get("dispatch").filter(|node| !scope.text(node).is_ok_and(|text| text.trim().is_empty()));
+        if let Some((groups, node)) = draw.as_mut().and_then(|draw| draw.groups.as_mut()).zip(dispatch) {
+            *groups = read_groups(node, scope, &sets)?;
+        } else if let Some(node) = dispatch {
+            if !has_workgroups {
                 return Err(node
                     .place
-                    .error("only a compute shader is dispatched")
+                    .error("only a compute, task or mesh shader is dispatched")
                     .help("give a graphics stage `rows`"));
             }
             let groups = read_groups(node, scope, &sets)?;
@@ -74,7 +81,7 @@ impl Recipe {
             }
             (extent, rows) = (Some(Extent::Fixed(groups)), rows.or(Some(invocations)));
         }
-        Ok(Self { buffers, sets, extent, local_size, rows, max_rows, place: keys.place.clone() })
+        Ok(Self { buffers, samplers, sets, draw, extent, local_size, rows, max_rows, place: keys.place.clone() })
     }
 
     /// Whether the evaluator gives the results of some buffer.
@@ -83,9 +90,10 @@ impl Recipe {
     }
 
     fn invocations(&self, rows: usize) -> Invocations {
-        match self.extent {
-            Some(extent) => Invocations::Workgroups(extent.groups(rows as u32)),
-            None => Invocations::Rows(rows as u32),
+        match (self.extent, &self.draw) {
+            (_, Some(draw)) => draw.groups.map_or(Invocations::Rows(draw.vertices), Invocations::Workgroups),
+            (Some(extent), None) => Invocations::Workgroups(extent.groups(rows as u32)),
+            (None, None) => Invocations::Rows(rows as u32),
         }
     }
 
@@ -102,9 +110,15 @@ impl Recipe {
                 bound: own.bound,
                 address: own.is_addressed.then(|| default_address(index)),
                 is_written: own.is_written,
+                picture: own.picture.clone(),
             }
         };
-        Execution::new(self.invocations(rows), self.buffers.iter().zip(values).enumerate().map(buffer).collect())
+        let combined = self.buffers.iter().filter_map(|buffer| Some((buffer.bound, buffer.sampler?)));
+        Execution {
+            samplers: combined.chain(self.samplers.iter().copied()).collect(),
+            graphics: self.draw.as_ref().map(|draw| draw.graphics.clone()),
+            ..Execution::new(self.invocations(rows), self.buffers.iter().zip(values).enumerate().map(buffer).collect())
+        }
     }
 
     /// Rows are padded to whole workgroups, so that no invocation reads past its buffers.

@@ -1,6 +1,7 @@
 //! Reads what a case gives one buffer: a literal list, a set, random choices, or values for single members.
 
-use crate::inputs::buffers::{BufferRecipe, DEFAULT_SET, Part};
+use crate::inputs::buffers::{BufferRecipe, DEFAULT_SET, Part, Preset};
+use crate::inputs::presets;
 use crate::inputs::recipe::Recipe;
 use crate::inputs::values::{Draw, Expression};
 use cts_gen_input::{Result, limits};
@@ -39,7 +40,7 @@ impl Source {
         sizes: &mut Vec<usize>,
         list_factor: &mut Option<usize>,
     ) -> Result<Self> {
-        let Some(fill) = &buffer.fill else { return Ok(Self::Pattern) };
+        let Some(fill) = &buffer.fill else { return Self::unfilled(recipe, buffer) };
         let layout = &buffer.layout;
         if fill.is_drawn() {
             let scalars: BTreeSet<Scalar> =
@@ -97,6 +98,20 @@ impl Source {
         }
         sizes[factor] = sizes[factor].max(listed);
         Ok(Self::List { elements: fixed.split_off(layout.fixed.len()), fixed, factor })
+    }
+
+    fn unfilled(recipe: &Recipe, buffer: &BufferRecipe) -> Result<Self> {
+        let (layout, length) = (&buffer.layout, buffer.length.unwrap_or(0));
+        match (buffer.preset, &recipe.draw) {
+            (None, _) => Ok(Self::Pattern),
+            (Some(Preset::Triangles), Some(draw)) => {
+                let cause = || format!("`{}` cannot hold triangles: their corners are vectors of floats", buffer.name);
+                presets::triangles(layout, length, draw.graphics.extent)
+                    .map(Self::Whole)
+                    .ok_or_else(|| recipe.place.error(cause()))
+            }
+            (Some(_), _) => Ok(Self::Whole(presets::distinct(layout, length, buffer.holds_depths(), &buffer.name))),
+        }
     }
 }
 

@@ -10,6 +10,7 @@ use crate::inputs::rows::GRAPHICS_TUPLES;
 use crate::inputs::values::Expression;
 use crate::plan::Planned;
 use crate::read::yaml::{Entry, Node};
+use crate::render::stages::scopes;
 use crate::render::templates::Template;
 use crate::render::{refuse_slips, slots};
 use cts_gen_input::{Error, Place, Result};
@@ -29,7 +30,18 @@ const STAND_IN: &str = "0451_7357";
 /// The keys that are not rendered with a point's variables, or are only rendered to make those.
 const UNRENDERED: [&str; 7] = ["name", "inline", "vars", "matrix", "spread", "when", "checks"];
 /// The mappings from the module's buffers and constants to values.
-const BY_NAME: [&str; 7] = ["buffers", "constants", "specialize", "lengths", "descriptors", "ranges", "expect"];
+const BY_NAME: [&str; 10] = [
+    "buffers",
+    "constants",
+    "specialize",
+    "lengths",
+    "descriptors",
+    "ranges",
+    "expect",
+    "images",
+    "samplers",
+    "attributes",
+];
 
 struct Suspect {
     warning: Error,
@@ -197,7 +209,7 @@ impl Ledger {
     }
 
     fn try_glsl_options(&mut self, family: &Family, name: &str, point: &Point, stages: &impl Stages) -> Option<()> {
-        let find = || stages.shader(family, &family.scope(stages.tera(), point)?);
+        let find = || stages.shaders(family, &family.scope(stages.tera(), point)?);
         let shader = LazyCell::new(|| stages.guarded(family, name, Work::Rendering, find).ok());
         for define in family.keys.entries("defines").ok()? {
             if self.wants_try(&define.place) && shader.as_ref()?.iter().any(|one| one.uses_macro(&define.key)) {
@@ -279,7 +291,9 @@ fn owner<'a>(family: &'a Family, point: &'a [u32], var: &Entry) -> Option<&'a Ax
 }
 
 fn rendering(family: &Family, scope: &Scope, stages: &impl Stages) -> Result<Rendering> {
-    let text = stages.template(family, scope)?.render(scope, family.place())?;
+    let (template, scopes) = (stages.template(family, scope)?, scopes(&family.keys, scope)?);
+    let text = scopes.iter().map(|scope| template.render(scope, family.place())).collect::<Result<_>>()?;
+    let scope = &scopes[0];
     let rendered = family.keys.all().iter().filter(|entry| !UNRENDERED.contains(&&*entry.key));
     Ok((text, rendered.map(|entry| scope.value(&entry.value)).collect::<Result<_>>()?))
 }

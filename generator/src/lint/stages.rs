@@ -20,7 +20,7 @@ pub enum Work {
 pub trait Stages {
     fn tera(&self) -> &Tera;
     fn template(&self, family: &Family, scope: &Scope) -> Result<Arc<Template>>;
-    fn shader(&self, family: &Family, scope: &Scope) -> Result<Option<Shader>>;
+    fn shaders(&self, family: &Family, scope: &Scope) -> Result<Vec<Shader>>;
     fn plan(&self, family: &Family, name: &str, point: &Point) -> Result<Planned>;
     /// Does `task` within the limits for its kind of work.
     fn guarded<T>(&self, family: &Family, name: &str, work: Work, task: impl FnOnce() -> T) -> T;

@@ -3,10 +3,12 @@
 use super::settings;
 use crate::inputs::baked::{BakedConstants, Host};
 use crate::inputs::recipe::{CaseKeys, Recipe};
+use crate::inputs::stage::OtherStage;
 use cts_gen_input::Result;
-use cts_gen_model::Environment;
 use cts_gen_model::pipeline::{Specialization, Stage};
-use cts_gen_spirv::{Compiled, DebugInfo, EntryPoint, link};
+use cts_gen_model::{Environment, Version};
+use cts_gen_spirv::{Compiled, DebugInfo, EntryPoint, Shader, link};
+use spirv::{BuiltIn, Decoration, StorageClass};
 
 pub struct Assembled<'t> {
     pub compiled: Compiled,
@@ -21,7 +23,7 @@ pub struct Assembled<'t> {
 
 impl<'t> Assembled<'t> {
     pub fn new(text: &'t str, case: CaseKeys) -> Result<Self> {
-        let version = settings::stated_version(case.keys, case.scope)?.unwrap_or(settings::DEFAULT_SPIRV);
+        let version = version_of(text, case)?;
         let is_fragment = link::is_fragment(text);
         let fragment = if is_fragment { text } else { "" };
         let constants = BakedConstants::choose(fragment, case)?;
@@ -57,6 +59,31 @@ impl<'t> Assembled<'t> {
         [&self.stated[..], &self.constants.specialization()].concat()
     }
 
+    /// Another stage of its draw, from the same template. `others` are those that there are so far.
+    pub fn other_stage(&self, text: &str, others: &[OtherStage], case: CaseKeys) -> Result<OtherStage> {
+        let earlier = others.iter().map(|other| &other.compiled).chain([&self.compiled]);
+        let (version, neighbours) = (version_of(text, case)?, earlier.flat_map(neighbours).collect::<Vec<_>>());
+        let whole = match link::is_fragment(text) {
+            true => link::link_beside(text, version, &link::Baked::new(), &neighbours)?,
+            false => text.to_owned(),
+        };
+        OtherStage::new(Compiled::new(self.debug_info.add(whole, version), version)?)
+    }
+
+    /// Whether it is a fragment shader that shows its results in attachments alone.
+    pub fn needs_attachments(&self) -> bool {
+        let shader =
+            || Shader::new(&self.compiled.module, self.entry.clone(), &self.specialization(), &Environment::default());
+        let shows_nothing_else = |shader: Shader| {
+            let has_outputs =
+                !shader.locations(StorageClass::Output).is_empty() || shader.writes_built_in(BuiltIn::FragDepth);
+            let stores =
+                shader.resources().iter().any(|one| one.written) || shader.addressed_types().iter().any(|one| one.1);
+            has_outputs && !stores
+        };
+        self.stage() == Stage::Fragment && shader().is_ok_and(shows_nothing_else)
+    }
+
     /// The same module with constants that each give some defined result.
     pub fn settle_constants(mut self, recipe: &Recipe, environment: &Environment) -> Result<Self> {
         let host = Host { compiled: &self.compiled, entry: &self.entry, stated: &self.stated, environment, recipe };
@@ -67,4 +94,18 @@ impl<'t> Assembled<'t> {
         }
         Ok(self)
     }
+}
+
+fn version_of(text: &str, case: CaseKeys) -> Result<Version> {
+    let stated = settings::stated_version(case.keys, case.scope)?;
+    Ok(stated.unwrap_or_else(|| settings::DEFAULT_SPIRV.max(link::least_version(text))))
+}
+
+fn neighbours(compiled: &Compiled) -> impl Iterator<Item = link::Neighbour> {
+    let ids = compiled.module.ir.types_global_values.iter().filter_map(|global| global.result_id);
+    ids.filter_map(|id| {
+        let number = |decoration| compiled.module.decoration_number(id, decoration);
+        let (set, binding) = (number(Decoration::DescriptorSet)?, number(Decoration::Binding)?);
+        Some(link::Neighbour { id: format!("%{}", compiled.names.name(id)), set, binding })
+    })
 }

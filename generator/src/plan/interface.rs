@@ -3,12 +3,14 @@
 use super::assembled::Assembled;
 use super::settings;
 use crate::inputs::recipe::{CaseKeys, Recipe};
+use crate::inputs::stage::{OtherStage, Reflected};
 use cts_gen_input::{Error, Result};
 use cts_gen_model::layout::Layout;
-use cts_gen_model::pipeline::Stage;
+use cts_gen_model::pipeline::{Specialization, Stage};
 use cts_gen_model::{Environment, Subgroups, Version};
 use cts_gen_spirv::requirements::{self, Needs};
-use cts_gen_spirv::{Resource, ResourceKind, Shader};
+use cts_gen_spirv::{Compiled, EntryPoint, Resource, ResourceKind, Shader};
+use spirv::ExecutionModel;
 
 /// A larger array of descriptors is not run.
 const MAX_DESCRIPTORS: usize = 1024;
@@ -20,7 +22,7 @@ pub struct Interface {
 }
 
 pub enum Inputs {
-    Recipe(Recipe),
+    Recipe(Box<Recipe>),
     /// An OpenCL kernel, which Vulkan cannot run.
     Kernel,
     /// The module can be shown and emitted, but for this reason not run.
@@ -28,7 +30,8 @@ pub enum Inputs {
 }
 
 impl Interface {
-    pub fn of(module: &Assembled, case: CaseKeys) -> Result<Self> {
+    /// A draw of triangles has `others`, or the key `draw`.
+    pub fn of(module: &Assembled, others: &[OtherStage], case: CaseKeys) -> Result<Self> {
         let compiled = &module.compiled;
         let mut requirements = settings::stated_requirements(case)?;
         requirements::of_compiled(compiled, &mut requirements);
@@ -36,24 +39,27 @@ impl Interface {
         if compiled.is_kernel() {
             return Ok(Self { requirements, subgroups, inputs: Inputs::Kernel });
         }
-        let environment = Environment::of(&requirements);
-        let shader = Shader::new(&compiled.module, module.entry.clone(), &module.specialization(), &environment);
-        let shader = shader.map_err(|error| compiled.explain(error))?;
-        let resources = shader.resources();
-        requirements::of_shader(&shader, &resources, &mut requirements).map_err(|error| compiled.explain(error))?;
+        let mut stages = vec![reflect(compiled, &module.entry, &module.specialization(), &mut requirements)?];
+        for other in others {
+            requirements::of_compiled(&other.compiled, &mut requirements);
+            stages.push(reflect(&other.compiled, &other.entry, &[], &mut requirements)?);
+        }
         // VUID-RuntimeSpirv-OpTypeCooperativeMatrixKHR-10770
         let has_matrices = compiled.module.has_cooperative_matrices() && module.stage() == Stage::Compute;
         subgroups.are_full |= has_matrices && compiled.module.version < Version(1, 6);
         let place = case.keys.get("subgroups").map_or(&case.keys.place, |node| &node.place);
-        requirements::of_pipeline(&shader, subgroups, &mut requirements).map_err(|cause| place.error(cause))?;
-        let blocks = match blocks(module, resources) {
-            Ok(blocks) => blocks,
-            Err(refusal) => return Ok(Self { requirements, subgroups, inputs: Inputs::Refused(refusal) }),
-        };
-        let constants = module.constants.names();
-        let recipe = Recipe::read(case, compiled, &shader, blocks, &constants)?;
+        requirements::of_pipeline(&stages[0].shader, subgroups, &mut requirements)
+            .map_err(|cause| place.error(cause))?;
+        for stage in &mut stages {
+            match bindings(stage) {
+                Ok(bindings) => stage.bindings = bindings,
+                Err(refusal) => return Ok(Self { requirements, subgroups, inputs: Inputs::Refused(refusal) }),
+            }
+        }
+        let (constants, is_drawn) = (module.constants.names(), !others.is_empty() || !case.words("draw")?.is_empty());
+        let recipe = Recipe::read(case, &stages, is_drawn, &constants)?;
         settings::check_constant_names(case, &constants, &recipe)?;
-        Ok(Self { requirements, subgroups, inputs: Inputs::Recipe(recipe) })
+        Ok(Self { requirements, subgroups, inputs: Inputs::Recipe(Box::new(recipe)) })
     }
 
     pub fn recipe(&self) -> Option<&Recipe> {
@@ -64,17 +70,30 @@ impl Interface {
     }
 }
 
+/// With no bindings yet.
+fn reflect<'m>(
+    compiled: &'m Compiled,
+    entry: &EntryPoint,
+    specialization: &[Specialization],
+    needs: &mut Needs,
+) -> Result<Reflected<'m>> {
+    let shader = Shader::new(&compiled.module, entry.clone(), specialization, &Environment::of(needs));
+    let shader = shader.map_err(|error| compiled.explain(error))?;
+    requirements::of_shader(&shader, &shader.resources(), needs).map_err(|error| compiled.explain(error))?;
+    Ok(Reflected { compiled, shader, bindings: Vec::new() })
+}
+
 /// The variables on each binding, with their layouts, or why a case cannot run the module.
-fn blocks(module: &Assembled, resources: Vec<Resource>) -> Result<Vec<Vec<(Resource, Layout)>>> {
-    let compiled = &module.compiled;
-    if !Stage::RUNNABLE.contains(&module.stage()) {
-        return Err(Error::new(format!("the {:?} stage cannot be run", module.entry.model)));
+fn bindings(stage: &Reflected) -> Result<Vec<Vec<(Resource, Layout)>>> {
+    let (compiled, model) = (stage.compiled, stage.shader.entry.model);
+    if !Stage::RUNNABLE.contains(&stage.stage()) || [ExecutionModel::TaskNV, ExecutionModel::MeshNV].contains(&model) {
+        return Err(Error::new(format!("the {model:?} stage cannot be run")));
     }
     let mut bindings: Vec<Vec<(Resource, Layout)>> = Vec::new();
-    for resource in resources {
+    for resource in stage.shader.resources() {
         let is_too_long = resource.descriptors().is_some_and(|count| count > MAX_DESCRIPTORS);
         let too_long = is_too_long.then(|| format!("an array of more than {MAX_DESCRIPTORS} descriptors"));
-        if let Some(what) = resource.beyond_buffers().or(too_long) {
+        if let Some(what) = resource.beyond_cases(&compiled.module).or(too_long) {
             return Err(compiled.explain(format!("%{} is {what}, which a case cannot supply", resource.id)));
         }
         let layout = resource.layout().map_err(|error| compiled.explain(error))?;

@@ -5,12 +5,13 @@ use super::{Assembled, record, steps};
 use crate::inputs::data::DataMaker;
 use crate::inputs::observer::Reevaluation;
 use crate::inputs::recipe::Recipe;
+use crate::inputs::stage::OtherStage;
 use crate::read::files::CaseFile;
 use crate::render::checks::Checks;
 use cts_gen_amber::ScriptData;
 use cts_gen_input::{Error, Place, Result};
 use cts_gen_model::case::{Case, Data, Plan};
-use cts_gen_model::pipeline::Module;
+use cts_gen_model::pipeline::{Module, Stage};
 use cts_gen_model::{Environment, Version};
 use cts_gen_reference::Evaluator;
 use cts_gen_reference::execution::Seating;
@@ -32,6 +33,7 @@ pub(crate) enum Origin {
 pub(crate) struct FromTemplate {
     compiled: Compiled,
     entry: EntryPoint,
+    others: Vec<OtherStage>,
     inputs: Inputs,
     checks: Option<Checks>,
     place: Place,
@@ -44,6 +46,7 @@ pub struct Original<'a> {
     pub recipe: &'a Recipe,
     pub compiled: &'a Compiled,
     pub(super) entry: &'a EntryPoint,
+    others: &'a [OtherStage],
     environment: &'a Environment,
     pub(super) plan: &'a Plan,
 }
@@ -58,13 +61,15 @@ impl Planned {
         name: &str,
         place: &Place,
         module: Assembled,
-        companions: Vec<Module>,
+        (others, companions): (Vec<OtherStage>, Vec<Module>),
         interface: Interface,
         checks: Option<Checks>,
     ) -> Result<Self> {
         let mut plan = Plan::new(name);
         plan.modules.push(module.compiled.stage(&module.entry, module.specialization()));
-        plan.modules.extend(companions);
+        let labelled =
+            |other: &OtherStage| other.compiled.stage(&other.entry, Vec::new()).labelled(other.stage().name());
+        plan.modules.extend(others.iter().map(labelled).chain(companions));
         plan.constants = module.constants.constants();
         if let Some(recipe) = interface.recipe() {
             steps::add(&mut plan, recipe, interface.subgroups);
@@ -72,7 +77,7 @@ impl Planned {
         plan.requirements = interface.requirements;
         let Assembled { compiled, entry, .. } = module;
         let (place, environment) = (place.clone(), Environment::default());
-        let template = FromTemplate { compiled, entry, inputs: interface.inputs, checks, place, environment };
+        let template = FromTemplate { compiled, entry, others, inputs: interface.inputs, checks, place, environment };
         if let Some(recorded) =
             template.original(&plan).map(|original| record::with_records(&original)).transpose()?.flatten()
         {
@@ -92,7 +97,7 @@ impl Planned {
         self
     }
 
-    /// Fails for a valid module that can be shown and emitted but not run, such as one that samples an image.
+    /// Fails for a valid module that can be shown and emitted but not run, such as one that traces rays.
     pub fn ensure_runnable(&self) -> Result<()> {
         self.origin.ensure_runnable(&self.plan)
     }
@@ -152,7 +157,14 @@ impl Origin {
 impl FromTemplate {
     fn original<'a>(&'a self, plan: &'a Plan) -> Option<Original<'a>> {
         let Inputs::Recipe(recipe) = &self.inputs else { return None };
-        Some(Original { recipe, compiled: &self.compiled, entry: &self.entry, environment: &self.environment, plan })
+        Some(Original {
+            recipe,
+            compiled: &self.compiled,
+            entry: &self.entry,
+            others: &self.others,
+            environment: &self.environment,
+            plan,
+        })
     }
 }
 
@@ -164,7 +176,8 @@ impl<'a> Original<'a> {
     /// Whether the evaluator gives results that depend on subgroups. SPIR-V has them from version 1.3.
     pub(super) fn observes_subgroups(&self) -> bool {
         let module = &self.compiled.module;
-        self.recipe.needs_reference() && module.version >= Version(1, 3) && module.depends_on_subgroups()
+        let can_record = self.recipe.draw.is_none() && !matches!(self.entry.stage(), Some(Stage::Task | Stage::Mesh));
+        can_record && self.recipe.needs_reference() && module.version >= Version(1, 3) && module.depends_on_subgroups()
     }
 
     pub fn evaluator(&self) -> Result<Evaluator<'a>> {
@@ -173,13 +186,25 @@ impl<'a> Original<'a> {
 
     fn evaluator_in(&self, environment: &Environment) -> Result<Evaluator<'a>> {
         let specialization = &self.plan.modules[0].specialization;
-        Evaluator::new(&self.compiled.module, self.entry.clone(), specialization, environment)
-            .map_err(|error| self.compiled.explain(error))
+        let evaluator = |compiled: &'a Compiled, entry: &EntryPoint, specialization| {
+            Evaluator::new(&compiled.module, entry.clone(), specialization, environment)
+                .map_err(|error| compiled.explain(error))
+        };
+        let others =
+            self.others.iter().map(|other| evaluator(&other.compiled, &other.entry, &[])).collect::<Result<_>>()?;
+        Ok(evaluator(self.compiled, self.entry, specialization)?.among(others))
     }
 
     fn maker<'e>(&'e self, evaluator: &'e Evaluator) -> DataMaker<'e> {
         let (record, subgroup_record) = (self.plan.record, self.plan.subgroup_record.as_ref());
-        DataMaker { recipe: self.recipe, compiled: self.compiled, evaluator, record, subgroup_record }
+        DataMaker {
+            recipe: self.recipe,
+            compiled: self.compiled,
+            others: self.others,
+            evaluator,
+            record,
+            subgroup_record,
+        }
     }
 
     /// A first evaluation at one subgroup size, before the plan has its records.
@@ -204,6 +229,9 @@ impl<'a> Original<'a> {
         let (mut data, distinct) = self.maker(&self.evaluator()?).data(all_by_reference)?;
         let has_record = self.plan.record.is_some() || self.plan.subgroup_record.is_some();
         let is_observed = has_record || !self.plan.addressed.is_empty();
+        if is_observed && self.recipe.draw.is_some() {
+            return Err(Error::new("a draw of triangles cannot be given device addresses"));
+        }
         if is_observed && distinct.iter().any(Option::is_some) {
             data.observer = Some(Arc::new(Reevaluation {
                 module: cts_gen_spirv::Module::new(self.compiled.module.ir.clone()),

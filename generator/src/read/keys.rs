@@ -5,7 +5,7 @@ use cts_gen_input::{Error, Place, Result};
 
 pub const FORMAT: &str = "1";
 pub const FILE_KEYS: [&str; 6] = ["format", "suite", "axes", "values", "defaults", "cases"];
-pub const CASE_KEYS: [&str; 27] = [
+pub const CASE_KEYS: [&str; 32] = [
     "name",
     "template",
     "inline",
@@ -33,6 +33,11 @@ pub const CASE_KEYS: [&str; 27] = [
     "lengths",
     "descriptors",
     "ranges",
+    "images",
+    "samplers",
+    "stages",
+    "draw",
+    "attributes",
 ];
 /// The keys that say where a case's module comes from. It has one of them.
 pub const SOURCE_KEYS: [&str; 3] = ["template", "inline", "shader"];

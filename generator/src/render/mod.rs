@@ -5,6 +5,7 @@ pub mod companions;
 mod filters;
 pub mod shaders;
 pub mod slots;
+pub mod stages;
 pub mod templates;
 
 use crate::expand::family::Family;

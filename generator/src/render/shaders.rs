@@ -1,5 +1,6 @@
 //! A case's `shader`: a module or GLSL in a file of its own, which tera does not render.
 
+use super::stages::{self, Listed};
 use crate::expand::scope::{Scope, has_word};
 use crate::read::includes;
 use crate::read::keys::Keys;
@@ -50,14 +51,33 @@ impl Shader {
     /// `None` for a case that has a template. `folder` holds the case file, and `version` is the stated one.
     pub fn of(keys: &Keys, scope: &Scope, folder: &Path, version: Option<Version>) -> Result<Option<Self>> {
         let Some(node) = keys.get("shader") else { return Ok(None) };
-        let path = folder.join(scope.text(node)?.trim());
+        Self::named((&scope.text(node)?, &node.place), keys, scope, folder, version).map(Some)
+    }
+
+    /// The files under `stages`.
+    pub fn of_stages(keys: &Keys, scope: &Scope, folder: &Path, version: Option<Version>) -> Result<Vec<Self>> {
+        let shader = |(listed, place)| match listed {
+            Listed::File(name) => Some(Self::named((&name, place), keys, scope, folder, version)),
+            Listed::Rendered(_) => None,
+        };
+        stages::listed(keys, scope)?.into_iter().filter_map(shader).collect()
+    }
+
+    fn named(
+        (name, place): (&str, &Place),
+        keys: &Keys,
+        scope: &Scope,
+        folder: &Path,
+        version: Option<Version>,
+    ) -> Result<Self> {
+        let path = folder.join(name.trim());
         if !path.is_file() {
-            return Err(missing(&path).at(&node.place));
+            return Err(missing(&path).at(place));
         }
-        let language = Language::of(&path).map_err(|error| error.at(&node.place))?;
+        let language = Language::of(&path).map_err(|error| error.at(place))?;
         let mut shader = Self { path, language, includes: Vec::new(), defines: Vec::new(), version };
         if !shader.is_glsl() {
-            return Ok(Some(shader));
+            return Ok(shader);
         }
         for node in keys.items("includes") {
             let name = scope.text(node)?;
@@ -74,7 +94,7 @@ impl Shader {
         for entry in keys.entries("defines")? {
             shader.defines.extend(define(entry, scope)?);
         }
-        Ok(Some(shader))
+        Ok(shader)
     }
 
     pub fn is_glsl(&self) -> bool {

@@ -8,7 +8,9 @@ mod pipelines;
 use crate::plan::Planned;
 use chunking::Chunking;
 use cts_gen_model::case::Case;
+use cts_gen_model::pipeline::Binding;
 use cts_gen_model::sweep::{Chunk, Sweep};
+use cts_gen_spirv::ResourceKind;
 use serde::{Deserialize, Serialize};
 
 const NO_ROWS: &str = "it has no rows of inputs";
@@ -39,6 +41,10 @@ impl Planned {
         }
         if self.plan.subgroup_record.is_some() {
             return Err("its results depend on the device's subgroups".into());
+        }
+        let has_texels = |binding: &Binding| !ResourceKind::of(&binding.descriptor).is_block();
+        if self.plan.pipelines.iter().any(|one| one.graphics.is_some() || one.bindings.iter().any(has_texels)) {
+            return Err("it has images or triangles".into());
         }
         let chunking = Chunking::of(self.origin.original(&self.plan).ok_or(NO_ROWS)?.recipe)?;
         let case = pipelines::case(&self.plan, &chunking).map_err(|error| error.to_string())?;

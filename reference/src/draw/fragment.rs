@@ -47,7 +47,8 @@ impl Pipeline<'_> {
             input(&primitives[pixel.primitive], &triangles[pixel.primitive], pixel, port)
         };
         let mut inputs = feed(context, pixels.len(), value)?;
-        let fragment = |pixel: &Pixel| Fragment { primitive: pixel.primitive, is_helper: pixel.coverage == Coverage::Outside };
+        let fragment =
+            |pixel: &Pixel| Fragment { primitive: pixel.primitive, is_helper: pixel.coverage == Coverage::Outside };
         inputs.fragments = pixels.iter().map(fragment).collect();
         let yields = self.run_stage(context, Invocations::Rows(pixels.len() as u32), &inputs)?;
 
@@ -86,7 +87,8 @@ impl Pipeline<'_> {
         let (mut pixels, origin) = (Vec::new(), self.liberties.quad_origin);
         for (primitive, triangle) in triangles.iter().enumerate() {
             let spans = [0, 1].map(|axis| triangle.span(axis, self.graphics.extent[axis]));
-            let starts = |axis: usize| (spans[axis].0 - ((spans[axis].0 + origin[axis]) & 1)..=spans[axis].1).step_by(2);
+            let starts =
+                |axis: usize| (spans[axis].0 - ((spans[axis].0 + origin[axis]) & 1)..=spans[axis].1).step_by(2);
             let pixel = |at: [i32; 2]| {
                 let outside = Pixel { at, primitive, coverage: Coverage::Outside };
                 let is_near = (0..2).all(|axis| (spans[axis].0..=spans[axis].1).contains(&at[axis]));
@@ -105,7 +107,8 @@ impl Pipeline<'_> {
 
     /// Unless it `is_sure`, the pixel may also keep what it has.
     fn write(&mut self, index: usize, pixel: Pixel, (components, scalar): (&[Allowed], Scalar), is_sure: bool) {
-        let (Some(picture), Some(written)) = (&self.execution.buffers[index].picture, &mut self.results.buffers[index]) else {
+        let (Some(picture), Some(written)) = (&self.execution.buffers[index].picture, &mut self.results.buffers[index])
+        else {
             return;
         };
         let fields = texel::encode(&picture.image.format, components, scalar);
@@ -125,8 +128,12 @@ fn input(primitive: &Primitive, triangle: &Triangle, pixel: Pixel, port: &Port) 
         Slot::BuiltIn(BuiltIn::FragCoord, 2) => return float(triangle.linear(triangle.depths, centre)),
         Slot::BuiltIn(BuiltIn::FragCoord, _) => return float(triangle.linear(triangle.nearness, centre)),
         Slot::BuiltIn(BuiltIn::FrontFacing, _) => return Some(triangle.faces_front()),
-        Slot::BuiltIn(BuiltIn::HelperInvocation, _) => return Some(Allowed::Exact((pixel.coverage == Coverage::Outside).into())),
-        Slot::BuiltIn(BuiltIn::Layer | BuiltIn::ViewportIndex | BuiltIn::SampleId, _) => return Some(Allowed::Exact(0)),
+        Slot::BuiltIn(BuiltIn::HelperInvocation, _) => {
+            return Some(Allowed::Exact((pixel.coverage == Coverage::Outside).into()));
+        }
+        Slot::BuiltIn(BuiltIn::Layer | BuiltIn::ViewportIndex | BuiltIn::SampleId, _) => {
+            return Some(Allowed::Exact(0));
+        }
         _ if let Some(own) = primitive.own.get(&port.slot) => return Some(own.clone()),
         _ => {}
     }

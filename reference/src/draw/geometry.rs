@@ -67,14 +67,20 @@ impl Pipeline<'_> {
                 let place = (component / components_of(port.scalar)) as usize;
                 // Vulkan, "Vertex Input Extraction": 64-bit components have no defaults.
                 let is_undefined = port.scalar.width() == 64 && place >= fields.len();
-                Some(if is_undefined { Allowed::Any } else { texel::decode(&attribute.format, &fields, port.scalar)[place].clone() })
+                Some(if is_undefined {
+                    Allowed::Any
+                } else {
+                    texel::decode(&attribute.format, &fields, port.scalar)[place].clone()
+                })
             }
         }
     }
 
     fn control(&mut self, context: &Context, patches: &[Primitive]) -> Result<Vec<Primitive>, Error> {
         let size = context.shader.mode_number(ExecutionMode::OutputVertices).unwrap_or(1).max(1) as usize;
-        let value = |invocation: usize, vertex, port: &Port| patches[invocation / size].value_in(invocation % size, vertex, port);
+        let value = |invocation: usize, vertex, port: &Port| {
+            patches[invocation / size].value_in(invocation % size, vertex, port)
+        };
         let inputs = feed(context, patches.len() * size, value)?;
         let yields = self.run_stage(context, Invocations::Workgroups([patches.len() as u32, 1, 1]), &inputs)?;
         let outputs = Outputs::of(context);
@@ -86,9 +92,14 @@ impl Pipeline<'_> {
     }
 
     /// Only at levels of 1 does Vulkan say which triangles there are: one, with the domain's corners.
-    fn tessellate(&mut self, [control, context]: [&Context; 2], patches: Vec<Primitive>) -> Result<Vec<Primitive>, Error> {
+    fn tessellate(
+        &mut self,
+        [control, context]: [&Context; 2],
+        patches: Vec<Primitive>,
+    ) -> Result<Vec<Primitive>, Error> {
         let has = |mode| has_mode(control, mode) || has_mode(context, mode);
-        if !has(ExecutionMode::Triangles) || has(ExecutionMode::PointMode) || has(ExecutionMode::SpacingFractionalEven) {
+        if !has(ExecutionMode::Triangles) || has(ExecutionMode::PointMode) || has(ExecutionMode::SpacingFractionalEven)
+        {
             return Err(Error::Unknown("tessellation, other than of triangles with equal or odd spacing".into()));
         }
         let mut kept = Vec::new();
@@ -101,7 +112,9 @@ impl Pipeline<'_> {
             if outer.iter().any(|level| level.high <= 0.0) {
                 continue;
             }
-            if outer.iter().any(|level| level.low <= 0.0 || level.high > 1.0) || level(BuiltIn::TessLevelInner, 0).high > 1.0 {
+            if outer.iter().any(|level| level.low <= 0.0 || level.high > 1.0)
+                || level(BuiltIn::TessLevelInner, 0).high > 1.0
+            {
                 return Err(Error::Unknown("the triangles of a patch whose levels are not 1".into()));
             }
             kept.push(patch);
@@ -116,7 +129,8 @@ impl Pipeline<'_> {
             _ => kept[invocation / 3].value_in(0, vertex, port),
         };
         let inputs = feed(context, 3 * kept.len(), value)?;
-        let vertices = vertices_of(context, &self.run_stage(context, Invocations::Rows(3 * kept.len() as u32), &inputs)?);
+        let vertices =
+            vertices_of(context, &self.run_stage(context, Invocations::Rows(3 * kept.len() as u32), &inputs)?);
         let triangle = |(vertices, mut patch): (&[Values], Primitive)| {
             patch.own.retain(|slot, _| *slot == Slot::BuiltIn(BuiltIn::PrimitiveId, 0));
             Primitive { vertices: vertices.to_vec(), own: patch.own }
@@ -126,7 +140,9 @@ impl Pipeline<'_> {
 
     fn geometry(&mut self, context: &Context, primitives: &[Primitive]) -> Result<Vec<Primitive>, Error> {
         let count = context.shader.mode_number(ExecutionMode::Invocations).unwrap_or(1).max(1) as usize;
-        let value = |invocation: usize, vertex, port: &Port| primitives[invocation / count].value_in(invocation % count, vertex, port);
+        let value = |invocation: usize, vertex, port: &Port| {
+            primitives[invocation / count].value_in(invocation % count, vertex, port)
+        };
         let inputs = feed(context, primitives.len() * count, value)?;
         let yields = self.run_stage(context, Invocations::Rows((primitives.len() * count) as u32), &inputs)?;
         let most = context.shader.mode_number(ExecutionMode::OutputVertices).unwrap_or(0) as usize;

@@ -60,7 +60,10 @@ impl Pipeline<'_> {
         if let Some(task) = self.stage(Stage::Task) {
             let yields = self.run_stage(task, Invocations::Workgroups(groups), &Feed::default())?;
             let payload = |variables: Option<Variables>| variables.into_iter().flatten().next().unwrap_or_default().1;
-            grids = yields.into_iter().map(|own| (own.counts.try_into().unwrap_or([0; 3]), payload(own.variables))).collect();
+            grids = yields
+                .into_iter()
+                .map(|own| (own.counts.try_into().unwrap_or([0; 3]), payload(own.variables)))
+                .collect();
         }
         let count = |grid: [u32; 3]| grid.into_iter().fold(1u64, |all, side| all.saturating_mul(side.into()));
         let is_too_long = |grid: &[u32; 3]| grid.iter().any(|side| u64::from(*side) > MOST_WORKGROUPS);
@@ -69,7 +72,11 @@ impl Pipeline<'_> {
             return Err(Error::Limit(format!("the draw is past the limit of {MOST_WORKGROUPS} mesh workgroups")));
         }
         let each = |(grid, payload): ([u32; 3], Vec<Allowed>)| {
-            (0..count(grid) as u32).map(move |number| Launch { id: coordinates(number, grid), grid, payload: payload.clone() })
+            (0..count(grid) as u32).map(move |number| Launch {
+                id: coordinates(number, grid),
+                grid,
+                payload: payload.clone(),
+            })
         };
         Ok(grids.into_iter().flat_map(each).collect())
     }

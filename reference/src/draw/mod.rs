@@ -32,7 +32,8 @@ struct Liberties {
 pub(crate) fn run(stages: &[&Context], execution: &Execution, graphics: &Graphics) -> Result<Results, Error> {
     let find = |stage| stages.iter().find(|context| context.shader.entry.stage() == Some(stage));
     let uses_quads = find(Stage::Fragment).is_some_and(|Context { module, .. }| {
-        module.has_derivatives() || module.ir.capabilities.iter().any(|one| one.operands == [Capability::GroupNonUniformQuad.into()])
+        module.has_derivatives()
+            || module.ir.capabilities.iter().any(|one| one.operands == [Capability::GroupNonUniformQuad.into()])
     });
     let count = |applies: bool, ways: usize| if applies && !execution.is_lenient { ways } else { 1 };
     let once = |liberties| Pipeline::new(stages, execution, graphics, liberties).run();

@@ -19,9 +19,16 @@ pub(super) struct Pipeline<'a> {
 }
 
 impl<'a> Pipeline<'a> {
-    pub fn new(stages: &'a [&'a Context<'a>], execution: &'a Execution, graphics: &'a Graphics, liberties: Liberties) -> Self {
-        let untouched = |values: &Vec<u64>| Written { values: Column::Exact(values.clone()), stored: vec![false; values.len()] };
-        let buffers = execution.buffers.iter().map(|buffer| buffer.is_written.then(|| untouched(&buffer.values))).collect();
+    pub fn new(
+        stages: &'a [&'a Context<'a>],
+        execution: &'a Execution,
+        graphics: &'a Graphics,
+        liberties: Liberties,
+    ) -> Self {
+        let untouched =
+            |values: &Vec<u64>| Written { values: Column::Exact(values.clone()), stored: vec![false; values.len()] };
+        let buffers =
+            execution.buffers.iter().map(|buffer| buffer.is_written.then(|| untouched(&buffer.values))).collect();
         Self { stages, execution, graphics, liberties, results: Results { buffers, ..Results::default() } }
     }
 
@@ -42,7 +49,8 @@ impl<'a> Pipeline<'a> {
     }
 
     fn users(&self, bound: Bound) -> impl Iterator<Item = Stage> {
-        let is_there = move |resource: &Resource| bound == Bound::Descriptor { set: resource.set, binding: resource.binding };
+        let is_there =
+            move |resource: &Resource| bound == Bound::Descriptor { set: resource.set, binding: resource.binding };
         let uses = move |context: &&&Context| {
             context.shader.resources().iter().any(|one| one.kind.is_storage() && is_there(one))
         };
@@ -59,13 +67,18 @@ impl<'a> Pipeline<'a> {
     }
 
     pub fn has_stores(&self, stage: Stage) -> bool {
-        self.execution.buffers.iter().any(|buffer| buffer.is_written && self.users(buffer.bound).any(|user| user == stage))
+        self.execution
+            .buffers
+            .iter()
+            .any(|buffer| buffer.is_written && self.users(buffer.bound).any(|user| user == stage))
     }
 
     /// Messages name the stage, as its ids are its own.
     pub fn run_stage(&mut self, context: &Context, invocations: Invocations, feed: &Feed) -> Result<Vec<Yield>, Error> {
         let stage = context.shader.entry.stage().unwrap_or(Stage::Compute);
-        if matches!(invocations, Invocations::Rows(0) | Invocations::Workgroups([0, ..])) || !self.results.undefined.is_empty() {
+        if matches!(invocations, Invocations::Rows(0) | Invocations::Workgroups([0, ..]))
+            || !self.results.undefined.is_empty()
+        {
             return Ok(Vec::new());
         }
         let step_limit = self.execution.step_limit.saturating_sub(self.results.steps);

@@ -72,7 +72,8 @@ impl Triangle {
             for (axis, clip) in [x, y].into_iter().enumerate() {
                 let side = f64::from(extent[axis]);
                 let pixels = (clip / w + Interval::point(1.0)) * Interval::point(side / 2.0);
-                let is_kept = pixels.is_point() && (pixels.low / SUB_PIXEL).fract() == 0.0 && w.low.log2().fract() == 0.0;
+                let is_kept =
+                    pixels.is_point() && (pixels.low / SUB_PIXEL).fract() == 0.0 && w.low.log2().fract() == 0.0;
                 let snapping = if is_kept && (0.0..=side).contains(&pixels.low) { 0.0 } else { 2.0 * SUB_PIXEL };
                 own.corners[corner][axis] = pixels.low;
                 own.doubt = own.doubt.max(pixels.high - pixels.low + snapping);
@@ -127,7 +128,12 @@ impl Triangle {
             return Interval::UNBOUNDED;
         }
         let weights = |point| [0, 1, 2].map(|corner| self.edge(corner, point) / self.area);
-        let at = |point| weights(point).into_iter().zip(values).fold(Interval::ZERO, |sum, (weight, value)| sum + value * Interval::point(weight));
+        let at = |point| {
+            weights(point)
+                .into_iter()
+                .zip(values)
+                .fold(Interval::ZERO, |sum, (weight, value)| sum + value * Interval::point(weight))
+        };
         let (own, reach) = (at([x, y]), weights([x, y]).map(f64::abs).iter().sum::<f64>());
         let slopes = [at([x + 1.0, y]), at([x, y + 1.0])].map(|next| (next - own).most());
         let largest = values.iter().map(|value| value.most()).fold(0.0, f64::max);

@@ -40,7 +40,10 @@ impl Outputs {
             for (place, port) in variable.ports.iter().enumerate() {
                 let value = own.and_then(|own| own.get(place)).cloned().unwrap_or(Allowed::Any);
                 // The rasterizer cannot tell the sign of a zero, and needs to know what is exact.
-                values.insert(port.slot, if matches!(port.slot, Slot::BuiltIn(..)) { value } else { carried(value, port.scalar) });
+                values.insert(
+                    port.slot,
+                    if matches!(port.slot, Slot::BuiltIn(..)) { value } else { carried(value, port.scalar) },
+                );
             }
         }
         values
@@ -75,7 +78,9 @@ pub(super) fn feed(
 /// VUID-RuntimeSpirv-OpEntryPoint-08743
 fn unmatched(context: &Context, location: u32, component: u32) -> Error {
     let stage = context.shader.entry.stage().map_or("", |stage| stage.name());
-    Error::Invalid(format!("the {stage} stage takes component {component} of location {location}, which no output gives"))
+    Error::Invalid(format!(
+        "the {stage} stage takes component {component} of location {location}, which no output gives"
+    ))
 }
 
 impl Primitive {

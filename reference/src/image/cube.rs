@@ -41,7 +41,8 @@ impl Face {
     /// The change of the place for a change of the direction.
     pub fn gradient(&self, change: [Interval; 3]) -> [Interval; 3] {
         let ([s, t, major], [ds, dt, d_major]) = (self.picked(self.direction), self.picked(change));
-        let along = |own: Interval, change: Interval| Interval::point(0.5) * (major * change - own * d_major) / (major * major);
+        let along =
+            |own: Interval, change: Interval| Interval::point(0.5) * (major * change - own * d_major) / (major * major);
         [along(s, ds), along(t, dt), Interval::ZERO]
     }
 }

@@ -42,7 +42,9 @@ impl Texture<'_> {
             _ if has_linear && place.reference.is_some() => {
                 std::array::from_fn(|_| floats_around(Interval::between(0.0, 1.0), FloatFormat::F32))
             }
-            Filter::Nearest => any_of(self.cells(place, level, 0.0).iter().map(|cell| self.texel(place, cell.at, level))),
+            Filter::Nearest => {
+                any_of(self.cells(place, level, 0.0).iter().map(|cell| self.texel(place, cell.at, level)))
+            }
             Filter::Linear => any_of(self.cells(place, level, 0.5).into_iter().map(filtered)),
         }
     }
@@ -100,7 +102,8 @@ impl Texture<'_> {
             [Some(x), Some(y), Some(z)] => {
                 let width = self.values.len() / self.image.texels();
                 let start = width * self.image.index_of(Texel { at: [x, y, z], layer: place.layer, level });
-                let fields: Vec<Allowed> = self.values[start..][..width].iter().map(|bits| Allowed::Exact(*bits)).collect();
+                let fields: Vec<Allowed> =
+                    self.values[start..][..width].iter().map(|bits| Allowed::Exact(*bits)).collect();
                 texel::decode(format, &fields, self.scalar)
             }
             _ => self.border(),
@@ -145,10 +148,13 @@ impl Texture<'_> {
         let seen = self.image.format.seen();
         std::array::from_fn(|place| {
             let Some(float) = self.scalar.format() else { return Allowed::Any };
-            let mut values: Vec<Interval> = colours.iter().map(|one| Interval::spanned_by(&one[place], self.scalar)).collect();
+            let mut values: Vec<Interval> =
+                colours.iter().map(|one| Interval::spanned_by(&one[place], self.scalar)).collect();
             let all = values.iter().fold(values[0], |all, one| all.hull(*one));
             for fraction in fractions {
-                let at = |pair: &[Interval], weight: f64| pair[0] * Interval::point(1.0 - weight) + pair[1] * Interval::point(weight);
+                let at = |pair: &[Interval], weight: f64| {
+                    pair[0] * Interval::point(1.0 - weight) + pair[1] * Interval::point(weight)
+                };
                 values = values.chunks(2).map(|pair| at(pair, fraction.low).hull(at(pair, fraction.high))).collect();
             }
             let rounding = match seen[place].map(|channel| (channel, channel.numeric)) {

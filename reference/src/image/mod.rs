@@ -35,7 +35,8 @@ pub(crate) fn floats_around(values: Interval, format: FloatFormat) -> Allowed {
     let outward = |end: f64, away: bool| {
         format.to_f64(format.round_f64(end, if away { Rounding::AwayFromZero } else { Rounding::TowardZero }))
     };
-    let floats = Allowed::floats_within(format, outward(values.low, values.low < 0.0), outward(values.high, values.high > 0.0));
+    let floats =
+        Allowed::floats_within(format, outward(values.low, values.low < 0.0), outward(values.high, values.high > 0.0));
     floats.map_or(Allowed::Any, |floats| carried(floats, Scalar::Float(format)))
 }
 

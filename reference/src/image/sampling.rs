@@ -5,7 +5,7 @@
 
 use super::cube::Face;
 use super::filter::Place;
-use super::{Colour, FIXED_FUNCTION_ERROR, any_of, floats_around, texel, unconstrained};
+use super::{Colour, FIXED_FUNCTION_ERROR, any_of, floats_around, unconstrained};
 use crate::ops::Interval;
 use cts_gen_model::float::FloatFormat;
 use cts_gen_model::image::{Filter, Image, Sampler, ViewKind};
@@ -89,7 +89,7 @@ impl Texture<'_> {
         let is_matched = self.sampler.compare.is_some() == request.reference.is_some()
             && has_integer_border == self.image.format.numeric().is_integer()
             && (request.reference.is_none() || self.image.format.has_depth())
-            && texel::matches(&self.image.format, self.scalar);
+            && self.image.format.suits(self.scalar);
         let is_known = request.coordinate.iter().chain([&request.layer]).all(|part| part.is_bounded());
         (is_matched && is_known).then_some(())?;
         let (coordinate, face, faces) = match self.kind.is_cube() {

@@ -15,17 +15,6 @@ const STEPS_OF_ERROR: f64 = 0.25;
 /// That of a shared exponent, with the bits of its mantissas.
 const SHARED_BIAS: i32 = 15 + 9;
 
-/// Whether a shader may see a format's components as this type (VUID-vkCmdDispatch-format-07753, and SampledType-04470
-/// to 04473).
-pub(crate) fn matches(format: &TexelFormat, scalar: Scalar) -> bool {
-    let is_wide = format.channels()[0].bits == 64;
-    let is_of_kind = match scalar {
-        Scalar::Int { signed, .. } => format.numeric() == if signed { Numeric::Sint } else { Numeric::Uint },
-        _ => !format.numeric().is_integer(),
-    };
-    is_of_kind && is_wide == (scalar.width() == 64)
-}
-
 /// `fields` are a texel's values.
 pub(crate) fn decode(format: &TexelFormat, fields: &[Allowed], to: Scalar) -> Colour {
     let seen = format.seen();
@@ -69,7 +58,9 @@ fn decoded(format: &TexelFormat, channel: Channel, value: u64, to: Scalar) -> Al
     let (number, step) = (channel.number(bits), 1.0 / channel.one());
     let values = match (channel.numeric, format.channel(Component::SharedExponent)) {
         (_, Some(shared)) => Interval::point(bits as f64 * 2f64.powi(shared.extract(value) as i32 - SHARED_BIAS)),
-        (Numeric::Srgb, _) if channel.component != Component::Alpha => Interval::point(number).widened(step).map(to_linear),
+        (Numeric::Srgb, _) if channel.component != Component::Alpha => {
+            Interval::point(number).widened(step).map(to_linear)
+        }
         (Numeric::Unorm | Numeric::Snorm | Numeric::Srgb, _) if number.fract() != 0.0 => {
             Interval::point(number).widened(FIXED_FUNCTION_ERROR.max(STEPS_OF_ERROR * step))
         }

@@ -60,7 +60,11 @@ impl Machine<'_> {
     pub(super) fn load(&mut self, pointer: Word, result: Option<Word>) -> Result<Value, Error> {
         // An image or a sampler is the pointer to its descriptor.
         if self.class_of(pointer) == Some(StorageClass::UniformConstant) {
-            return self.context.pointee(pointer)?.elements().map_or(self.get(pointer), |_| Err(Error::unknown(self.current)));
+            return self
+                .context
+                .pointee(pointer)?
+                .elements()
+                .map_or(self.get(pointer), |_| Err(Error::unknown(self.current)));
         }
         if let Some(value) = self.load_input(pointer)? {
             return Ok(value);

@@ -58,7 +58,9 @@ impl Machine<'_> {
                 Some(BuiltIn::NumWorkgroups) => Leaf::exact(self.groups[axis].into()),
                 Some(BuiltIn::LocalInvocationIndex) => column(&|_| 0, &|place| place as u32),
                 Some(BuiltIn::VertexIndex | BuiltIn::PrimitiveId) => column(&|group| group[0], &|_| 0),
-                Some(BuiltIn::InstanceIndex | BuiltIn::DrawIndex | BuiltIn::BaseVertex | BuiltIn::BaseInstance) => Leaf::exact(0),
+                Some(BuiltIn::InstanceIndex | BuiltIn::DrawIndex | BuiltIn::BaseVertex | BuiltIn::BaseInstance) => {
+                    Leaf::exact(0)
+                }
                 Some(BuiltIn::InvocationId) if self.runs_once_per_primitive() => Leaf::exact(0),
                 // The stages that feed the one under test pass the row on in location 0.
                 None if axis == 0

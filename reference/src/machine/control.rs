@@ -244,7 +244,9 @@ impl<'a> Machine<'a> {
             // One lane's way decides what the others get, and not every mix of ways is tried.
             _ if self.has_subgroup_operations() => return None,
             // The way may decide how much is emitted.
-            _ if self.feed.is_some() && matches!(stage, Some(Stage::Geometry | Stage::Task | Stage::Mesh)) => return None,
+            _ if self.feed.is_some() && matches!(stage, Some(Stage::Geometry | Stage::Task | Stage::Mesh)) => {
+                return None;
+            }
             options => self.hindsight.choices.choose(self.first + lane, options, self.current)?,
         };
         labels.into_iter().nth(choice)

@@ -109,7 +109,9 @@ impl<'a> Machine<'a> {
         };
         let in_lane = |index: usize| {
             let sizes = sizes(index).unwrap_or_default();
-            std::array::from_fn(|place| sizes.get(place).map_or(Allowed::Any, |size| Allowed::Exact(u64::from(*size) & mask)))
+            std::array::from_fn(|place| {
+                sizes.get(place).map_or(Allowed::Any, |size| Allowed::Exact(u64::from(*size) & mask))
+            })
         };
         Ok(columns(&(0..self.active.len()).map(in_lane).collect::<Vec<Colour>>(), leaves))
     }
@@ -126,7 +128,7 @@ impl<'a> Machine<'a> {
             let Some((buffer, picture)) = self.picture(&handles, index) else { continue };
             let format = &picture.image.format;
             let found = match locate(picture, [&coordinate, &lod, &offset], index) {
-                _ if !texel::matches(format, scalar) => Err("takes a texel as a type that its format does not have"),
+                _ if !format.suits(scalar) => Err("takes a texel as a type that its format does not have"),
                 // VUID-vkCmdDispatch-OpImageWrite-08795
                 _ if opcode == Op::ImageWrite && written.leaves.len() < format.channels().len() => {
                     Err("gives fewer components than the format has")
@@ -146,7 +148,8 @@ impl<'a> Machine<'a> {
             match opcode {
                 Op::ImageTexelPointer => lanes[index][0] = Allowed::Exact(to_start_of(view) + spot.offset as u64),
                 Op::ImageWrite if self.may_write(index, spot) => {
-                    let components: Vec<Allowed> = written.leaves.iter().map(|leaf| leaf.at(index).into_owned()).collect();
+                    let components: Vec<Allowed> =
+                        written.leaves.iter().map(|leaf| leaf.at(index).into_owned()).collect();
                     for (field, value) in buffer.layout.element.iter().zip(texel::encode(format, &components, scalar)) {
                         self.write(lane, (spot, *field), manner, (value, History::default()))?;
                     }
@@ -178,7 +181,11 @@ impl<'a> Machine<'a> {
 }
 
 /// `Ok(None)` out of range. A cube's faces count as layers.
-fn locate(picture: &Picture, [coordinate, lod, offset]: [&Components; 3], index: usize) -> Result<Option<Texel>, &'static str> {
+fn locate(
+    picture: &Picture,
+    [coordinate, lod, offset]: [&Components; 3],
+    index: usize,
+) -> Result<Option<Texel>, &'static str> {
     let (Picture { image, kind }, dimensions) = (picture, picture.image.dimensions as usize);
     let (offset, mut texel) = (offset.offset(0, dimensions, index)?, Texel::default());
     let below = |number: i64, limit: u32| u32::try_from(number).ok().filter(|number| *number < limit);

@@ -48,14 +48,19 @@ impl Machine<'_> {
             let samplers: Vec<Sampler> = samplers.map(|(_, sampler)| *sampler).collect();
             // A sampler has a view, but no memory.
             let own = if resource.kind == ResourceKind::Sampler { vec![buffers.len(); samplers.len()] } else { own };
-            let is_of_kind = |index: &usize| buffers.get(*index).is_none_or(|one| one.picture.is_none() == resource.kind.is_block());
-            if own.is_empty() || !own.iter().all(is_of_kind) || resource.descriptors().is_some_and(|count| count > own.len()) {
+            let is_of_kind =
+                |index: &usize| buffers.get(*index).is_none_or(|one| one.picture.is_none() == resource.kind.is_block());
+            if own.is_empty()
+                || !own.iter().all(is_of_kind)
+                || resource.descriptors().is_some_and(|count| count > own.len())
+            {
                 return Err(Error::Unknown(format!("what %{} holds", resource.id)));
             }
             self.registers[resource.id as usize] = Some(vec![Leaf::exact(to_start_of(self.views.len()))]);
             self.samplers.extend((self.views.len()..).zip(samplers));
             for &region in &own {
-                let range = buffers.get(region).map_or(0, |one| if self.has_bytes(one) { one.range } else { one.values.len() });
+                let range =
+                    buffers.get(region).map_or(0, |one| if self.has_bytes(one) { one.range } else { one.values.len() });
                 let descriptor = Some(resource.kind).filter(|kind| *kind != ResourceKind::PushConstants);
                 self.views.push(View { descriptor, siblings: own.len(), ..self.view(resource.id, region, range) });
             }

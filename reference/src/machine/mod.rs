@@ -169,7 +169,11 @@ impl<'a> Machine<'a> {
             Invocations::Rows(rows) => ([1; 3], [rows, 1, 1]),
         };
         let total = local_size.iter().chain(&groups).fold(1u64, |total, side| total.saturating_mul((*side).into()));
-        let most = if matches!(execution.order, Order::Any) && feed.is_none() { MAX_INVOCATIONS } else { MAX_ORDERED_INVOCATIONS };
+        let most = if matches!(execution.order, Order::Any) && feed.is_none() {
+            MAX_INVOCATIONS
+        } else {
+            MAX_ORDERED_INVOCATIONS
+        };
         if total > most {
             return Err(Error::Limit(format!("{total} invocations are past the limit of {most}")));
         }
@@ -239,7 +243,8 @@ impl<'a> Machine<'a> {
             }
         }
         // In a graphics stage, any rows may share a subgroup.
-        let is_one_batch = self.orders.is_some() || self.feed.is_some() || self.subgroups.is_some() && !self.has_workgroups();
+        let is_one_batch =
+            self.orders.is_some() || self.feed.is_some() || self.subgroups.is_some() && !self.has_workgroups();
         let batch = if is_one_batch { self.invocations.max(1) } else { BATCH_LANES };
         let batch = batch.next_multiple_of(self.group_size());
         for first in (0..self.invocations).step_by(batch) {
@@ -297,8 +302,9 @@ impl<'a> Machine<'a> {
         self.begin_stage();
         self.reset_memory()?;
         self.begin_together();
-        let is_of_workgroup =
-            |any: &Instruction| [Op::ControlBarrier, Op::SetMeshOutputsEXT, Op::EmitMeshTasksEXT].contains(&any.class.opcode);
+        let is_of_workgroup = |any: &Instruction| {
+            [Op::ControlBarrier, Op::SetMeshOutputsEXT, Op::EmitMeshTasksEXT].contains(&any.class.opcode)
+        };
         let takes_turns =
             self.is_lenient && size > 1 && !module.has_derivatives() && module.code().all(|any| !is_of_workgroup(any));
         let turns = if takes_turns { 2 } else { 1 };

@@ -73,7 +73,8 @@ impl Machine<'_> {
             return Err(Error::Unknown("the derivatives of a point: the case needs `draw`".into()));
         }
         let is_by_primitive = !fragments.is_empty() && !self.has_mode(ExecutionMode::QuadDerivativesKHR);
-        let group = |lane: usize| if is_by_primitive { fragments[lane].primitive } else { self.quad_of(lane, is_tiled)[0] };
+        let group =
+            |lane: usize| if is_by_primitive { fragments[lane].primitive } else { self.quad_of(lane, is_tiled)[0] };
         let mut places = vec![None; self.lanes];
         self.active.iter().enumerate().for_each(|(place, lane)| places[*lane as usize] = Some(place));
         let mut is_whole = HashMap::<usize, bool>::new();
@@ -87,7 +88,9 @@ impl Machine<'_> {
             }
             let is_decided = lanes.iter().all(|lane| !self.hindsight.choices.has_chosen(self.first + *lane as u32));
             let own = lanes.iter().position(|other| *other == lane).unwrap_or(0);
-            quads.push((is_there && is_decided).then(|| Quad { places: lanes.map(|lane| places[lane].unwrap_or(0)), own }));
+            quads.push(
+                (is_there && is_decided).then(|| Quad { places: lanes.map(|lane| places[lane].unwrap_or(0)), own }),
+            );
         }
         self.fault(faults);
         Ok(quads)

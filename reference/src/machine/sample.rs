@@ -53,7 +53,11 @@ impl Operands {
     }
 
     fn coordinate(&self, axis: usize, kind: ViewKind, index: usize) -> Interval {
-        if axis < Self::axes(kind) { self.projected(self.coordinate.real(axis, index), kind, index) } else { Interval::ZERO }
+        if axis < Self::axes(kind) {
+            self.projected(self.coordinate.real(axis, index), kind, index)
+        } else {
+            Interval::ZERO
+        }
     }
 
     /// `None` where the derivatives are undefined.
@@ -66,7 +70,8 @@ impl Operands {
             });
         };
         // Otherwise it needs `quadDivergentImplicitLod`.
-        let has_one_image = |quad: &Quad| quad.places.iter().all(|other| self.handles.at(*other) == self.handles.at(index));
+        let has_one_image =
+            |quad: &Quad| quad.places.iter().all(|other| self.handles.at(*other) == self.handles.at(index));
         let quad = quads[index].filter(has_one_image)?;
         let change = |along: Axis, axis: usize| {
             let pairs = quad.pairs(along, Fineness::Either).into_iter();
@@ -93,7 +98,10 @@ impl Operands {
 impl Machine<'_> {
     pub(super) fn sample(&mut self, access: ImageAccess, scalar: Scalar, leaves: usize) -> Result<Value, Error> {
         if ![Op::ImageGather, Op::ImageDrefGather].contains(&self.current.class.opcode) {
-            return Ok(columns(&self.in_each_lane(access, scalar, |texture, request| texture.sample(request))?, leaves));
+            return Ok(columns(
+                &self.in_each_lane(access, scalar, |texture, request| texture.sample(request))?,
+                leaves,
+            ));
         }
         // VUID-StandaloneSpirv-OpImageGather-04664: these are constants.
         let component = self.components(access.component)?.integer(0, 0).filter(|own| (0..4).contains(own));

@@ -66,7 +66,8 @@ impl Machine<'_> {
     /// Before a batch. A stage of a draw is one batch.
     pub(super) fn begin_stage(&mut self) {
         let fragments = self.feed.map_or(&[][..], |feed| &feed.fragments);
-        let life = |lane: usize| if fragments.get(lane).is_some_and(|own| own.is_helper) { Life::Helper } else { Life::Live };
+        let life =
+            |lane: usize| if fragments.get(lane).is_some_and(|own| own.is_helper) { Life::Helper } else { Life::Live };
         self.lives = (0..self.lanes).map(life).collect();
         if self.feed.is_some() {
             self.yields = vec![Yield::default(); self.lanes / self.group_size()];
@@ -76,13 +77,15 @@ impl Machine<'_> {
     pub(super) fn end_stage(&mut self) {
         for copy in 0..self.yields.len() {
             let is_live = self.lives[copy] == Life::Live;
-            (self.yields[copy].variables, self.yields[copy].may_be_discarded) = (is_live.then(|| self.outputs(copy)), !is_live);
+            (self.yields[copy].variables, self.yields[copy].may_be_discarded) =
+                (is_live.then(|| self.outputs(copy)), !is_live);
         }
     }
 
     /// The Output variables and the payload, each with its region.
     fn output_regions(&self) -> Vec<(Word, usize)> {
-        let is_output = |id: Word| matches!(self.class_of(id), Some(StorageClass::Output | StorageClass::TaskPayloadWorkgroupEXT));
+        let is_output =
+            |id: Word| matches!(self.class_of(id), Some(StorageClass::Output | StorageClass::TaskPayloadWorkgroupEXT));
         self.slots.iter().filter(|(id, _)| is_output(**id)).map(|(id, view)| (*id, self.views[*view].region)).collect()
     }
 
@@ -111,7 +114,9 @@ impl Machine<'_> {
         }
         self.active.iter().for_each(|lane| self.lives[*lane as usize] = life);
         let (module, decoration) = (self.context.module, [Operand::BuiltIn(BuiltIn::HelperInvocation)]);
-        for (&id, &view) in self.slots.iter().filter(|(id, _)| module.decoration(**id, Decoration::BuiltIn) == Some(&decoration)) {
+        for (&id, &view) in
+            self.slots.iter().filter(|(id, _)| module.decoration(**id, Decoration::BuiltIn) == Some(&decoration))
+        {
             // Unless it is volatile, a compiler may keep what it has loaded (Vulkan, "Built-In Variables").
             let is_volatile = module.version >= Version(1, 6) && module.decoration(id, Decoration::Volatile).is_some();
             let now = Leaf::uniform(Allowed::between(is_volatile.into(), 1));
@@ -144,14 +149,20 @@ impl Machine<'_> {
 
     /// `OpSetMeshOutputsEXT` and `OpEmitMeshTasksEXT`, which a whole workgroup executes once with equal operands.
     pub(super) fn set_counts(&mut self, ids: &[Word]) -> Result<(), Error> {
-        let operands = ids.iter().take(3).map(|id| Ok(self.get(*id)?.remove(0))).collect::<Result<Vec<Leaf>, Error>>()?;
-        let in_lane = |index: usize| operands.iter().map(|leaf| Some(leaf.bits_at(index)? as u32)).collect::<Option<Vec<_>>>();
+        let operands =
+            ids.iter().take(3).map(|id| Ok(self.get(*id)?.remove(0))).collect::<Result<Vec<Leaf>, Error>>()?;
+        let in_lane =
+            |index: usize| operands.iter().map(|leaf| Some(leaf.bits_at(index)? as u32)).collect::<Option<Vec<_>>>();
         let (size, active, mut start) = (self.group_size(), self.active.clone(), 0);
         for lanes in active.chunk_by(|a, b| *a as usize / size == *b as usize / size) {
             let (places, group) = (start..start + lanes.len(), lanes[0] as usize / size);
             let is_first = self.yields.get(group).is_none_or(|own| own.counts.is_empty());
             match in_lane(start) {
-                Some(counts) if is_first && lanes.len() == size && places.clone().all(|index| in_lane(index).as_ref() == Some(&counts)) => {
+                Some(counts)
+                    if is_first
+                        && lanes.len() == size
+                        && places.clone().all(|index| in_lane(index).as_ref() == Some(&counts)) =>
+                {
                     self.yields.get_mut(group).into_iter().for_each(|own| own.counts.clone_from(&counts))
                 }
                 Some(_) => self.fault(vec![(Some(start), "is not executed once and alike by the whole workgroup")]),

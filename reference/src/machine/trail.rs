@@ -114,7 +114,8 @@ impl Machine<'_> {
         }
         let (element, length) = whole.elements().ok_or_else(|| Error::Invalid("a scalar has no parts".into()))?;
         walk.at = parts[0];
-        let is_buffer = matches!(class, Some(StorageClass::StorageBuffer | StorageClass::Uniform)) && module.is_block(walk.at);
+        let is_buffer =
+            matches!(class, Some(StorageClass::StorageBuffer | StorageClass::Uniform)) && module.is_block(walk.at);
         if is_buffer || class == Some(StorageClass::UniformConstant) {
             return Ok(Step { index, before: 0, stride: ONE_VIEW, bound: Bound::Descriptors });
         }

@@ -82,8 +82,13 @@ const INPUTS: [(&str, &str); 23] = [
     ("SubgroupLeMask", "v4u32"),
     ("SubgroupLtMask", "v4u32"),
 ];
-const OUTPUTS: [(&str, &str); 5] =
-    [("Position", "v4f32"), ("PointSize", "f32"), ("TessLevelOuter", "arr4_f32"), ("TessLevelInner", "arr2_f32"), ("FragDepth", "f32")];
+const OUTPUTS: [(&str, &str); 5] = [
+    ("Position", "v4f32"),
+    ("PointSize", "f32"),
+    ("TessLevelOuter", "arr4_f32"),
+    ("TessLevelInner", "arr2_f32"),
+    ("FragDepth", "f32"),
+];
 
 /// The instructions that declare `%id`, if its name says what it is.
 pub fn declare(id: &str, baked: &Baked) -> Result<Option<String>, String> {

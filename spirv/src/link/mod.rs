@@ -131,7 +131,9 @@ fn bind_resources(sections: &mut Sections, neighbours: &[Neighbour]) {
     }
     let mut next: HashMap<&str, u32> = HashMap::new();
     let mut added = String::new();
-    for (id, _) in sections.variables().filter(|(_, class)| matches!(*class, "StorageBuffer" | "Uniform" | "UniformConstant")) {
+    for (id, _) in
+        sections.variables().filter(|(_, class)| matches!(*class, "StorageBuffer" | "Uniform" | "UniformConstant"))
+    {
         if !sets.contains_key(id) {
             added += &format!("OpDecorate {id} DescriptorSet 0\n");
         }
@@ -163,6 +165,7 @@ fn list_interface(sections: &mut Sections, version: Version) {
 
 /// The least version of SPIR-V that a fragment's stage has.
 pub fn least_version(assembly: &str) -> Version {
-    let has_mesh = text::tokens(assembly).any(|range| ["MeshEXT", "TaskEXT", "PerPrimitiveEXT"].contains(&&assembly[range]));
+    let has_mesh =
+        text::tokens(assembly).any(|range| ["MeshEXT", "TaskEXT", "PerPrimitiveEXT"].contains(&&assembly[range]));
     if has_mesh { Version(1, 4) } else { Version(1, 0) }
 }

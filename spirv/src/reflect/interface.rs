@@ -188,7 +188,8 @@ impl Walk<'_> {
             (Type::Numeric(vector), _) if vector.columns == 1 => {
                 let (location, step) = (self.location, components_of(vector.scalar));
                 let components = (0..vector.components as u32).map(|place| inherited.component + place * step);
-                self.ports.extend(components.map(|component| port(Slot::Location { location, component }, vector.scalar)));
+                self.ports
+                    .extend(components.map(|component| port(Slot::Location { location, component }, vector.scalar)));
                 self.location = location.saturating_add((vector.components as u32 * step).div_ceil(4));
             }
             _ => (0..whole.elements()?.1?).try_for_each(|_| self.add(parts[0], inherited))?,

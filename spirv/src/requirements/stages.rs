@@ -34,7 +34,9 @@ pub fn add(shader: &Shader, stage: Stage, needs: &mut Needs) -> Result<(), Error
             ("maxGeometryTotalOutputComponents", output() * mode(ExecutionMode::OutputVertices)),
             ("maxGeometryShaderInvocations", mode(ExecutionMode::Invocations)),
         ],
-        Stage::Fragment => vec![("maxFragmentInputComponents", input()), ("maxFragmentOutputAttachments", output() / 4)],
+        Stage::Fragment => {
+            vec![("maxFragmentInputComponents", input()), ("maxFragmentOutputAttachments", output() / 4)]
+        }
         Stage::Task => {
             vec![("maxTaskWorkGroupInvocations", invocations()?), ("maxTaskSharedMemorySize", shader.workgroup_bytes())]
         }

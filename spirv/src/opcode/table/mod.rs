@@ -24,9 +24,16 @@ struct Table {
 }
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
-    let mut rows =
-        [integer::rows(), other::composites(), float::rows(), other::atomics(), subgroup::rows(), subgroup::matrices(), image::rows()]
-            .concat();
+    let mut rows = [
+        integer::rows(),
+        other::composites(),
+        float::rows(),
+        other::atomics(),
+        subgroup::rows(),
+        subgroup::matrices(),
+        image::rows(),
+    ]
+    .concat();
     let places: HashMap<Opcode, usize> = rows.iter().enumerate().map(|(place, row)| (row.opcode, place)).collect();
     for row in rows.clone() {
         for (confusion, other) in row.confusions.into_iter().filter(|(kind, _)| *kind != Confusion::OneWay) {
