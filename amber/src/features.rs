@@ -6,10 +6,12 @@ use cts_gen_model::registry::Registry;
 
 /// The features outside `VkPhysicalDeviceFeatures` that Amber can enable, by its name for their struct.
 /// Its parser takes `VariablePointerFeatures` too, but its device is then created without them.
-const GROUPS: [(&str, &[&str]); 10] = [
+const GROUPS: [(&str, &[&str]); 12] = [
     ("BufferDeviceAddressFeatures", &["bufferDeviceAddress"]),
     ("CooperativeMatrixFeaturesKHR", &["VkPhysicalDeviceCooperativeMatrixFeaturesKHR.cooperativeMatrix"]),
+    ("DepthClampZeroOneFeatures", &["depthClampZeroOne"]),
     ("Float16Int8Features", &["shaderFloat16", "shaderInt8"]),
+    ("IndexTypeUint8Features", &["indexTypeUint8"]),
     ("ShaderLongVectorFeaturesEXT", &["longVector"]),
     ("ShaderSubgroupExtendedTypesFeatures", &["shaderSubgroupExtendedTypes"]),
     (

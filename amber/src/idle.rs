@@ -8,17 +8,18 @@ use std::collections::{HashMap, HashSet};
 
 /// `start` is the script's first line.
 pub fn warnings(script: &Script, start: &Place) -> Vec<Error> {
-    let dispatched = script.dispatched();
+    let run = script.running();
     let mut warnings = Vec::new();
     let mut running = Vec::new();
     for (index, pipeline) in script.pipelines.iter().enumerate() {
-        if dispatched.contains(&index) {
+        if run.contains(&index) {
             running.push(pipeline);
         } else if !pipeline.is_parent {
             warnings.push(pipeline.place.warning("nothing runs this pipeline"));
         }
     }
-    let attached: HashSet<usize> = script.pipelines.iter().filter_map(|pipeline| pipeline.shader).collect();
+    let stages = script.pipelines.iter().flat_map(|pipeline| &pipeline.stages);
+    let attached: HashSet<usize> = stages.map(|attached| attached.shader).collect();
     let unattached = script.shaders.iter().enumerate().filter(|(index, _)| !attached.contains(index));
     warnings.extend(unattached.map(|(_, shader)| shader.place.warning("no pipeline has this shader")));
     warnings.extend(unused_buffers(script));
@@ -29,7 +30,10 @@ pub fn warnings(script: &Script, start: &Place) -> Vec<Error> {
 }
 
 fn bound(pipeline: &Pipeline) -> impl Iterator<Item = usize> {
-    pipeline.bindings.iter().filter_map(|(binding, _)| binding.descriptor.buffer()).chain(pipeline.push_constants)
+    let drawing = &pipeline.drawing;
+    let described = pipeline.bindings.iter().filter_map(|(binding, _)| binding.descriptor.buffer());
+    let vertices = drawing.graphics.attributes.iter().map(|attribute| attribute.buffer).chain(drawing.indices);
+    described.chain(pipeline.push_constants).chain(vertices).chain(drawing.attachments().map(|(buffer, _)| buffer))
 }
 
 fn unused_buffers(script: &Script) -> Vec<Error> {
@@ -37,6 +41,7 @@ fn unused_buffers(script: &Script) -> Vec<Error> {
     for command in &script.commands {
         match command.step {
             Step::Copy { from, to, .. } => used.extend([from, to]),
+            Step::Clear { buffer, .. } => drop(used.insert(buffer)),
             ref other => used.extend(other.judged()),
         }
     }
@@ -57,7 +62,7 @@ fn unchecked_work(script: &Script, start: &Place) -> Option<Error> {
 fn empty_checks(script: &Script, running: &[&Pipeline]) -> Vec<Error> {
     let mut reached: HashSet<usize> = running.iter().flat_map(|pipeline| bound(pipeline)).collect();
     reached.extend(script.commands.iter().filter_map(|command| match command.step {
-        Step::Copy { to, .. } => Some(to),
+        Step::Copy { to: buffer, .. } | Step::Clear { buffer, .. } => Some(buffer),
         _ => None,
     }));
     let complaint = |step: &Step| match *step {
@@ -73,12 +78,12 @@ fn empty_checks(script: &Script, running: &[&Pipeline]) -> Vec<Error> {
 /// Vulkan ignores a value for a `SpecId` that the module lacks.
 fn unknown_constants(script: &Script, running: &[&Pipeline]) -> Vec<Error> {
     let (mut warnings, mut known) = (Vec::new(), HashMap::new());
-    for pipeline in running.iter().filter(|pipeline| !pipeline.specialization.is_empty()) {
-        let Some(index) = pipeline.shader else { continue };
-        let compile =
-            || Some(shader::compile(&script.shaders[index], &[], &script.needs).ok()?.module.spec_constants());
-        let Some(constants) = known.entry(index).or_insert_with(compile) else { continue };
-        for given in pipeline.specialization.iter().filter(|given| constants.iter().all(|one| one.spec_id != given.id))
+    let stages = running.iter().flat_map(|pipeline| pipeline.stages.iter().map(move |attached| (pipeline, attached)));
+    for (pipeline, attached) in stages.filter(|(_, attached)| !attached.specialization.is_empty()) {
+        let compile = || shader::compile(&script.shaders[attached.shader], attached.stage, &[], &script.needs).ok();
+        let constants = known.entry(attached.shader).or_insert_with(|| Some(compile()?.module.spec_constants()));
+        let Some(constants) = constants else { continue };
+        for given in attached.specialization.iter().filter(|given| constants.iter().all(|one| one.spec_id != given.id))
         {
             let message = format!("the shader has no SpecId {}, so its SPECIALIZE has no effect", given.id);
             warnings.push(pipeline.place.warning(message));

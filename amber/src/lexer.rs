@@ -2,8 +2,23 @@
 
 use crate::number::Number;
 use cts_gen_input::{Error, Place, Result};
+use cts_gen_model::enumerant::Enumerant;
 use cts_gen_model::scalar::Scalar;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
+
+/// These begin a section even on an indented line.
+const SECTION_STARTS: [&str; 10] = [
+    "[test]",
+    "[require]",
+    "[comment]",
+    "[indices]",
+    "[vertex data]",
+    "[compute shader",
+    "[vertex shader",
+    "[fragment shader",
+    "[geometry shader",
+    "[tessellation ",
+];
 
 /// A word, a number or a quoted string. It is empty at the end of a line.
 #[derive(Clone, Debug)]
@@ -75,9 +90,9 @@ impl<'a> Lexer<'a> {
         self.skip_blanks();
         let rest = self.rest();
         let is_number = rest.trim_start_matches(['-', '.']).starts_with(|first: char| first.is_ascii_digit());
-        let ends = |next: char| next.is_whitespace() || next == ',' || is_number && "%:#\\".contains(next);
+        let ends = |next: char| next.is_whitespace() || ",()".contains(next) || is_number && "%:#\\".contains(next);
         let length = match rest.chars().next() {
-            Some(',' | '%' | ':') => 1,
+            Some(',' | '%' | ':' | '(' | ')') => 1,
             Some('"') => {
                 rest[1..].find(['"', '\n']).filter(|&at| rest[1 + at..].starts_with('"')).map_or(1, |at| at + 2)
             }
@@ -132,6 +147,19 @@ impl<'a> Lexer<'a> {
         found.map(|&(_, meaning)| meaning).ok_or_else(|| self.not_one_of(what, choices.iter().map(|(name, _)| name)))
     }
 
+    /// Takes the name of a value. After a `prefix` such as `VK_COMPARE_OP_`, it is in capitals.
+    pub fn enumerant<T: Enumerant>(&mut self, what: &str, prefix: &str) -> Result<T> {
+        let spell =
+            |name: &str| if prefix.is_empty() { name.into() } else { format!("{prefix}{}", name.to_uppercase()) };
+        let word = self.take();
+        let found = T::ALL.iter().find(|(name, _)| spell(name) == word);
+        found.map(|&(_, value)| value).ok_or_else(|| self.not_one_of(what, T::ALL.iter().map(|(name, _)| spell(name))))
+    }
+
+    pub fn switch(&mut self) -> Result<bool> {
+        self.choose("on or off", &[("on", true), ("off", false)])
+    }
+
     /// Any token, without its quotes and a path's leading `./`.
     pub fn name(&mut self, what: &str) -> Result<&'a str> {
         let name = self.take().trim_matches('"').trim_start_matches("./");
@@ -152,6 +180,25 @@ impl<'a> Lexer<'a> {
             Number::Real(_) if scalar.format().is_none() => Err(self.error(format!("{scalar} takes only integers"))),
             number => Ok(number),
         }
+    }
+
+    /// A finite one.
+    pub fn float(&mut self, what: &str) -> Result<f32> {
+        let number = Number::parse(self.take()).map(|number| number.to_f64() as f32);
+        number.filter(|number| number.is_finite()).ok_or_else(|| self.expected(what))
+    }
+
+    /// A count within `range`.
+    pub fn count_in(&mut self, what: &str, range: RangeInclusive<u32>) -> Result<u32> {
+        match self.count(what)? {
+            count if range.contains(&count) => Ok(count),
+            _ if *range.end() == u32::MAX => Err(self.expected(&format!("{what} of at least {}", range.start()))),
+            _ => Err(self.expected(&format!("{what} from {} to {}", range.start(), range.end()))),
+        }
+    }
+
+    pub fn positive(&mut self, what: &str) -> Result<u32> {
+        self.count_in(what, 1..=u32::MAX)
     }
 
     /// A tolerance's size.
@@ -211,8 +258,7 @@ impl<'a> Lexer<'a> {
         // GLSL's attributes, such as [[unroll]], may begin a line too.
         let is_heading = |line: &str| {
             let (text, is_indented) = (line.trim(), !line.starts_with('['));
-            let is_known =
-                ["[test]", "[require]", "[comment]", "[compute shader"].iter().any(|known| text.starts_with(known));
+            let is_known = SECTION_STARTS.iter().any(|known| text.starts_with(known));
             text.starts_with('[') && !text.starts_with("[[") && (!is_indented || is_known)
         };
         let length = self.rest().split_inclusive('\n').take_while(|line| !is_heading(line)).map(str::len).sum();

@@ -1,7 +1,7 @@
 //! Amber scripts, in and out. `docs/amber.md` describes both directions.
 //!
 //! ```text
-//! text ─ amberscript or vkscript ─ Script ─ shader, pipeline ─ Plan ─ values, probe ─ Data
+//! text ─ amberscript or vkscript ─ Script ─ shader, pipeline ─ Plan ─ values, probe, pixels ─ Data
 //! Case ─ export ─ text
 //! ```
 //!
@@ -9,18 +9,25 @@
 #![doc(hidden)]
 
 mod amberscript;
+mod bindings;
+mod draw;
+mod draw_checks;
 mod export;
 mod features;
 mod idle;
+mod image;
 mod lexer;
 mod names;
 mod number;
 mod pipeline;
+mod pixels;
 mod placement;
 mod plan;
+mod png_file;
 mod probe;
 mod script;
 mod shader;
+mod state;
 mod types;
 mod values;
 mod vkscript;

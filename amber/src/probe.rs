@@ -42,27 +42,40 @@ pub struct Probe {
     pub place: Place,
 }
 
-impl Tolerance {
-    /// Reads up to four, one for each channel of a pixel. Amber applies the first to all of a buffer's values.
-    pub fn read(lexer: &mut Lexer, warnings: &mut Vec<Error>) -> Result<Self> {
-        let one = |lexer: &mut Lexer| {
+/// Up to four, one for each channel of a pixel.
+#[derive(Clone, Default)]
+pub struct Tolerances(Vec<(Tolerance, Place)>);
+
+impl Tolerances {
+    pub fn read(lexer: &mut Lexer) -> Result<Self> {
+        let (mut all, mut has_commas) = (Vec::new(), false);
+        while all.is_empty() || all.len() < 4 && (lexer.at_number() || lexer.peek().text == ",") {
+            has_commas |= !all.is_empty() && lexer.accept(",");
             let margin = lexer.margin()?;
-            Ok(if lexer.accept("%") { Self::Percent(margin) } else { Self::Absolute(margin) })
-        };
-        let (first, mut count) = (one(lexer)?, 1);
-        let mut has_commas = false;
-        while count < 4 && (lexer.at_number() || lexer.peek().text == ",") {
-            has_commas |= lexer.accept(",");
-            if one(lexer)? != first {
-                warnings
-                    .push(lexer.place().warning("the first tolerance applies to all values, so this has no effect"));
-            }
-            count += 1;
+            let tolerance = if lexer.accept("%") { Tolerance::Percent(margin) } else { Tolerance::Absolute(margin) };
+            all.push((tolerance, lexer.place()));
         }
-        if has_commas && count < 4 {
+        if has_commas && all.len() < 4 {
             return Err(lexer.error("a list of tolerances has four").help("a fraction is written with a point: 0.5"));
         }
-        Ok(first)
+        Ok(Self(all))
+    }
+
+    /// Amber applies the first to all of a buffer's values.
+    pub fn of_values(&self, warnings: &mut Vec<Error>) -> Option<Tolerance> {
+        let (first, _) = self.0.first()?;
+        let unused = self.0.iter().filter(|(other, _)| other != first);
+        let message = "the first tolerance applies to all values, so this has no effect";
+        warnings.extend(unused.map(|(_, place)| place.warning(message)));
+        Some(*first)
+    }
+
+    /// For red, green, blue and alpha. Amber tells them apart only if there are four.
+    pub fn of_channels(&self, warnings: &mut Vec<Error>) -> Option<[Tolerance; 4]> {
+        match &self.0[..] {
+            [red, green, blue, alpha] => Some([red.0, green.0, blue.0, alpha.0]),
+            _ => self.of_values(warnings).map(|first| [first; 4]),
+        }
     }
 }
 
@@ -122,6 +135,13 @@ fn allowed(scalar: Scalar, comparison: Comparison, number: Number) -> Allowed {
     let intervals = intervals.map(|ranks| Allowed::interval(scalar, line.bits(ranks.start), line.bits(ranks.end - 1)));
     let sets: Vec<Allowed> = intervals.chain(nan.filter(|_| comparison == NotEqual && !target.is_nan())).collect();
     Allowed::from_ranges(sets.iter().flat_map(Allowed::ranges))
+}
+
+/// The values that `order` calls equal. It never falls as they rise.
+pub fn equal_under(scalar: Scalar, order: impl Fn(u64) -> Ordering) -> Allowed {
+    let line = NumberLine(scalar);
+    let (first, end) = (line.first(|bits| order(bits).is_ge()), line.first(|bits| order(bits).is_gt()));
+    if first < end { Allowed::interval(scalar, line.bits(first), line.bits(end - 1)) } else { Allowed::from_ranges([]) }
 }
 
 /// A scalar's values in numeric order, without the NaNs. -0 has rank -1.

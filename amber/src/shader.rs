@@ -3,13 +3,14 @@
 use crate::script::{Code, Parsed, Shader, Stop};
 use cts_gen_input::Error;
 use cts_gen_model::Requirement;
+use cts_gen_model::pipeline::Stage;
 use cts_gen_spirv::foreign::glsl::Glsl;
 use cts_gen_spirv::foreign::{from_bytes, from_text, from_words, in_first_version};
 use cts_gen_spirv::requirements::Needs;
 use cts_gen_spirv::{Compiled, tools};
 
 /// `optimizations` are options of `spirv-opt`. `stated` is what the script itself requires.
-pub fn compile(shader: &Shader, optimizations: &[String], stated: &Needs) -> Parsed<Compiled> {
+pub fn compile(shader: &Shader, stage: Stage, optimizations: &[String], stated: &Needs) -> Parsed<Compiled> {
     // A script that asks for SPIR-V 1.4 means to test it, even where an earlier version would do.
     let first = stated.contains(&Requirement::Extension("VK_KHR_spirv_1_4".into())).then_some(4);
     let order = |minors: &[u8]| -> Vec<u8> {
@@ -21,7 +22,7 @@ pub fn compile(shader: &Shader, optimizations: &[String], stated: &Needs) -> Par
     let compiled = match &shader.code {
         Code::Assembly(text) => in_first_version(&order(&[0, 1, 2, 3, 4, 5, 6]), |version| from_text(text, version)),
         Code::Glsl(text) => {
-            let glsl = Glsl { text, place: &shader.place, stage: "comp", file: None };
+            let glsl = Glsl { text, place: &shader.place, stage: glsl_ending(stage), file: None };
             // Each attempt starts a process, and GLSL has nothing that needs just 1.1 or 1.2.
             in_first_version(&order(&[0, 3, 4, 5, 6]), |version| from_bytes(&glsl.compile(version)?))
         }
@@ -36,4 +37,15 @@ pub fn compile(shader: &Shader, optimizations: &[String], stated: &Needs) -> Par
         Stop::Invalid(error) => Stop::Invalid(error.at(&shader.place)),
         needs => needs,
     })
+}
+
+fn glsl_ending(stage: Stage) -> &'static str {
+    match stage {
+        Stage::Vertex => "vert",
+        Stage::TessControl => "tesc",
+        Stage::TessEval => "tese",
+        Stage::Geometry => "geom",
+        Stage::Fragment => "frag",
+        _ => "comp",
+    }
 }

@@ -1,7 +1,11 @@
 //! The names of data types in Amber's two languages.
 
+use crate::lexer::Lexer;
+use crate::placement;
+use cts_gen_model::layout::Layout;
 use cts_gen_model::scalar::Scalar;
-use cts_gen_spirv::types::{Numeric, Type};
+use cts_gen_model::texel::TexelFormat;
+use cts_gen_spirv::types::{Numeric, Rules, Type};
 use regex::Regex;
 use std::sync::LazyLock;
 
@@ -15,6 +19,18 @@ pub const AMBERSCRIPT_SCALARS: [(&str, &str); 11] = [
     ("uint32", "u32"),
     ("uint64", "u64"),
     ("float16", "f16"),
+    ("float", "f32"),
+    ("double", "f64"),
+];
+
+const OPENGL_SCALARS: [(&str, &str); 9] = [
+    ("byte", "i8"),
+    ("ubyte", "u8"),
+    ("short", "i16"),
+    ("ushort", "u16"),
+    ("int", "i32"),
+    ("uint", "u32"),
+    ("half", "f16"),
     ("float", "f32"),
     ("double", "f64"),
 ];
@@ -74,7 +90,7 @@ pub fn of_vkscript(name: &str) -> Option<Numeric> {
 }
 
 /// A `VkFormat` such as `R8G8B8A8_UNORM`. Its values are the stored integers or floats; a packed one is one integer.
-pub fn of_format(name: &str) -> Option<Numeric> {
+fn of_format(name: &str) -> Option<Numeric> {
     static FORMAT: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r"^((?:[RGBADEX][0-9]+){1,4})_(SRGB|([US])(NORM|SCALED|INT|FLOAT))(?:_PACK(8|16|32))?$")
     });
@@ -92,16 +108,53 @@ pub fn of_format(name: &str) -> Option<Numeric> {
     widths.iter().all(|width| *width == widths[0]).then(|| shaped(scalar, 1, widths.len()))
 }
 
-/// The `VkFormat` whose texels are this scalar or vector.
-pub fn format_name(texel: Numeric) -> Option<String> {
-    let channels: String =
-        "RGBA".chars().take(texel.components).map(|name| format!("{name}{}", texel.scalar.width())).collect();
-    let mode = match texel.scalar {
-        Scalar::Float(_) => "SFLOAT",
-        Scalar::Int { signed: true, .. } => "SINT",
-        _ => "UINT",
-    };
-    (texel.columns == 1).then(|| format!("{channels}_{mode}"))
+/// What a buffer's elements are.
+#[derive(Clone)]
+pub enum Element {
+    Typed(Type),
+    /// A format whose channels differ in type, such as `D32_SFLOAT_S8_UINT`.
+    Mixed(Layout),
+}
+
+/// A format by Vulkan's name, or by OpenGL's for a stored type and a shader's, such as `ubyte/uvec4`.
+/// Amber also takes names that Vulkan lacks, which then serve only as types.
+pub fn format(name: &str) -> Option<(Element, Option<TexelFormat>)> {
+    if let Some((stored, seen)) = name.split_once('/') {
+        let stored = OPENGL_SCALARS.iter().find(|(known, _)| *known == stored)?.1.parse().ok()?;
+        return format(TexelFormat::holding(stored, of_vkscript(seen)?.components)?.name());
+    }
+    let known = TexelFormat::named(name).filter(|known| known.name() == name);
+    match of_format(name) {
+        Some(numeric) => Some((Element::Typed(Type::Numeric(numeric)), known)),
+        None => known.map(|known| (Element::Mixed(known.layout()), Some(known))),
+    }
+}
+
+/// The format whose texels are this scalar or vector.
+pub fn format_holding(of: &Type) -> Option<TexelFormat> {
+    let texel = numeric_in(of).filter(|texel| texel.columns == 1)?;
+    TexelFormat::holding(texel.scalar, texel.components)
+}
+
+impl Element {
+    /// That of an array of them.
+    pub fn layout(&self, rules: Rules) -> Result<Layout, String> {
+        match self {
+            Self::Typed(of) => placement::layout(of, rules),
+            Self::Mixed(layout) => Ok(layout.clone()),
+        }
+    }
+}
+
+/// Reads the name of one of Vulkan's formats. Gives it with the layout that Amber gives an array of it.
+pub fn read_format(lexer: &mut Lexer) -> cts_gen_input::Result<(TexelFormat, Layout)> {
+    let found = vulkan_format(lexer.take());
+    found.ok_or_else(|| lexer.not_one_of("a format", TexelFormat::names()))
+}
+
+pub fn vulkan_format(name: &str) -> Option<(TexelFormat, Layout)> {
+    let (element, known) = format(name)?;
+    Some((known?, element.layout(Rules::Std430).ok()?))
 }
 
 fn side(digit: Option<regex::Match>) -> Option<usize> {

@@ -22,6 +22,7 @@ pub mod emit {
     mod files;
     mod graphics;
     mod images;
+    mod state;
     mod steps;
 
     pub use crate::released::{write, write_amber};

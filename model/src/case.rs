@@ -92,6 +92,10 @@ pub struct Buffer {
     #[doc(hidden)]
     #[serde(default)]
     pub image: Option<Image>,
+    /// Every level of its image begins at its first byte, as in Amber. It then has the size of level 0.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub levels_overlap: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -154,7 +158,7 @@ impl Data {
 impl Buffer {
     /// A buffer that may be written, and that does not go by rows.
     pub fn new(name: impl Into<String>, layout: Layout) -> Self {
-        Self { name: name.into(), layout, read_only: false, row_input: false, image: None }
+        Self { name: name.into(), layout, read_only: false, row_input: false, image: None, levels_overlap: false }
     }
 }
 

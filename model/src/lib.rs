@@ -9,6 +9,8 @@ mod column;
 #[doc(hidden)]
 pub mod cooperative;
 mod device;
+#[doc(hidden)]
+pub mod enumerant;
 mod environment;
 mod format;
 #[doc(hidden)]
@@ -27,6 +29,8 @@ mod released;
 mod requirement;
 pub mod scalar;
 mod stage;
+#[doc(hidden)]
+pub mod state;
 mod step;
 #[doc(hidden)]
 pub mod subgroup;

@@ -3,10 +3,12 @@
 
 use crate::Requirement;
 use crate::case::{Case, Step};
-use crate::graphics::Graphics;
+use crate::graphics::{ClearValue, Graphics, Vertices};
 use crate::image::{AddressMode, Image, Sampler, ViewKind};
 use crate::pipeline::{Descriptor, Pipeline, Stage};
+use crate::state::{PolygonMode, State};
 use crate::texel::TexelFormat;
+use crate::usage::Usage;
 use std::collections::BTreeSet;
 
 struct Needs<'a> {
@@ -16,7 +18,9 @@ struct Needs<'a> {
 
 pub(crate) fn of(case: &Case) -> BTreeSet<Requirement> {
     let mut needs = Needs { case, all: case.plan.requirements.clone() };
-    case.plan.buffers.iter().flat_map(|buffer| &buffer.image).for_each(|image| needs.image(image));
+    for (buffer, usages) in case.plan.image_usages() {
+        case.plan.buffers[buffer].image.iter().for_each(|image| needs.image(image, &usages));
+    }
     case.plan.pipelines.iter().for_each(|pipeline| needs.pipeline(pipeline));
     case.plan.steps.iter().for_each(|step| needs.step(step));
     needs.all
@@ -35,10 +39,14 @@ impl Needs<'_> {
         pipeline.modules.iter().any(|&module| self.case.plan.modules[module].stage == stage)
     }
 
-    fn image(&mut self, image: &Image) {
+    fn image(&mut self, image: &Image, usages: &BTreeSet<Usage>) {
         let [width, height, depth] = image.extent;
         self.limit(&format!("maxImageDimension{}D", image.dimensions), width.max(height).max(depth));
         self.limit("maxImageArrayLayers", image.layers);
+        // VUID-VkImageCreateInfo-usage-00968
+        if image.samples > 1 && usages.contains(&Usage::Storage) {
+            self.feature("shaderStorageImageMultisample");
+        }
     }
 
     fn pipeline(&mut self, pipeline: &Pipeline) {
@@ -110,6 +118,30 @@ impl Needs<'_> {
             self.limit("maxVertexInputAttributeOffset", attribute.offset);
             self.limit("maxVertexInputBindingStride", attribute.stride);
         }
+        self.state(&graphics.state);
+    }
+
+    fn state(&mut self, state: &State) {
+        let rasterization = &state.rasterization;
+        let features = [
+            ("depthClamp", rasterization.clamps_depth),
+            ("fillModeNonSolid", rasterization.polygon_mode != PolygonMode::Fill),
+            ("depthBiasClamp", rasterization.depth_bias.is_some_and(|bias| bias.clamp != 0.0)),
+            ("wideLines", rasterization.line_width != 1.0),
+            ("depthBounds", state.depth_bounds.is_some()),
+            ("dualSrcBlend", state.blend.is_some_and(|blend| blend.has_second_source())),
+            ("logicOp", state.logic_op.is_some()),
+        ];
+        features.into_iter().filter(|(_, is_used)| *is_used).for_each(|(name, _)| self.feature(name));
+        let viewport = state.viewport.map(|viewport| viewport.depths);
+        viewport.into_iter().chain(state.depth_bounds).flatten().for_each(|depth| self.depth(depth));
+    }
+
+    /// VUID-VkViewport-minDepth-01234, VUID-VkClearDepthStencilValue-depth-00022
+    fn depth(&mut self, depth: f32) {
+        if !(0.0..=1.0).contains(&depth) {
+            self.all.insert(Requirement::Extension("VK_EXT_depth_range_unrestricted".into()));
+        }
     }
 
     fn step(&mut self, step: &Step) {
@@ -118,6 +150,13 @@ impl Needs<'_> {
             Step::DrawMeshTasks { pipeline, groups } => {
                 let has_task = self.has_stage(&self.case.plan.pipelines[pipeline], Stage::Task);
                 (if has_task { "Task" } else { "Mesh" }, groups)
+            }
+            Step::Clear { value: ClearValue::DepthStencil(depth, _), .. } => return self.depth(depth),
+            // VUID-vkCmdBindIndexBuffer-indexType-08787
+            Step::DrawVertices { vertices: Vertices { indices: Some(buffer), .. }, .. }
+                if self.case.plan.buffers[buffer].layout.stride == 1 =>
+            {
+                return self.feature("indexTypeUint8");
             }
             _ => return,
         };

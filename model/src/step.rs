@@ -1,6 +1,6 @@
 //! What a case does, in order.
 
-use crate::graphics::Vertices;
+use crate::graphics::{ClearValue, Vertices};
 use serde::{Deserialize, Serialize};
 
 /// It is exhaustive, so that a new step is a compile error wherever steps are carried out. That is also why it is no
@@ -24,6 +24,12 @@ pub enum Step {
     DrawMeshTasks {
         pipeline: usize,
         groups: Extent,
+    },
+    /// Fills one level of an image that can be an attachment.
+    Clear {
+        buffer: usize,
+        level: u32,
+        value: ClearValue,
     },
     Check {
         buffer: usize,
@@ -49,7 +55,7 @@ impl Step {
         match *self {
             Self::Check { buffer, .. } => vec![buffer],
             Self::Compare { buffer, other, .. } => vec![buffer, other],
-            Self::Copy { .. } | Self::Dispatch { .. } => Vec::new(),
+            Self::Copy { .. } | Self::Clear { .. } | Self::Dispatch { .. } => Vec::new(),
             Self::Draw { .. } | Self::DrawVertices { .. } | Self::DrawMeshTasks { .. } => Vec::new(),
         }
     }
@@ -59,7 +65,7 @@ impl Step {
         match *self {
             Self::Dispatch { pipeline, .. } | Self::Draw { pipeline } => Some(pipeline),
             Self::DrawVertices { pipeline, .. } | Self::DrawMeshTasks { pipeline, .. } => Some(pipeline),
-            Self::Check { .. } | Self::Copy { .. } | Self::Compare { .. } => None,
+            Self::Check { .. } | Self::Clear { .. } | Self::Copy { .. } | Self::Compare { .. } => None,
         }
     }
 

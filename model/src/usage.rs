@@ -1,6 +1,7 @@
 //! How pipelines use images and texel buffers. Usage bits, layouts and format features follow from it.
 
-use crate::case::Plan;
+use crate::case::{Plan, Step};
+use crate::graphics::ClearValue;
 use crate::image::ImageView;
 use crate::pipeline::{Descriptor, Pipeline, TexelView};
 use std::collections::{BTreeMap, BTreeSet};
@@ -33,7 +34,7 @@ impl Pipeline {
             }
         }
         if let Some(graphics) = &self.graphics {
-            for color in &graphics.colors {
+            for color in graphics.colors.iter().chain(&graphics.resolves) {
                 add(color.buffer, Usage::ColorAttachment);
             }
             if let Some(depth) = &graphics.depth {
@@ -43,6 +44,19 @@ impl Pipeline {
         usages
     }
 
+    /// The levels that it may write, each after the number of its image's buffer.
+    #[doc(hidden)]
+    pub fn written_levels(&self) -> BTreeSet<(usize, u32)> {
+        let views = self.descriptors().filter(|one| one.is_storage()).filter_map(Descriptor::image_view);
+        let mut levels: BTreeSet<_> =
+            views.flat_map(|view| view.levels.clone().map(|level| (view.buffer, level))).collect();
+        if let Some(graphics) = &self.graphics {
+            levels.extend(graphics.colors.iter().chain(&graphics.resolves).map(|color| (color.buffer, color.level)));
+            levels.extend(graphics.depth.iter().map(|depth| (depth.buffer, 0)));
+        }
+        levels
+    }
+
     #[doc(hidden)]
     pub fn descriptors(&self) -> impl Iterator<Item = &Descriptor> + Clone {
         self.bindings.iter().map(|binding| &binding.descriptor)
@@ -50,12 +64,20 @@ impl Pipeline {
 }
 
 impl Plan {
-    /// Those of all pipelines together.
+    /// Those of all pipelines and clears together.
     #[doc(hidden)]
     pub fn image_usages(&self) -> Usages {
         let mut all = Usages::new();
         for (buffer, usages) in self.pipelines.iter().flat_map(Pipeline::image_usages) {
             all.entry(buffer).or_default().extend(usages);
+        }
+        for step in &self.steps {
+            let (buffer, usage) = match *step {
+                Step::Clear { buffer, value: ClearValue::Color(_), .. } => (buffer, Usage::ColorAttachment),
+                Step::Clear { buffer, .. } => (buffer, Usage::DepthStencilAttachment),
+                _ => continue,
+            };
+            all.entry(buffer).or_default().insert(usage);
         }
         all
     }

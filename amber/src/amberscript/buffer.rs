@@ -1,28 +1,39 @@
 //! `STRUCT` and `BUFFER`.
 
 use super::{DataType, Parser};
+use crate::image::Shape;
 use crate::lexer::Lexer;
 use crate::number::Number;
-use crate::placement;
-use crate::script::{Buffer, Parsed, unsupported, within};
-use crate::types::{self, AMBERSCRIPT_SCALARS};
+use crate::png_file;
+use crate::script::{Buffer, Parsed, within};
+use crate::types::{self, AMBERSCRIPT_SCALARS, Element};
 use crate::values::{self, Contents};
 use cts_gen_input::limits;
 use cts_gen_input::{Place, Result};
 use cts_gen_model::layout::Layout;
+use cts_gen_model::texel::TexelFormat;
 use cts_gen_spirv::types::{Member, Numeric, Rules, Type};
 
 const MEMBER_SETTINGS: [&str; 3] = ["OFFSET", "ARRAY_STRIDE", "MATRIX_STRIDE"];
 
+#[derive(Clone, Copy, PartialEq)]
+enum FileKind {
+    Text,
+    Binary,
+    Png,
+}
+
 impl Parser<'_> {
-    fn data_type(&mut self) -> Result<DataType> {
+    pub(super) fn data_type(&mut self) -> Result<DataType> {
         let name = self.lexer.take();
         if let Some(declared) = self.structs.all.get(name) {
             Ok(declared.clone())
         } else if let Some(of) = types::of_amberscript(name) {
-            Ok(DataType { texel_format: types::numeric_in(&of).and_then(types::format_name), weight: 1, of })
-        } else if let Some(numeric) = types::of_format(name) {
-            Ok(DataType { of: Type::Numeric(numeric), texel_format: Some(name.into()), weight: 1 })
+            Ok(DataType { format: types::format_holding(&of), weight: 1, element: Element::Typed(of) })
+        } else if let Some((element, format)) = types::format(name) {
+            Ok(DataType { element, format, weight: 1 })
+        } else if name.contains('_') && !name.contains(char::is_lowercase) {
+            Err(self.lexer.not_one_of("a format", TexelFormat::names()))
         } else {
             let scalars = AMBERSCRIPT_SCALARS.iter().map(|(name, _)| *name);
             let known = scalars.chain(["vec4<float>", "mat4x4<float>"]).chain(self.structs.all.keys().copied());
@@ -37,7 +48,10 @@ impl Parser<'_> {
         self.lexer.end_line()?;
         while self.lexer.within_block(&start)? {
             let data_type = self.data_type()?;
-            members.push(self.member(data_type.of)?);
+            let Element::Typed(of) = data_type.element else {
+                return Err(self.lexer.error("a member cannot have a format whose channels differ in type"));
+            };
+            members.push(self.member(of)?);
             weight += data_type.weight;
             within(limits::STRUCT_MEMBERS, weight, "members in a struct, nested ones included", &start)?;
         }
@@ -46,7 +60,7 @@ impl Parser<'_> {
         }
         let of = Type::structure(members);
         let of = if stride.is_some() { Type::array(of, Some(1), stride) } else { of };
-        self.structs.all.insert(name, DataType { of, texel_format: None, weight: weight + 1 });
+        self.structs.all.insert(name, DataType { element: Element::Typed(of), format: None, weight: weight + 1 });
         Ok(())
     }
 
@@ -79,40 +93,40 @@ impl Parser<'_> {
     pub(super) fn buffer(&mut self) -> Parsed {
         let name = self.buffers.fresh(&mut self.lexer)?;
         let place = self.lexer.place();
-        let is_image = self.lexer.choose("DATA_TYPE or FORMAT", &[("DATA_TYPE", false), ("FORMAT", true)])?;
-        let DataType { of, texel_format, .. } = match self.data_type() {
-            Err(_) if is_image => return unsupported("images"),
-            found => found?,
-        };
+        let has_format = self.lexer.choose("DATA_TYPE or FORMAT", &[("DATA_TYPE", false), ("FORMAT", true)])?;
+        let DataType { element, format, .. } = self.data_type()?;
         let rules = if self.lexer.accept("STD140") { Rules::Std140 } else { Rules::Std430 };
         if rules == Rules::Std430 {
             self.lexer.accept("STD430");
         }
-        let layout = placement::layout(&of, rules).map_err(|cause| self.lexer.error(cause))?;
+        let layout = element.layout(rules).map_err(|cause| self.lexer.error(cause))?;
+        let mut shape = Shape::default();
+        while has_format && self.levels_or_samples(&mut shape)? {}
         let (size, contents) = match self.lexer.take() {
-            "" if is_image => (0, Contents::ZEROS),
-            "MIP_LEVELS" | "SAMPLES" if is_image => return unsupported("images"),
-            "FILE" => self.file_contents(&layout)?,
+            "" if has_format => (0, Contents::ZEROS),
+            "FILE" => self.file_contents(&layout, &mut shape)?,
             "DATA" => {
                 let values = values::read_list(&mut self.lexer, &layout, |lexer| lexer.within_block(&place))?;
                 self.listed_contents(&layout, &values, &place)?
             }
             "SIZE" => {
                 let elements = self.lexer.count("a number of elements")?;
-                self.sized_contents(&layout, elements as usize)?
+                self.sized_contents(&layout, elements as usize, &mut shape)?
             }
             "WIDTH" => {
-                let width = self.lexer.count("a width")? as usize;
+                let width = self.lexer.positive("a width")?;
                 self.lexer.keyword("HEIGHT")?;
-                let height = self.lexer.count("a height")? as usize;
-                self.sized_contents(&layout, width.saturating_mul(height))?
+                shape.extent = [width, self.lexer.positive("a height")?, 1];
+                self.sized_contents(&layout, shape.texels(), &mut shape)?
             }
             _ => {
                 return Err(self.lexer.not_one_of("the buffer's contents", ["DATA", "SIZE", "WIDTH", "STD140"]).into());
             }
         };
-        let index = self.script.add_buffer(Buffer { name: name.into(), layout, size, contents, place })?;
-        self.buffers.all.insert(name, (index, texel_format));
+        while has_format && self.levels_or_samples(&mut shape)? {}
+        let index =
+            self.script.add_buffer(Buffer { format, shape, ..Buffer::new(name, layout, size, contents, place) })?;
+        self.buffers.all.insert(name, index);
         Ok(())
     }
 
@@ -126,11 +140,16 @@ impl Parser<'_> {
         Ok((size, Contents::Pieces(vec![(0, values::encode(layout, values))])))
     }
 
-    fn sized_contents(&mut self, layout: &Layout, elements: usize) -> Parsed<(usize, Contents)> {
+    pub(super) fn sized_contents(
+        &mut self,
+        layout: &Layout,
+        elements: usize,
+        shape: &mut Shape,
+    ) -> Parsed<(usize, Contents)> {
         let place = self.lexer.place();
         // The file decides the size, as it does in Amber.
         if self.lexer.accept("FILE") {
-            let (size, contents) = self.file_contents(layout)?;
+            let (size, contents) = self.file_contents(layout, shape)?;
             if size != elements.saturating_mul(layout.stride) {
                 let message = format!("the file decides the size, and holds {} elements", size / layout.stride);
                 self.script.warnings.push(place.warning(message));
@@ -173,23 +192,28 @@ impl Parser<'_> {
         Ok(number)
     }
 
-    fn file_contents(&mut self, layout: &Layout) -> Parsed<(usize, Contents)> {
-        let is_text = match self.lexer.take() {
-            "TEXT" => true,
-            "BINARY" => false,
-            png if png == "PNG" || png.ends_with(".png") => return unsupported("PNG files"),
-            _ => return Err(self.lexer.not_one_of("the kind of file", ["TEXT", "BINARY", "PNG"]).into()),
-        };
+    fn file_contents(&mut self, layout: &Layout, shape: &mut Shape) -> Parsed<(usize, Contents)> {
+        let kinds = [("TEXT", FileKind::Text), ("BINARY", FileKind::Binary), ("PNG", FileKind::Png)];
+        // A name that stands alone is that of a PNG file.
+        let mut ahead = self.lexer.clone();
+        let is_unstated = !kinds.iter().any(|(kind, _)| ahead.accept(kind)) && !ahead.take().is_empty();
+        let is_alone = is_unstated && ["", "MIP_LEVELS", "SAMPLES"].contains(&ahead.take());
+        let kind = if is_alone { FileKind::Png } else { self.lexer.choose("the kind of file", &kinds)? };
         let path = self.file()?;
         let place = self.lexer.place();
-        if is_text {
+        if kind == FileKind::Text {
             let text = cts_gen_input::read_text(&path).map_err(|error| error.at(&place))?;
             let document = Place::start_of(&path.to_string_lossy(), &text);
             let has_more = |lexer: &mut Lexer| Ok(lexer.find_token() && !lexer.accept("END"));
             let values = values::read_list(&mut Lexer::new(&text, &document), layout, has_more)?;
             return Ok(self.listed_contents(layout, &values, &place)?);
         }
-        let bytes = cts_gen_input::read_bytes(&path).map_err(|error| error.at(&place))?;
+        let mut bytes = cts_gen_input::read_bytes(&path).map_err(|error| error.at(&place))?;
+        if kind == FileKind::Png {
+            let decoded = png_file::decode(&bytes).map_err(|cause| place.error(format!("{}: {cause}", path.display())));
+            let ([width, height], pixels) = decoded?;
+            (shape.is_image, shape.extent, bytes) = (true, [width, height, 1], pixels);
+        }
         self.script.reserve(bytes.len(), &place)?;
         if let left @ 1.. = bytes.len() % layout.stride {
             self.script

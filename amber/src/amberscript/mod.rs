@@ -1,51 +1,61 @@
 //! Reads AmberScript: its top level, and its shaders.
 
+mod bind;
 mod buffer;
 mod command;
+mod draw;
+mod image;
 mod pipeline;
+mod state;
 
 use crate::features;
 use crate::lexer::Lexer;
 use crate::script::{Code, Parsed, Script, Shader, unsupported, within};
+use crate::types::Element;
 use cts_gen_input::limits;
 use cts_gen_input::{Place, Result};
 use cts_gen_model::Version;
-use cts_gen_spirv::types::Type;
+use cts_gen_model::image::Sampler;
+use cts_gen_model::pipeline::Stage;
+use cts_gen_model::texel::TexelFormat;
 use indexmap::IndexMap;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-const STATEMENTS: [&str; 15] = [
+const STATEMENTS: [&str; 21] = [
     "BUFFER",
+    "CLEAR",
+    "CLEAR_COLOR",
+    "CLEAR_DEPTH",
+    "CLEAR_STENCIL",
     "COPY",
     "DERIVE_PIPELINE",
     "DEVICE_EXTENSION",
     "DEVICE_FEATURE",
     "DEVICE_PROPERTY",
     "EXPECT",
+    "IMAGE",
     "INSTANCE_EXTENSION",
     "PIPELINE",
     "REPEAT",
     "RUN",
+    "SAMPLER",
     "SET",
     "SHADER",
     "STRUCT",
     "VIRTUAL_FILE",
 ];
 
-const OTHER_STAGES: [&str; 11] = [
-    "vertex",
-    "fragment",
-    "geometry",
-    "tessellation_control",
-    "tessellation_evaluation",
-    "ray_generation",
-    "any_hit",
-    "closest_hit",
-    "miss",
-    "intersection",
-    "callable",
+const STAGES: [(&str, Stage); 6] = [
+    ("compute", Stage::Compute),
+    ("vertex", Stage::Vertex),
+    ("tessellation_control", Stage::TessControl),
+    ("tessellation_evaluation", Stage::TessEval),
+    ("geometry", Stage::Geometry),
+    ("fragment", Stage::Fragment),
 ];
+
+const RAY_TRACING_STAGES: [&str; 6] = ["ray_generation", "any_hit", "closest_hit", "miss", "intersection", "callable"];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Language {
@@ -88,9 +98,8 @@ impl<'a, T> Named<'a, T> {
 
 #[derive(Clone)]
 struct DataType {
-    of: Type,
-    /// What it is in a texel buffer.
-    texel_format: Option<String>,
+    element: Element,
+    format: Option<TexelFormat>,
     /// Itself and its members at all depths, which bounds the work of laying it out.
     weight: usize,
 }
@@ -101,8 +110,8 @@ struct Parser<'a> {
     folder: &'a Path,
     script: Script,
     shaders: Named<'a, usize>,
-    /// Each with the format that it has as a texel buffer.
-    buffers: Named<'a, (usize, Option<String>)>,
+    buffers: Named<'a, usize>,
+    samplers: Named<'a, Sampler>,
     pipelines: Named<'a, usize>,
     structs: Named<'a, DataType>,
     virtual_files: Named<'a, (&'a str, Place)>,
@@ -121,6 +130,7 @@ pub fn parse<'a>(lexer: Lexer<'a>, folder: &'a Path) -> Parsed<Script> {
         script: Script::default(),
         shaders: Named::new("shader"),
         buffers: Named::new("buffer"),
+        samplers: Named::new("sampler"),
         pipelines: Named::new("pipeline"),
         structs: Named::new("struct"),
         virtual_files: Named::new("virtual file"),
@@ -132,6 +142,7 @@ pub fn parse<'a>(lexer: Lexer<'a>, folder: &'a Path) -> Parsed<Script> {
         parser.statement()?;
         parser.lexer.end_line()?;
     }
+    parser.size_default_framebuffer()?;
     let unread = parser.unread.iter().map(|(name, place)| place.warning(format!("no shader uses the file `{name}`")));
     parser.script.warnings.extend(unread);
     Ok(parser.script)
@@ -169,8 +180,8 @@ impl Parser<'_> {
             "PIPELINE" => self.pipeline()?,
             "DERIVE_PIPELINE" => self.derived_pipeline()?,
             "REPEAT" => self.repeat()?,
-            "IMAGE" => return unsupported("images"),
-            "SAMPLER" => return unsupported("images and samplers"),
+            "IMAGE" => self.image()?,
+            "SAMPLER" => self.sampler()?,
             "ACCELERATION_STRUCTURE" => return unsupported("ray tracing"),
             _ => self.command(keyword, &STATEMENTS)?,
         }
@@ -180,14 +191,9 @@ impl Parser<'_> {
     fn shader(&mut self) -> Parsed {
         use Language::*;
         let start = self.lexer.place();
-        let stage = self.lexer.take();
-        let is_compute = ["compute", "multi"].contains(&stage);
-        if !is_compute && !OTHER_STAGES.contains(&stage) {
-            return Err(self
-                .lexer
-                .not_one_of("a shader stage", OTHER_STAGES.iter().chain(&["compute", "multi"]))
-                .into());
-        }
+        let is_ray_tracing = RAY_TRACING_STAGES.iter().any(|stage| self.lexer.accept(stage));
+        let has_stage = !is_ray_tracing && !self.lexer.accept("multi");
+        let stage = has_stage.then(|| self.lexer.choose("a shader stage", &STAGES)).transpose()?;
         let name = self.shaders.fresh(&mut self.lexer)?;
         let languages = [
             ("GLSL", Glsl),
@@ -200,7 +206,7 @@ impl Parser<'_> {
         ];
         let language = self.lexer.choose("a shader language", &languages)?;
         let version = self.lexer.accept("TARGET_ENV").then(|| self.target_environment()).transpose()?;
-        let is_wanted = is_compute && !matches!(language, Other(_) | Passthrough);
+        let is_wanted = !is_ray_tracing && !matches!(language, Other(_) | Passthrough);
         let (mut binary, mut text, mut place) = (None, String::new(), start.clone());
         if self.lexer.accept("FILE") {
             let path = self.file()?;
@@ -222,7 +228,8 @@ impl Parser<'_> {
         within(limits::RENDERED_BYTES >> 20, self.code_bytes >> 20, "MiB in its shaders", &start)?;
         let code = match language {
             Other(name) => Code::Unsupported(format!("shaders in {name}")),
-            _ if !is_compute => Code::Unsupported(format!("{stage} shaders")),
+            _ if is_ray_tracing => Code::Unsupported("ray tracing".into()),
+            Passthrough if stage == Some(Stage::Vertex) => Code::passthrough(),
             Passthrough => return Err(start.error("only a vertex shader can be PASSTHROUGH").into()),
             Glsl => Code::Glsl(text),
             Assembly => Code::Assembly(text),
@@ -230,7 +237,7 @@ impl Parser<'_> {
             Binary => Code::Binary(binary.ok_or_else(|| start.error("SPIRV-BIN needs a FILE"))?),
         };
         self.shaders.all.insert(name, self.script.shaders.len());
-        self.script.shaders.push(Shader { code, version, place });
+        self.script.shaders.push(Shader { stage, code, version, place });
         Ok(())
     }
 

@@ -1,47 +1,39 @@
 //! `PIPELINE` and `DERIVE_PIPELINE`.
 
-use super::Parser;
-use crate::script::{Code, Parsed, Pipeline, unsupported, within};
+use super::{Parser, STAGES};
+use crate::script::{Attached, Code, Parsed, Pipeline, unsupported, within};
+use crate::state::Drawing;
 use crate::types::{self, AMBERSCRIPT_SCALARS};
 use cts_gen_input::Result;
 use cts_gen_input::limits;
 use cts_gen_model::SubgroupSize;
-use cts_gen_model::pipeline::{Binding, BufferRange, Descriptor, Specialization, TexelView};
+use cts_gen_model::pipeline::{Specialization, Stage};
 
-/// What follows `AS`.
-#[derive(Clone, Copy)]
-enum Role {
-    Plain(fn(BufferRange) -> Descriptor),
-    Dynamic(fn(BufferRange) -> Descriptor),
-    Texel(fn(TexelView) -> Descriptor),
-    PushConstants,
-    Image,
-}
-
-const ROLES: [(&str, Role); 13] = [
-    ("storage", Role::Plain(Descriptor::StorageBuffer)),
-    ("uniform", Role::Plain(Descriptor::UniformBuffer)),
-    ("storage_dynamic", Role::Dynamic(Descriptor::StorageBuffer)),
-    ("uniform_dynamic", Role::Dynamic(Descriptor::UniformBuffer)),
-    ("storage_texel_buffer", Role::Texel(Descriptor::StorageTexelBuffer)),
-    ("uniform_texel_buffer", Role::Texel(Descriptor::UniformTexelBuffer)),
-    ("push_constant", Role::PushConstants),
-    ("storage_image", Role::Image),
-    ("sampled_image", Role::Image),
-    ("combined_image_sampler", Role::Image),
-    ("color", Role::Image),
-    ("depth_stencil", Role::Image),
-    ("resolve", Role::Image),
+const STATEMENTS: [&str; 14] = [
+    "ATTACH",
+    "BIND",
+    "BLEND",
+    "DEPTH",
+    "END",
+    "FRAMEBUFFER_SIZE",
+    "INDEX_DATA",
+    "PATCH_CONTROL_POINTS",
+    "POLYGON_MODE",
+    "SHADER_OPTIMIZATION",
+    "STENCIL",
+    "SUBGROUP",
+    "VERTEX_DATA",
+    "VIEWPORT",
 ];
 
 impl<'a> Parser<'a> {
     pub(super) fn pipeline(&mut self) -> Parsed {
-        let kinds = [("compute", None), ("graphics", Some("graphics pipelines")), ("raytracing", Some("ray tracing"))];
-        if let Some(other) = self.lexer.choose("the kind of pipeline", &kinds)? {
-            return unsupported(other);
+        if self.lexer.accept("raytracing") {
+            return unsupported("ray tracing");
         }
+        let is_graphics = self.lexer.choose("the kind of pipeline", &[("compute", false), ("graphics", true)])?;
         let name = self.pipelines.fresh(&mut self.lexer)?;
-        self.pipeline_body(name, Pipeline::new(self.lexer.place()))
+        self.pipeline_body(name, Pipeline { is_graphics, ..Pipeline::new(self.lexer.place()) })
     }
 
     pub(super) fn derived_pipeline(&mut self) -> Parsed {
@@ -50,7 +42,10 @@ impl<'a> Parser<'a> {
         self.lexer.keyword("FROM")?;
         let parent = &mut self.script.pipelines[*self.pipelines.find(&mut self.lexer)?];
         parent.is_parent = true;
-        let derived = Pipeline { place, is_parent: false, ..parent.clone() };
+        let mut derived = Pipeline { place, is_parent: false, ..parent.clone() };
+        // As in Amber, neither of these is inherited.
+        derived.drawing.graphics.resolves.clear();
+        derived.drawing.clear = Drawing::default().clear;
         self.pipeline_body(name, derived)
     }
 
@@ -64,27 +59,23 @@ impl<'a> Parser<'a> {
                 "SHADER_OPTIMIZATION" => self.optimizations(&mut pipeline)?,
                 "SUBGROUP" => self.subgroups(&mut pipeline)?,
                 "SET" | "COMPILE_OPTIONS" => return unsupported("shaders in OpenCL C"),
-                // Amber takes it here too, to no effect.
-                "FRAMEBUFFER_SIZE" => {
-                    self.lexer.count("a width")?;
-                    self.lexer.count("a height")?;
-                }
-                _ => {
-                    let known = ["ATTACH", "BIND", "SHADER_OPTIMIZATION", "SUBGROUP", "END"];
-                    return Err(self.lexer.not_one_of("a statement of a compute pipeline", known).into());
-                }
+                keyword if self.drawing_statement(keyword, &mut pipeline.drawing)? => {}
+                _ => return Err(self.lexer.not_one_of("a statement of a pipeline", STATEMENTS).into()),
             }
             self.lexer.end_line()?;
-            let settings = pipeline.bindings.len() + pipeline.specialization.len() + pipeline.optimizations.len();
+            let of_stages = pipeline.stages.iter().map(|one| one.specialization.len() + one.optimizations.len());
+            let of_drawing = pipeline.drawing.graphics.attributes.len() + pipeline.drawing.attachments().count();
+            let settings = pipeline.bindings.len() + of_stages.sum::<usize>() + of_drawing;
             within(limits::SCRIPT_PARTS, settings, "settings in a pipeline", &pipeline.place)?;
         }
+        self.script.size_attachments(&pipeline.drawing, &pipeline.place)?;
         let index = self.script.add_pipeline(pipeline)?;
         self.pipelines.all.insert(name, index);
         Ok(())
     }
 
     /// Notes a setting of the pipeline's own block, where a later one undoes an earlier.
-    fn settle(&mut self, setting: String) {
+    pub(super) fn settle(&mut self, setting: String) {
         if self.settings.contains(&setting) {
             let message = format!("the pipeline sets {setting} again, so the earlier one has no effect");
             self.script.warnings.push(self.lexer.place().warning(message));
@@ -92,24 +83,32 @@ impl<'a> Parser<'a> {
         self.settings.insert(setting);
     }
 
-    /// A derived pipeline that attaches another shader keeps its parent's entry point and specialization.
     fn attach(&mut self, pipeline: &mut Pipeline) -> Parsed {
         let shader = *self.shaders.find(&mut self.lexer)?;
         if let Code::Unsupported(what) = &self.script.shaders[shader].code {
             return unsupported(what);
         }
-        self.settle("its shader".into());
-        pipeline.shader = Some(shader);
+        let stage = match self.script.shaders[shader].stage {
+            _ if self.lexer.accept("TYPE") => self.lexer.choose("a shader stage", &STAGES)?,
+            Some(stage) => stage,
+            None if pipeline.is_graphics => return Err(self.lexer.error("a multi shader needs a TYPE here").into()),
+            None => Stage::Compute,
+        };
+        if pipeline.is_graphics == (stage == Stage::Compute) {
+            let kind = if pipeline.is_graphics { "graphics" } else { "compute" };
+            return Err(self.lexer.error(format!("a {kind} pipeline cannot have a {} shader", stage.name())).into());
+        }
+        self.settle(if pipeline.is_graphics { format!("its {} shader", stage.name()) } else { "its shader".into() });
+        let (place, attached) = (pipeline.place.clone(), pipeline.attach(shader, stage));
         while !self.lexer.at_line_end() {
             match self.lexer.take() {
-                "TYPE" => self.lexer.keyword("compute")?,
-                "ENTRY_POINT" => pipeline.entry_point = self.lexer.name("the name of an entry point")?.into(),
+                "ENTRY_POINT" => attached.entry_point = self.lexer.name("the name of an entry point")?.into(),
                 "SPECIALIZE" => {
                     let constant = self.specialization()?;
-                    self.settle(format!("SpecId {}", constant.id));
-                    pipeline.specialization.retain(|other| other.id != constant.id);
-                    pipeline.specialization.push(constant);
-                    within(limits::SCRIPT_PARTS, pipeline.specialization.len(), "constants", &pipeline.place)?;
+                    self.settle(of_stage(format!("SpecId {}", constant.id), stage));
+                    attached.specialization.retain(|other| other.id != constant.id);
+                    attached.specialization.push(constant);
+                    within(limits::SCRIPT_PARTS, attached.specialization.len(), "constants", &place)?;
                 }
                 _ => return Err(self.lexer.not_one_of("a setting", ["TYPE", "ENTRY_POINT", "SPECIALIZE"]).into()),
             }
@@ -128,20 +127,19 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads the name of the shader that a block of settings is for.
-    fn attached_shader(&mut self, pipeline: &Pipeline) -> Result<()> {
-        if pipeline.shader != Some(*self.shaders.find(&mut self.lexer)?) {
-            return Err(self.lexer.error("this shader is not attached to the pipeline"));
-        }
-        Ok(())
+    fn attached_shader<'p>(&mut self, pipeline: &'p mut Pipeline) -> Result<&'p mut Attached> {
+        let shader = *self.shaders.find(&mut self.lexer)?;
+        let attached = pipeline.stages.iter_mut().find(|attached| attached.shader == shader);
+        attached.ok_or_else(|| self.lexer.error("this shader is not attached to the pipeline"))
     }
 
     fn optimizations(&mut self, pipeline: &mut Pipeline) -> Result<()> {
         let start = self.lexer.place();
-        self.attached_shader(pipeline)?;
-        self.settle("SHADER_OPTIMIZATION".into());
-        pipeline.optimizations.clear();
+        let attached = self.attached_shader(pipeline)?;
+        self.settle(of_stage("SHADER_OPTIMIZATION".into(), attached.stage));
+        attached.optimizations.clear();
         while self.lexer.within_block(&start)? {
-            pipeline.optimizations.push(self.lexer.take().into());
+            attached.optimizations.push(self.lexer.take().into());
         }
         Ok(())
     }
@@ -150,11 +148,10 @@ impl<'a> Parser<'a> {
         let start = self.lexer.place();
         self.attached_shader(pipeline)?;
         let (lexer, subgroups) = (&mut self.lexer, &mut pipeline.subgroups);
-        let switch = [("on", true), ("off", false)];
         while lexer.within_block(&start)? {
             match lexer.take() {
-                "FULLY_POPULATED" => subgroups.are_full = lexer.choose("on or off", &switch)?,
-                "VARYING_SIZE" => subgroups.may_vary = lexer.choose("on or off", &switch)?,
+                "FULLY_POPULATED" => subgroups.are_full = lexer.switch()?,
+                "VARYING_SIZE" => subgroups.may_vary = lexer.switch()?,
                 "REQUIRED_SIZE" if lexer.accept("MIN") => subgroups.size = Some(SubgroupSize::Smallest),
                 "REQUIRED_SIZE" if lexer.accept("MAX") => subgroups.size = Some(SubgroupSize::Largest),
                 "REQUIRED_SIZE" => match lexer.count("MIN, MAX or a size")? {
@@ -170,82 +167,8 @@ impl<'a> Parser<'a> {
         }
         Ok(())
     }
+}
 
-    fn bind(&mut self, pipeline: &mut Pipeline) -> Parsed {
-        let place = self.lexer.place();
-        let is_array = self.lexer.choose("BUFFER or BUFFER_ARRAY", &[("BUFFER", false), ("BUFFER_ARRAY", true)])?;
-        let mut buffers = vec![self.buffers.find(&mut self.lexer)?.clone()];
-        while is_array && !["AS", ""].contains(&self.lexer.peek().text) {
-            buffers.push(self.buffers.find(&mut self.lexer)?.clone());
-        }
-        if self.lexer.accept("KERNEL") {
-            return unsupported("shaders in OpenCL C");
-        }
-        self.lexer.keyword("AS")?;
-        let role = self.lexer.choose("the kind of binding", &ROLES)?;
-        let mut ranges: Vec<_> = buffers.iter().map(|(buffer, _)| BufferRange::whole(*buffer)).collect();
-        let ((set, binding), descriptors): (_, Vec<Descriptor>) = match role {
-            Role::Image => return unsupported("images"),
-            Role::PushConstants if is_array => return Err(self.lexer.error("push constants are one buffer").into()),
-            Role::PushConstants => {
-                self.settle("its push constants".into());
-                pipeline.push_constants = Some(buffers[0].0);
-                return Ok(());
-            }
-            Role::Plain(descriptor) | Role::Dynamic(descriptor) => {
-                let slot = self.slot()?;
-                self.read_ranges(matches!(role, Role::Dynamic(_)), &mut ranges)?;
-                (slot, ranges.into_iter().map(descriptor).collect())
-            }
-            Role::Texel(descriptor) => {
-                let slot = self.slot()?;
-                let formats: Option<Vec<String>> = buffers.into_iter().map(|(_, format)| format).collect();
-                let formats =
-                    formats.ok_or_else(|| place.error("a texel buffer holds scalars, vectors or a format"))?;
-                let views = ranges.into_iter().zip(formats).map(|(range, format)| TexelView { range, format });
-                (slot, views.map(descriptor).collect())
-            }
-        };
-        self.settle(format!("binding {binding} of set {set}"));
-        pipeline.bindings.retain(|(other, _)| other.slot() != (set, binding));
-        let bound = |descriptor| (Binding { set, binding, descriptor }, place.clone());
-        pipeline.bindings.extend(descriptors.into_iter().map(bound));
-        Ok(())
-    }
-
-    /// The set and the binding.
-    fn slot(&mut self) -> Parsed<(u32, u32)> {
-        if self.lexer.accept("KERNEL") {
-            return unsupported("shaders in OpenCL C");
-        }
-        self.lexer.keyword("DESCRIPTOR_SET")?;
-        let set = self.lexer.count("the number of a set")?;
-        self.lexer.keyword("BINDING")?;
-        Ok((set, self.lexer.count("the number of a binding")?))
-    }
-
-    /// Each keyword is followed by a number for every buffer.
-    fn read_ranges(&mut self, is_dynamic: bool, ranges: &mut [BufferRange]) -> Result<()> {
-        let lexer = &mut self.lexer;
-        if is_dynamic {
-            lexer.keyword("OFFSET")?;
-            for range in ranges.iter_mut() {
-                range.dynamic_offset = Some(lexer.count("an offset for each buffer")?);
-            }
-        }
-        if lexer.accept("DESCRIPTOR_OFFSET") {
-            for range in ranges.iter_mut() {
-                range.offset = lexer.count("an offset for each buffer")? as usize;
-            }
-        }
-        if lexer.accept("DESCRIPTOR_RANGE") {
-            for range in ranges {
-                let is_whole_size = lexer.accept("-1") || lexer.accept(&u64::MAX.to_string());
-                if !is_whole_size {
-                    range.size = Some(lexer.count("a range for each buffer")? as usize);
-                }
-            }
-        }
-        Ok(())
-    }
+fn of_stage(setting: String, stage: Stage) -> String {
+    if stage == Stage::Compute { setting } else { format!("{setting} of its {} shader", stage.name()) }
 }

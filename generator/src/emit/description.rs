@@ -123,7 +123,8 @@ struct Buffer<'a> {
 
 impl<'a> Buffer<'a> {
     fn new(buffer: &'a case::Buffer) -> Self {
-        let (layout, image) = (Layout::new(&buffer.layout), buffer.image.as_ref().map(Image::new));
+        let layout = Layout::new(&buffer.layout);
+        let image = buffer.image.as_ref().map(|image| Image::new(image, buffer.levels_overlap));
         Self { name: &buffer.name, layout, read_only: buffer.read_only, row_input: buffer.row_input, image }
     }
 }

@@ -1,7 +1,8 @@
 //! The part of `NAME.json` that describes a graphics pipeline's vertex input, fixed state and attachments.
 
-use super::images::compare_op;
-use cts_gen_model::graphics::{self as model, Topology};
+use super::state::State;
+use cts_gen_model::enumerant::Enumerant;
+use cts_gen_model::graphics as model;
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -12,6 +13,10 @@ pub struct Graphics<'a> {
     attributes: Vec<Attribute<'a>>,
     colors: Vec<ColorAttachment>,
     depth: Option<DepthAttachment>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    resolves: Vec<ColorAttachment>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    state: Option<State>,
 }
 
 #[derive(Serialize)]
@@ -51,32 +56,18 @@ impl<'a> Graphics<'a> {
         let color = |&model::ColorAttachment { location, buffer, level }| ColorAttachment { location, buffer, level };
         let depth = |one: &model::DepthAttachment| DepthAttachment {
             buffer: one.buffer,
-            test: one.test.map(compare_op),
+            test: one.test.map(Enumerant::name),
             write: one.is_written,
         };
         Self {
             extent: graphics.extent,
-            topology: topology(graphics.topology),
+            topology: graphics.topology.name(),
             patch_control_points: graphics.patch_control_points,
             attributes: graphics.attributes.iter().map(attribute).collect(),
             colors: graphics.colors.iter().map(color).collect(),
             depth: graphics.depth.as_ref().map(depth),
+            resolves: graphics.resolves.iter().map(color).collect(),
+            state: (graphics.state != Default::default()).then(|| State::new(&graphics.state)),
         }
-    }
-}
-
-fn topology(topology: Topology) -> &'static str {
-    match topology {
-        Topology::PointList => "point_list",
-        Topology::LineList => "line_list",
-        Topology::LineStrip => "line_strip",
-        Topology::TriangleList => "triangle_list",
-        Topology::TriangleStrip => "triangle_strip",
-        Topology::TriangleFan => "triangle_fan",
-        Topology::LineListWithAdjacency => "line_list_with_adjacency",
-        Topology::LineStripWithAdjacency => "line_strip_with_adjacency",
-        Topology::TriangleListWithAdjacency => "triangle_list_with_adjacency",
-        Topology::TriangleStripWithAdjacency => "triangle_strip_with_adjacency",
-        Topology::PatchList => "patch_list",
     }
 }

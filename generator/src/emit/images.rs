@@ -1,6 +1,7 @@
 //! The part of `NAME.json` that describes images and samplers.
 
-use cts_gen_model::image::{self as model, AddressMode, Border, CompareOp, Filter, ViewKind};
+use cts_gen_model::enumerant::Enumerant;
+use cts_gen_model::image as model;
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -11,12 +12,14 @@ pub struct Image<'a> {
     levels: u32,
     layers: u32,
     samples: u32,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    levels_overlap: bool,
 }
 
 impl<'a> Image<'a> {
-    pub fn new(image: &'a model::Image) -> Self {
+    pub fn new(image: &'a model::Image, levels_overlap: bool) -> Self {
         let model::Image { ref format, dimensions, extent, levels, layers, samples } = *image;
-        Self { format: format.name(), dimensions, extent, levels, layers, samples }
+        Self { format: format.name(), dimensions, extent, levels, layers, samples, levels_overlap }
     }
 }
 
@@ -29,16 +32,7 @@ pub struct ImageView {
 
 impl ImageView {
     pub fn new(view: &model::ImageView) -> Self {
-        let r#type = match view.kind {
-            ViewKind::Line => "1d",
-            ViewKind::Plane => "2d",
-            ViewKind::Volume => "3d",
-            ViewKind::Cube => "cube",
-            ViewKind::LineArray => "1d_array",
-            ViewKind::PlaneArray => "2d_array",
-            ViewKind::CubeArray => "cube_array",
-        };
-        Self { r#type, first_level: view.levels.start, levels: view.levels.len() }
+        Self { r#type: view.kind.name(), first_level: view.levels.start, levels: view.levels.len() }
     }
 }
 
@@ -58,50 +52,18 @@ pub struct Sampler {
 
 impl Sampler {
     pub fn new(sampler: &model::Sampler) -> Self {
-        let filter = |filter| match filter {
-            Filter::Nearest => "nearest",
-            Filter::Linear => "linear",
-        };
-        let address_mode = |mode| match mode {
-            AddressMode::Repeat => "repeat",
-            AddressMode::MirroredRepeat => "mirrored_repeat",
-            AddressMode::ClampToEdge => "clamp_to_edge",
-            AddressMode::ClampToBorder => "clamp_to_border",
-            AddressMode::MirrorClampToEdge => "mirror_clamp_to_edge",
-        };
-        let border_color = match sampler.border {
-            Border::FloatTransparentBlack => "float_transparent_black",
-            Border::IntTransparentBlack => "int_transparent_black",
-            Border::FloatOpaqueBlack => "float_opaque_black",
-            Border::IntOpaqueBlack => "int_opaque_black",
-            Border::FloatOpaqueWhite => "float_opaque_white",
-            Border::IntOpaqueWhite => "int_opaque_white",
-        };
         Self {
-            mag_filter: filter(sampler.mag_filter),
-            min_filter: filter(sampler.min_filter),
-            mipmap_mode: filter(sampler.mipmap_mode),
-            address_modes: sampler.address_modes.map(address_mode),
-            border_color,
-            compare_op: sampler.compare.map(compare_op),
+            mag_filter: sampler.mag_filter.name(),
+            min_filter: sampler.min_filter.name(),
+            mipmap_mode: sampler.mipmap_mode.name(),
+            address_modes: sampler.address_modes.map(Enumerant::name),
+            border_color: sampler.border.name(),
+            compare_op: sampler.compare.map(Enumerant::name),
             lod_bias: sampler.lod_bias,
             min_lod: sampler.min_lod,
             max_lod: sampler.max_lod,
             unnormalized_coordinates: sampler.is_unnormalized,
         }
-    }
-}
-
-pub fn compare_op(compare: CompareOp) -> &'static str {
-    match compare {
-        CompareOp::Never => "never",
-        CompareOp::Less => "less",
-        CompareOp::Equal => "equal",
-        CompareOp::LessOrEqual => "less_or_equal",
-        CompareOp::Greater => "greater",
-        CompareOp::NotEqual => "not_equal",
-        CompareOp::GreaterOrEqual => "greater_or_equal",
-        CompareOp::Always => "always",
     }
 }
 

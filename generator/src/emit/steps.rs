@@ -1,6 +1,6 @@
 //! The `steps` of `NAME.json`.
 
-use cts_gen_model::graphics::Vertices;
+use cts_gen_model::graphics::{ClearValue, Vertices};
 use cts_gen_model::{self as model, case};
 use serde::Serialize;
 
@@ -25,6 +25,17 @@ pub enum Step {
     DrawMeshTasks {
         pipeline: usize,
         groups: Groups,
+    },
+    ClearColor {
+        buffer: usize,
+        level: u32,
+        color: [f32; 4],
+    },
+    ClearDepthStencil {
+        buffer: usize,
+        level: u32,
+        depth: f32,
+        stencil: u32,
     },
     Check {
         buffer: usize,
@@ -69,6 +80,10 @@ impl Step {
                 Self::DrawMeshTasks { pipeline, groups: Groups::new(groups) }
             }
             case::Step::Draw { pipeline } => Self::Draw { pipeline },
+            case::Step::Clear { buffer, level, value } => match value {
+                ClearValue::Color(color) => Self::ClearColor { buffer, level, color },
+                ClearValue::DepthStencil(depth, stencil) => Self::ClearDepthStencil { buffer, level, depth, stencil },
+            },
             case::Step::Check { buffer, expected } => Self::Check { buffer, expected },
             case::Step::Copy { from, to, offset } => Self::Copy { from, to, offset },
             case::Step::Compare { buffer, other, likeness } => {

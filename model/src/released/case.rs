@@ -140,7 +140,7 @@ pub struct Buffer {
     pub row_input: bool,
 }
 
-convert_fields!(Buffer, case::Buffer, same: [name, read_only, row_input], one: [layout], each: [], image; refusing image);
+convert_fields!(Buffer, case::Buffer, same: [name, read_only, row_input], one: [layout], each: [], image, levels_overlap; refusing image);
 
 fn image(buffer: &case::Buffer) -> Result<(), TooNew> {
     buffer.image.as_ref().map_or(Ok(()), |_| Err(TooNew("an image".into())))
@@ -281,6 +281,7 @@ impl TryFrom<case::Step> for Step {
             case::Step::DrawVertices { .. } | case::Step::DrawMeshTasks { .. } => {
                 return Err(TooNew("a draw of vertices or of mesh tasks".into()));
             }
+            case::Step::Clear { .. } => return Err(TooNew("an image".into())),
             case::Step::Check { buffer, expected } => Self::Check { buffer, expected },
             case::Step::Copy { from, to, offset } => Self::Copy { from, to, offset },
             case::Step::Compare { buffer, other, likeness } => Self::Compare { buffer, other, likeness },

@@ -48,7 +48,7 @@ impl Tally {
             let (buffer, expected) = match *step {
                 Step::Check { buffer, expected } => (buffer, expected),
                 Step::Compare { .. } => return Err("a sweep cannot judge one buffer by another".into()),
-                Step::Dispatch { .. } | Step::Copy { .. } => continue,
+                Step::Dispatch { .. } | Step::Copy { .. } | Step::Clear { .. } => continue,
                 Step::Draw { .. } | Step::DrawVertices { .. } | Step::DrawMeshTasks { .. } => continue,
             };
             let (expected, counts) = (&chunk.expected[expected], self.outputs.entry(buffer).or_default());

@@ -72,11 +72,14 @@ impl<'a> Recorder<'a> {
             };
             match *step {
                 Step::Dispatch { pipeline, groups } => run(pipeline, &|one| self.dispatch(one, groups.groups(rows))),
-                Step::Draw { pipeline } => run(pipeline, &|one| self.draw(one, Vertices::first(rows), placement)),
-                Step::DrawVertices { pipeline, vertices } => run(pipeline, &|one| self.draw(one, vertices, placement)),
+                Step::Draw { pipeline } => run(pipeline, &|one| self.draw(one, Vertices::first(rows), case, placement)),
+                Step::DrawVertices { pipeline, vertices } => {
+                    run(pipeline, &|one| self.draw(one, vertices, case, placement))
+                }
                 Step::DrawMeshTasks { pipeline, groups } => {
                     run(pipeline, &|one| self.draw_mesh_tasks(one, groups.groups(rows)))
                 }
+                Step::Clear { buffer, level, value } => transfers.clear(buffer, level, value),
                 Step::Copy { from, to, offset } => {
                     self.copy((storage, places[from].start), (storage, places[to].start + offset), places[from].len());
                     transfers.outdate(to);

@@ -69,6 +69,12 @@ impl<'a> Descriptors<'a> {
         Ok(descriptors)
     }
 
+    /// The `VkBuffer` through which the pipeline sees one of the case's buffers, and where that begins in it.
+    pub(super) fn home(&self, buffer: usize, placement: &Placement) -> (vk::Buffer, usize) {
+        let shared = (self.device.storage.buffer, placement.buffers[buffer].start);
+        self.pens.get(buffer).map_or(shared, |own| (*own, 0))
+    }
+
     fn create_layouts(&mut self, bindings: &[Binding], stages: vk::ShaderStageFlags) -> Result<(), CallError> {
         for set in 0..bindings.iter().map(|binding| binding.set + 1).max().unwrap_or(0) {
             let describe = |array: &[Binding]| {
@@ -108,8 +114,7 @@ impl<'a> Descriptors<'a> {
         placement: &Placement,
     ) -> Result<(), CallError> {
         let (raw, place) = (&self.device.raw, &placement.buffers[seen.buffer]);
-        let shared = (self.device.storage.buffer, place.start);
-        let (storage, start) = self.pens.get(seen.buffer).map_or(shared, |own| (*own, 0));
+        let (storage, start) = self.home(seen.buffer, placement);
         let offset = (start + seen.offset) as u64;
         // VUID-VkDescriptorBufferInfo-range-00341: an empty buffer is given a byte of its guard.
         let range = seen.bytes(place.len()).len().max(1) as u64;

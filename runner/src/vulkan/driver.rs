@@ -135,7 +135,8 @@ impl Driver {
     }
 
     pub(super) fn gate(&self, case: &Case) -> Result<Enabled, Vec<String>> {
-        if !self.can_draw && case.plan.steps.iter().any(Step::is_draw) {
+        let needs_graphics = |step: &Step| step.is_draw() || matches!(step, Step::Clear { .. });
+        if !self.can_draw && case.plan.steps.iter().any(needs_graphics) {
             return Err(vec!["VK_QUEUE_GRAPHICS_BIT".to_owned()]);
         }
         let formats =

@@ -118,6 +118,11 @@ fn needed_of_image(plan: &Plan, buffer: usize, usages: &BTreeSet<Usage>) -> Feat
     if plan.pipelines.iter().any(|pipeline| is_filtered(pipeline, buffer, image::shape(plan, buffer))) {
         needed |= Feature::SAMPLED_IMAGE_FILTER_LINEAR;
     }
+    let graphics = plan.pipelines.iter().flat_map(|pipeline| &pipeline.graphics);
+    let mut blended = graphics.filter(|graphics| graphics.state.blend.is_some()).flat_map(|graphics| &graphics.colors);
+    if blended.any(|color| color.buffer == buffer) {
+        needed |= Feature::COLOR_ATTACHMENT_BLEND;
+    }
     needed
 }
 

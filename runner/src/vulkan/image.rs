@@ -20,7 +20,7 @@ pub(super) struct Image {
     pub(super) raw: vk::Image,
     allocation: vk::DeviceMemory,
     pub(super) shape: model::Image,
-    pub(super) is_read_back: bool,
+    pub(super) levels_overlap: bool,
 }
 
 /// One aspect of one level, and where it lies in the storage.
@@ -45,7 +45,7 @@ impl<'a> Images<'a> {
                 raw: made.map_err(failed("vkCreateImage"))?,
                 allocation: vk::DeviceMemory::null(),
                 shape: shape(plan, buffer).clone(),
-                is_read_back: is_read_back(plan, buffer, &usages),
+                levels_overlap: plan.buffers[buffer].levels_overlap,
             });
             image.allocate(device)?;
             let unaligned = image.pieces(starts(buffer)).into_iter().filter(|piece| !piece.is_aligned);
@@ -130,13 +130,16 @@ impl Image {
     /// `start` is that of its buffer.
     pub(super) fn pieces(&self, mut start: usize) -> Vec<Piece> {
         let mut pieces = Vec::new();
+        let before = |level| self.shape.texels_before(level);
+        let stored_levels = if self.levels_overlap { 1 } else { self.shape.levels };
         for (aspect, texel) in self.aspects() {
             for level in 0..self.shape.levels {
-                let bytes = (self.shape.texels_before(level + 1) - self.shape.texels_before(level)) * texel;
+                let start = if self.levels_overlap { start } else { start + before(level) * texel };
+                let bytes = (before(level + 1) - before(level)) * texel;
                 let is_aligned = start.is_multiple_of(if aspect == Aspect::COLOR { texel } else { 4 });
                 pieces.push(Piece { aspect, level, start, bytes, is_aligned });
-                start += bytes;
             }
+            start += before(stored_levels) * texel;
         }
         pieces
     }

@@ -44,12 +44,19 @@ impl<'a> Target<'a> {
             target.colors[color.location as usize] = target.attach(images, usages, color.buffer, color.level)?;
         }
         let depth = graphics.depth.as_ref().map(|depth| target.attach(images, usages, depth.buffer, 0)).transpose()?;
+        let mut resolves = vec![UNUSED; locations];
+        for resolve in &graphics.resolves {
+            resolves[resolve.location as usize] = target.attach(images, usages, resolve.buffer, resolve.level)?;
+        }
 
         let mut subpass = vk::SubpassDescription::default()
             .pipeline_bind_point(vk::PipelineBindPoint::GRAPHICS)
             .color_attachments(&target.colors);
         if let Some(depth) = &depth {
             subpass = subpass.depth_stencil_attachment(depth);
+        }
+        if !graphics.resolves.is_empty() {
+            subpass = subpass.resolve_attachments(&resolves);
         }
         let subpasses = [subpass];
         let info = vk::RenderPassCreateInfo::default().attachments(&target.attachments).subpasses(&subpasses);

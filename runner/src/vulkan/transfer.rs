@@ -4,6 +4,7 @@ use super::commands::Recorder;
 use super::image::{self, Image, Images, Piece};
 use crate::execution::Placement;
 use ash::vk::{self, ImageLayout as Layout};
+use cts_gen_model::graphics::ClearValue;
 use cts_gen_model::pipeline::Pipeline;
 use std::collections::BTreeMap;
 
@@ -22,21 +23,23 @@ impl<'a> Transfers<'a> {
 
     /// Records `work`, which sees the pipeline's images as their buffers are, and then updates the buffers.
     pub(super) fn around(&mut self, pipeline: &Pipeline, work: impl FnOnce()) {
-        let usages = pipeline.image_usages();
-        for (&buffer, usages) in &usages {
-            if !self.layouts.contains_key(&buffer) {
-                self.load(buffer);
-            }
-            self.transition(buffer, image::layout_for(usages));
+        for (buffer, usages) in pipeline.image_usages() {
+            self.prepare(buffer, image::layout_for(&usages));
         }
         work();
-        for (&buffer, usages) in &usages {
-            if self.images.of(buffer).is_read_back && usages.iter().any(|usage| usage.may_write()) {
-                self.read_back(buffer);
-            }
+        let levels: Vec<_> = pipeline.written_levels().into_iter().collect();
+        for own in levels.chunk_by(|one, next| one.0 == next.0) {
+            self.read_back(own[0].0, |level| own.contains(&(own[0].0, level)));
         }
         let written = pipeline.descriptors().filter(|one| one.is_storage()).filter_map(|one| one.range());
         written.for_each(|range| self.outdate(range.buffer));
+    }
+
+    pub(super) fn clear(&mut self, buffer: usize, level: u32, value: ClearValue) {
+        self.prepare(buffer, Layout::TRANSFER_DST_OPTIMAL);
+        let image = self.images.of(buffer);
+        self.fill(image, image.whole().base_mip_level(level).level_count(1), value);
+        self.read_back(buffer, |other| other == level);
     }
 
     /// Notes that a buffer was written as a buffer.
@@ -44,12 +47,22 @@ impl<'a> Transfers<'a> {
         self.layouts.remove(&buffer);
     }
 
+    fn prepare(&mut self, buffer: usize, layout: Layout) {
+        if !self.layouts.contains_key(&buffer) {
+            self.load(buffer);
+        }
+        self.transition(buffer, layout);
+    }
+
     fn load(&mut self, buffer: usize) {
         let layout = Layout::TRANSFER_DST_OPTIMAL;
         self.transition(buffer, layout);
         let (&Recorder { device, commands }, image) = (self.recorder, self.images.of(buffer));
+        // Nothing can be copied into an image of several samples.
         if image.shape.samples > 1 {
-            return self.zero(image);
+            let is_color = image.whole().aspect_mask == vk::ImageAspectFlags::COLOR;
+            let zero = if is_color { ClearValue::Color([0.0; 4]) } else { ClearValue::DepthStencil(0.0, 0) };
+            return self.fill(image, image.whole(), zero);
         }
         for piece in image.pieces(self.placement.buffers[buffer].start) {
             let (home, source) = self.places(&piece);
@@ -63,26 +76,33 @@ impl<'a> Transfers<'a> {
         }
     }
 
-    /// Nothing can be copied into an image of several samples.
-    fn zero(&self, image: &Image) {
-        let Recorder { device, commands } = *self.recorder;
-        let (layout, whole) = (Layout::TRANSFER_DST_OPTIMAL, [image.whole()]);
-        // SAFETY: the image has this layout and these aspects, and no render pass is open.
+    fn fill(&self, image: &Image, range: vk::ImageSubresourceRange, value: ClearValue) {
+        let (&Recorder { device, commands }, layout) = (self.recorder, Layout::TRANSFER_DST_OPTIMAL);
+        // SAFETY: the image has this layout and the value's aspects, and no render pass is open.
         unsafe {
-            if whole[0].aspect_mask == vk::ImageAspectFlags::COLOR {
-                device.raw.cmd_clear_color_image(commands, image.raw, layout, &Default::default(), &whole);
-            } else {
-                device.raw.cmd_clear_depth_stencil_image(commands, image.raw, layout, &Default::default(), &whole);
+            match value {
+                ClearValue::Color(float32) => {
+                    let color = vk::ClearColorValue { float32 };
+                    device.raw.cmd_clear_color_image(commands, image.raw, layout, &color, &[range]);
+                }
+                ClearValue::DepthStencil(depth, stencil) => {
+                    let both = vk::ClearDepthStencilValue { depth, stencil };
+                    device.raw.cmd_clear_depth_stencil_image(commands, image.raw, layout, &both, &[range]);
+                }
             }
         }
         self.recorder.order_commands();
     }
 
-    fn read_back(&mut self, buffer: usize) {
+    fn read_back(&mut self, buffer: usize, is_written: impl Fn(u32) -> bool) {
+        let (&Recorder { device, commands }, image) = (self.recorder, self.images.of(buffer));
+        if image.shape.samples > 1 {
+            return;
+        }
         let layout = Layout::TRANSFER_SRC_OPTIMAL;
         self.transition(buffer, layout);
-        let (&Recorder { device, commands }, image) = (self.recorder, self.images.of(buffer));
-        for piece in image.pieces(self.placement.buffers[buffer].start) {
+        let pieces = image.pieces(self.placement.buffers[buffer].start);
+        for piece in pieces.into_iter().filter(|piece| is_written(piece.level)) {
             let (home, target) = self.places(&piece);
             let region = region(image, &piece, target.1);
             // SAFETY: the image has this layout, and the buffer has room for the piece.
@@ -91,6 +111,10 @@ impl<'a> Transfers<'a> {
             if target != home {
                 self.recorder.copy(target, home, piece.bytes);
             }
+        }
+        // The bytes of the other levels have changed with it.
+        if image.levels_overlap {
+            self.outdate(buffer);
         }
     }
 
