@@ -160,6 +160,13 @@ impl Buffer {
     pub fn new(name: impl Into<String>, layout: Layout) -> Self {
         Self { name: name.into(), layout, read_only: false, row_input: false, image: None, levels_overlap: false }
     }
+
+    /// Its image, with only the levels that have bytes of their own.
+    #[doc(hidden)]
+    pub fn stored_image(&self) -> Option<Image> {
+        let image = self.image.clone()?;
+        Some(if self.levels_overlap { Image { levels: 1, ..image } } else { image })
+    }
 }
 
 impl Constants {

@@ -1,6 +1,7 @@
 //! Images, their views, and samplers. The enums have Vulkan's numbers.
 
-use crate::texel::TexelFormat;
+use crate::layout::Layout;
+use crate::texel::{Channel, Component, TexelFormat};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::ops::Range;
@@ -153,6 +154,34 @@ impl Image {
         let rest = (index - self.texels_before(level)) as u32;
         let at = [rest % width, rest / width % height, rest / width / height % depth];
         Texel { at, layer: rest / width / height / depth, level }
+    }
+
+    /// Where its buffer holds one channel of all texels, as an array.
+    pub fn layout_of(&self, channel: Channel) -> Layout {
+        let texel = self.format.layout();
+        let (field, depth_bytes) = (texel.element[channel.field], texel.stride - 1);
+        match channel.component {
+            _ if !self.has_planes() => Layout::array(vec![field], texel.stride),
+            Component::Depth => Layout::packed(field.scalar, 0),
+            _ => Layout::packed(field.scalar, self.texels() * depth_bytes),
+        }
+    }
+
+    /// Gives the element that a byte of its buffer belongs to, and the byte's place in that texel.
+    pub fn locator(&self) -> impl Fn(usize) -> Option<(usize, usize)> + use<> {
+        let (size, texels, has_planes) = (self.format.bytes(), self.texels(), self.has_planes());
+        move |byte| {
+            let (index, within) = match byte.checked_sub(texels * (size - 1)) {
+                _ if !has_planes => (byte / size, byte % size),
+                None => (byte / (size - 1), byte % (size - 1)),
+                Some(index) => (index, size - 1),
+            };
+            (index < texels).then_some((index, within))
+        }
+    }
+
+    fn has_planes(&self) -> bool {
+        self.format.has_depth() && self.format.has_stencil()
     }
 
     /// Such as `(3, 5), layer 1`.

@@ -3,7 +3,7 @@
 use super::journal::{self, Journal};
 use super::text::{caveats, has_details, is_news, partial};
 use super::whole::replace;
-use super::{RunInfo, details, html, junit, run_info};
+use super::{RunInfo, details, html, junit, pictures, run_info};
 use crate::Result;
 use crate::exit::Failure;
 use crate::wording::one_line;
@@ -17,7 +17,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-const FAILURES: &str = "failures";
+pub(super) const FAILURES: &str = "failures";
 const FAILURES_CSV: &str = "failures.csv";
 const FAILURE_TEXT: &str = "failure.txt";
 const JUNIT: &str = "junit.xml";
@@ -74,7 +74,8 @@ impl<'a> Folder<'a> {
         Ok(evidence)
     }
 
-    fn write_evidence(&self, Finished { outcome, actual }: &Finished, case: &Case) -> Result<PathBuf> {
+    fn write_evidence(&self, finished: &Finished, case: &Case) -> Result<PathBuf> {
+        let Finished { outcome, actual } = finished;
         let folder = self.path.join(FAILURES).join(&outcome.name);
         fs::create_dir_all(&folder).map_err(Failure::writing(&folder))?;
         emit::files(&case.plan, Some(&case.data), &folder)?;
@@ -82,9 +83,10 @@ impl<'a> Folder<'a> {
         drop(emit::script(case, &folder)?);
         let write = |name: &str, bytes: &[u8]| fs::write(folder.join(name), bytes).map_err(Failure::writing(&folder));
         for readback in actual {
-            let buffer: String =
-                readback.buffer.chars().filter(|&c| c.is_ascii_alphanumeric() || c == '_').take(64).collect();
-            write(&format!("actual.step{}.{buffer}.bin", readback.step), &readback.bytes)?;
+            write(&format!("actual.step{}.{}.bin", readback.step, in_file_name(&readback.buffer)), &readback.bytes)?;
+        }
+        for (name, png) in pictures::files(finished, case).map_err(Failure::writing(&folder))? {
+            write(&name, &png)?;
         }
         let headline = format!("{} {}: {}", outcome.status, outcome.name, one_line(&outcome.reason));
         write(FAILURE_TEXT, format!("{}\n{headline}\n{}\n", self.info, details(outcome, &self.info.rerun)).as_bytes())?;
@@ -103,10 +105,15 @@ impl<'a> Folder<'a> {
             unexpected.try_for_each(|one| out.write_all(&journal::csv_row(&[&one.name, &one.status.to_string()])?))
         })?;
         replace(&self.path.join(JUNIT), |out| junit::write(out, self.info, outcomes, &caveats))?;
-        replace(&self.path.join(HTML), |out| html::write(out, self.info, outcomes, &caveats, plan))?;
+        replace(&self.path.join(HTML), |out| html::write(out, self.path, self.info, outcomes, &caveats, plan))?;
         write_info(self.path, &RunInfo { partial: not_run > 0, ..self.info.clone() })?;
         Ok(self.path.join(HTML))
     }
+}
+
+/// What stands for a buffer in the names of its files.
+pub(super) fn in_file_name(buffer: &str) -> String {
+    buffer.chars().filter(|&c| c.is_ascii_alphanumeric() || c == '_').take(64).collect()
 }
 
 /// Removes the files of each failure that is not among `outcomes`.

@@ -1,18 +1,25 @@
 //! `report.html`: one page with its style, script and data inside. The script draws only what is on view.
 
+use super::folder::FAILURES;
+use super::pictures;
 use super::record::{Accuracy, Mismatch};
 use super::text::{has_details, is_news, suite_of};
 use super::{RunInfo, Tally};
 use crate::wording::printable;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use cts_gen_model::Status;
 use cts_gen_model::case::Plan;
 use cts_gen_model::outcome::Outcome;
 use serde::Serialize;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
 use std::io::{self, Write};
+use std::path::Path;
 
 /// A broken driver can fail every case. Past this much assembly, the page points to `cts-gen show`.
 const ASSEMBLY_BYTES: usize = 8 << 20;
+/// Past this much of pictures, it points to their files.
+const PICTURE_BYTES: u64 = 2 << 20;
 
 #[derive(Serialize)]
 struct Page<'a> {
@@ -29,13 +36,18 @@ struct Page<'a> {
 #[derive(Serialize)]
 struct Details {
     mismatches: Vec<Mismatch>,
+    /// By buffer: the address of each kind.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pictures: BTreeMap<String, Vec<(&'static str, String)>>,
     log: String,
     rerun: String,
     assembly: Option<String>,
 }
 
+/// `folder` is the run's, which holds the files of its failures.
 pub(super) fn write(
     out: &mut dyn Write,
+    folder: &Path,
     info: &RunInfo,
     outcomes: &[Outcome],
     caveats: &[String],
@@ -48,7 +60,7 @@ pub(super) fn write(
         unexpected: Status::ALL.into_iter().filter(|status| status.is_unexpected()).collect(),
         skips: skips.entries(),
         cases: outcomes.iter().map(row).collect(),
-        failures: failures(info, outcomes, plan),
+        failures: failures(folder, info, outcomes, plan),
         accuracy: outcomes.iter().filter_map(|one| Some((&*one.name, one.verdict.accuracy.as_ref()?.into()))).collect(),
     };
     // Without `<`, no text can end the script element or open a comment in it.
@@ -68,6 +80,7 @@ fn row(outcome: &Outcome) -> (&str, usize, Status, u64, u64, String) {
 }
 
 fn failures<'a>(
+    folder: &Path,
     info: &RunInfo,
     outcomes: &'a [Outcome],
     plan: impl Fn(&str) -> Option<Plan>,
@@ -75,14 +88,32 @@ fn failures<'a>(
     let mut failed: Vec<_> = outcomes.iter().filter(|outcome| has_details(outcome)).collect();
     // New failures get their assembly before expected ones do.
     failed.sort_by_key(|outcome| !is_news(outcome));
-    let mut spent = 0;
+    let (mut spent, mut room) = (0, PICTURE_BYTES);
     let details = |outcome: &'a Outcome| {
         let plan = (spent < ASSEMBLY_BYTES && !outcome.is_bad_input()).then(|| plan(&outcome.name)).flatten();
         let assembly = plan.and_then(|plan| Some(plan.modules.into_iter().next()?.assembly));
         spent += assembly.as_ref().map_or(0, String::len);
         let (log, rerun) = (printable(&outcome.log), info.rerun.command(&outcome.name));
         let mismatches = outcome.verdict.mismatches.iter().map(Mismatch::from).collect();
-        (&*outcome.name, Details { mismatches, log, rerun, assembly })
+        let pictures = pictures_of(folder, outcome, &mut room);
+        (&*outcome.name, Details { mismatches, pictures, log, rerun, assembly })
     };
     failed.into_iter().map(details).collect()
+}
+
+/// Those that fit in `room` go into the page, and take from it.
+fn pictures_of(folder: &Path, outcome: &Outcome, room: &mut u64) -> BTreeMap<String, Vec<(&'static str, String)>> {
+    let buffers: BTreeSet<&str> = outcome.verdict.mismatches.iter().map(|mismatch| &*mismatch.buffer).collect();
+    let mut address = |buffer: &str, kind: &'static str| {
+        let relative = format!("{FAILURES}/{}/{}", outcome.name, pictures::file_name(buffer, kind));
+        let path = folder.join(&relative);
+        let Some(left) = room.checked_sub(fs::metadata(&path).ok()?.len()) else { return Some((kind, relative)) };
+        *room = left;
+        Some((kind, format!("data:image/png;base64,{}", BASE64_STANDARD.encode(fs::read(&path).ok()?))))
+    };
+    let of_buffer = |buffer: &str| {
+        let all: Option<Vec<_>> = pictures::KINDS.into_iter().map(|kind| address(buffer, kind)).collect();
+        Some((buffer.to_owned(), all?))
+    };
+    buffers.into_iter().filter_map(of_buffer).collect()
 }

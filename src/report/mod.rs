@@ -4,6 +4,7 @@ mod folder;
 mod html;
 pub mod journal;
 mod junit;
+mod pictures;
 mod record;
 mod run_info;
 mod terminal;

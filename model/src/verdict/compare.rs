@@ -6,7 +6,8 @@ use crate::case::Buffer;
 
 impl Verdict {
     /// Each side is a buffer and its contents.
-    pub(super) fn compare(&mut self, (buffer, bytes): (&Buffer, &[u8]), other: (&Buffer, &[u8]), likeness: Likeness) {
+    #[doc(hidden)]
+    pub fn compare(&mut self, (buffer, bytes): (&Buffer, &[u8]), other: (&Buffer, &[u8]), likeness: Likeness) {
         let ((other, other_bytes), layout) = (other, &buffer.layout);
         let fields = || layout.fields().take_while(|field| field.end() <= bytes.len());
         let pairs = || fields().map(|field| (field.scalar, field.read(bytes), field.read(other_bytes)));
@@ -35,7 +36,7 @@ impl Verdict {
         let differing = || pairs().enumerate().filter(|(_, (_, one, two))| one != two);
         first.extend(differing().take(SHOWN).map(|(index, (scalar, one, two))| {
             let allowed = format!("{}, as in {}", scalar.show(two), other.name);
-            WrongValue::new(index, place(&buffer.name, layout, index), scalar.show(one), allowed)
+            WrongValue::new(index, place(buffer, layout.field(index), layout, index), scalar.show(one), allowed)
         }));
         if first.is_empty() {
             let at = bytes.iter().zip(other_bytes).take_while(|(one, two)| one == two).count();

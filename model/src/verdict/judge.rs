@@ -106,7 +106,13 @@ pub(super) fn described(case: &Case, buffer: usize, expected: &Expected, index: 
     // An expectation may begin at a later element than its buffer does.
     let start = |layout: &Layout| layout.element.first().map_or(0, |field| field.offset);
     let skipped = start(layout).saturating_sub(start(&buffer.layout)) / layout.stride.max(1) * layout.element.len();
-    let place = place(&buffer.name, layout, skipped + index);
+    // Or it may take some channels of a rectangle of texels, a row to each element.
+    let is_rectangle = buffer.image.is_some() && layout.stride != buffer.layout.stride;
+    let (own, number) = match is_rectangle {
+        true => (&buffer.layout, number_at(&buffer.layout, layout.field(index).offset)),
+        false => (layout, skipped + index),
+    };
+    let place = place(buffer, layout.field(index), own, number);
     let text = |values: Vec<(Scalar, u64)>| match values[..] {
         [(scalar, bits)] => scalar.show(bits),
         _ => format!("[{}]", values.iter().map(|&(scalar, bits)| scalar.show(bits)).collect::<Vec<_>>().join(", ")),
@@ -119,8 +125,14 @@ pub(super) fn described(case: &Case, buffer: usize, expected: &Expected, index: 
     } else {
         expected.values.get(index).describe(scalar)
     };
-    let element = layout.locate(skipped + index).map(|(element, _)| element);
-    WrongValue { index: skipped + index, element, place, inputs, actual: scalar.show(actual), allowed }
+    let element = own.locate(number).map(|(element, _)| element);
+    WrongValue { index: number, element, place, inputs, actual: scalar.show(actual), allowed }
+}
+
+/// Which of an array's values begins at a byte.
+fn number_at(layout: &Layout, byte: usize) -> usize {
+    let stride = layout.stride.max(1);
+    layout.value_count(byte / stride) + layout.element.iter().filter(|field| field.offset < byte % stride).count()
 }
 
 /// The inputs of the row, and of the constant within that row, that value `index` belongs to.

@@ -4,7 +4,8 @@ mod compare;
 mod judge;
 mod subgroup;
 
-use crate::layout::Layout;
+use crate::case::Buffer;
+use crate::layout::{Field, Layout};
 use serde::{Deserialize, Serialize};
 
 /// How many wrong values of a buffer are kept for reports.
@@ -51,7 +52,7 @@ pub struct WrongValue {
     pub index: usize,
     /// The element of the buffer's array that holds it, which is mostly its row.
     pub element: Option<usize>,
-    /// The same place as `buffer[element]` or `buffer[element][value]`.
+    /// The same place as `buffer[element]` or `buffer[element][value]`, or in an image as `buffer(x, y): green`.
     pub place: String,
     /// The name and the text of each input that the value was computed from.
     pub inputs: Vec<(String, String)>,
@@ -92,10 +93,28 @@ impl std::fmt::Display for Mismatch {
     }
 }
 
-fn place(buffer: &str, layout: &Layout, index: usize) -> String {
+/// `field` is where the value lies, and `index` its place among those of `layout`.
+fn place(buffer: &Buffer, field: Field, layout: &Layout, index: usize) -> String {
+    if let Some(place) = place_in_image(buffer, field) {
+        return place;
+    }
+    let buffer = &buffer.name;
     match layout.locate(index) {
         Some((element, _)) if layout.element.len() == 1 => format!("{buffer}[{element}]"),
         Some((element, place)) => format!("{buffer}[{element}][{place}]"),
         None => format!("{buffer}[{index}]"),
     }
+}
+
+/// Names the channel too, if the value is one of several.
+fn place_in_image(buffer: &Buffer, field: Field) -> Option<String> {
+    let image = buffer.stored_image()?;
+    let (index, within) = image.locator()(field.offset)?;
+    let place = format!("{}{}", buffer.name, image.describe(image.texel_at(index)));
+    let fields = image.format.layout().element;
+    let own = fields.iter().position(|own| own.offset == within && own.scalar.bytes() == field.scalar.bytes());
+    Some(match own.filter(|_| fields.len() > 1) {
+        Some(own) => format!("{place}: {}", format!("{:?}", image.format.channels()[own].component).to_lowercase()),
+        None => place,
+    })
 }

@@ -3,6 +3,7 @@
 
 const ROWS_PER_PAGE = 200;
 const WORST_ERRORS = 15;
+const PICTURE_PIXELS = 300;
 const TONES = ["bad", "known", "pass", "skip"];
 
 const byId = (id) => document.getElementById(id);
@@ -139,7 +140,18 @@ function plot(points) {
   return chart;
 }
 
-function wrongValues({ buffer, wrong, total, first, subgroup }) {
+// A small image is enlarged by a whole number, so that all texels are equally wide.
+function picture([kind, address]) {
+  const load = ({ target }) => {
+    const zoom = Math.floor(PICTURE_PIXELS / Math.max(target.naturalWidth, target.naturalHeight));
+    target.style.width = `${zoom ? target.naturalWidth * zoom : Math.min(target.naturalWidth, PICTURE_PIXELS)}px`;
+  };
+  const source = address.startsWith("data:") ? address : address.split("/").map(encodeURIComponent).join("/");
+  const caption = kind === "difference" ? "difference: red is wrong, slate is not checked" : kind;
+  return html("figure", {}, html("img", { load, src: source, alt: kind }), html("figcaption", {}, caption));
+}
+
+function wrongValues({ buffer, wrong, total, first, subgroup }, pictures) {
   const cells = ({ place, inputs, actual, allowed }, isWrong) => [
     html("td", {}, place),
     html("td", {}, inputs.map(([name, text]) => `${name} = ${text}`).join("\n")),
@@ -154,6 +166,7 @@ function wrongValues({ buffer, wrong, total, first, subgroup }) {
     [html("td", {}, String(lane)), html("td", {}, active ? "yes" : "no"), ...cells(value, isWrong)];
   const title = `${number(wrong)} of ${count(total, "value")} wrong in ${buffer}`;
   const parts = [html("h3", {}, title), table([], first.map((value) => cells(value, true)))];
+  if (pictures) parts.splice(1, 0, html("div", { class: "pictures" }, ...pictures.map(picture)));
   if (subgroup) {
     parts.push(html("h3", {}, `The subgroup of ${first[0].place}`), table(["Lane", "Active"], subgroup.map(ofLane)));
   }
@@ -163,7 +176,12 @@ function wrongValues({ buffer, wrong, total, first, subgroup }) {
 function caseBody({ name }) {
   const body = html("div", { class: "body" });
   const [failure, errors] = [failures.get(name), accuracy.get(name)];
-  if (failure) body.append(...failure.mismatches.flatMap(wrongValues));
+  // A buffer may have several tables, and its pictures go with the first.
+  const pictures = new Map(Object.entries(failure?.pictures ?? {}));
+  for (const mismatch of failure?.mismatches ?? []) {
+    body.append(...wrongValues(mismatch, pictures.get(mismatch.buffer)));
+    pictures.delete(mismatch.buffer);
+  }
   if (errors) body.append(html("h3", {}, `Error in ULPs: at worst ${short(errors.worst_ulps)}`));
   if (errors?.plot.length) body.append(plot(errors.plot));
   if (!failure) return body;
