@@ -1,9 +1,9 @@
-//! How pipelines use images and texel buffers. Usage bits, layouts and format features follow from it.
+//! How pipelines use images, texel buffers and attachments. Usage bits, layouts and format features follow from it.
 
 use crate::case::{Plan, Step};
-use crate::graphics::ClearValue;
+use crate::graphics::{ClearValue, Graphics, ROW_PIXELS, Topology};
 use crate::image::ImageView;
-use crate::pipeline::{Descriptor, Pipeline, TexelView};
+use crate::pipeline::{Descriptor, Pipeline, Stage, TexelView};
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -64,6 +64,15 @@ impl Pipeline {
 }
 
 impl Plan {
+    /// `None` for a compute pipeline. One that states none draws points or one-vertex patches, into no attachment.
+    #[doc(hidden)]
+    pub fn graphics_of(&self, pipeline: &Pipeline) -> Option<Graphics> {
+        let has = |stage| pipeline.modules.iter().any(|&module| self.modules[module].stage == stage);
+        let topology = if has(Stage::TessControl) { Topology::PatchList } else { Topology::PointList };
+        let for_rows = || Graphics::new(ROW_PIXELS, topology);
+        (!has(Stage::Compute)).then(|| pipeline.graphics.clone().unwrap_or_else(for_rows))
+    }
+
     /// Those of all pipelines and clears together.
     #[doc(hidden)]
     pub fn image_usages(&self) -> Usages {

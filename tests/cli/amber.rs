@@ -5,10 +5,14 @@ use assert_cmd::assert::OutputAssertExt;
 use cts_gen_generator::suite::Suite;
 use cts_gen_generator::{CaseFile, Library};
 use cts_gen_model::{Allowed, Column};
+use serde_json::{Value, json};
 use std::fs;
 
 const FLOAT16: &str = include_str!("../../examples/float16.amber");
 const BINDINGS: &str = include_str!("../fixtures/amber/bindings.amber");
+const TEXTURES: &str = include_str!("../fixtures/amber/textures.amber");
+const STATE: &str = include_str!("../fixtures/amber/state.amber");
+const PATCHES: &str = include_str!("../fixtures/amber/patches.vkscript");
 const REWRITE: &str = include_str!("../fixtures/amber/rewrite.amber");
 
 fn with_scripts(scripts: &[(&str, &str)]) -> Sandbox {
@@ -28,6 +32,66 @@ fn scripts_of_both_languages_pass_with_no_validation_error() {
 }
 
 #[test]
+fn scripts_that_draw_pass_with_no_validation_error() {
+    let sandbox = with_scripts(&[("textures.amber", TEXTURES), ("state.amber", STATE), ("patches.vkscript", PATCHES)]);
+    assert_has(&sandbox.expect(0, "run scripts --validate --strict"), &["3 Pass", "260 values checked"]);
+    assert_has(&sandbox.expect(0, "bench scripts"), &["textures"]);
+}
+
+#[test]
+fn each_setting_of_a_draw_reaches_the_device() {
+    let changes = [
+        ("filter", TEXTURES, "MAG_FILTER linear MIN_FILTER linear", "", "numbers(0, 0): red"),
+        ("border", TEXTURES, "float_opaque_white", "float_opaque_black", "numbers(0, 0): red"),
+        ("lod", TEXTURES, "SAMPLER nearest\n", "SAMPLER nearest MAX_LOD 0.0\n", "picture(1, 0): blue"),
+        ("depth", STATE, "COMPARE_OP less", "COMPARE_OP always", "picture(0, 0): red"),
+        ("stencil", STATE, "PASS_OP replace", "PASS_OP keep", "picture(0, 0): blue"),
+        ("blend", STATE, "DST_COLOR_FACTOR one", "DST_COLOR_FACTOR zero", "picture(0, 0): red"),
+        ("viewport", STATE, "SIZE 2 3\n", "SIZE 2 2\n", "picture(0, 2): red"),
+        ("cull", PATCHES, "VK_CULL_MODE_FRONT_AND_BACK", "VK_CULL_MODE_NONE", "framebuffer(0, 0): green"),
+        ("mask", PATCHES, "G_BIT |", "R_BIT |", "framebuffer(4, 2): red"),
+    ];
+    let sandbox = with_scripts(&[]);
+    for (name, script, from, to, _) in changes {
+        sandbox.write(&format!("scripts/{name}.amber"), script.replace(from, to));
+    }
+    assert_has(&sandbox.expect(1, "run scripts --out out"), &["9 Fail"]);
+    for (name, .., place) in changes {
+        let result = sandbox.result("out", &format!("amber.{name}"));
+        assert_has(result["mismatches"][0]["first"][0]["place"].as_str().unwrap(), &[place]);
+    }
+}
+
+#[test]
+fn a_format_that_the_device_lacks_is_a_skip_that_names_it() {
+    let sandbox =
+        with_scripts(&[("scaled.amber", &STATE.replace("picture FORMAT R8G8B8A8_UNORM", "picture FORMAT R64_SFLOAT"))]);
+    sandbox.expect(0, "run scripts --out out");
+    let reason = sandbox.result("out", "amber.scaled")["reason"].to_string();
+    assert_has(&reason, &["VK_FORMAT_R64_SFLOAT with VK_FORMAT_FEATURE_COLOR_ATTACHMENT_BIT"]);
+}
+
+#[test]
+fn descriptions_have_the_images_samplers_and_state_of_a_script() {
+    let sandbox = with_scripts(&[("textures.amber", TEXTURES), ("state.amber", STATE)]);
+    sandbox.expect(0, "emit scripts --out emitted");
+    let read =
+        |name: &str| serde_json::from_str::<Value>(&sandbox.read(&format!("emitted/amber.{name}.json"))).unwrap();
+    let (textures, state) = (read("textures"), read("state"));
+    let volume =
+        json!({"format": "R16_SINT", "dimensions": 3, "extent": [2, 1, 3], "levels": 1, "layers": 1, "samples": 1});
+    assert_eq!(textures["buffers"][5]["image"], volume);
+    let bindings = &textures["pipelines"][3]["bindings"];
+    assert_eq!(bindings[0]["image_view"], json!({"type": "2d", "first_level": 0, "levels": 2}));
+    assert_eq!(bindings[4]["sampler"]["address_modes"], json!(["clamp_to_border", "repeat", "repeat"]));
+    let graphics = &state["pipelines"][0]["graphics"];
+    assert_eq!(graphics["depth"], json!({"buffer": 4, "test": "less", "write": true}));
+    assert_eq!(graphics["state"]["stencil"][1]["pass_op"], "replace");
+    let draw = json!({"step": "draw_vertices", "pipeline": 1, "first": 4, "count": 6, "first_instance": 1, "instances": 1, "indices": 2});
+    assert_eq!(state["steps"][3], draw);
+}
+
+#[test]
 fn subgroup_settings_add_their_requirements() {
     let sandbox = with_scripts(&[("subgroups.amber", include_str!("../fixtures/amber/subgroups.amber"))]);
     let needs = ["computeFullSubgroups", "subgroupSizeControl", "VK_SUBGROUP_FEATURE_ARITHMETIC_BIT"];
@@ -40,13 +104,13 @@ fn a_wrong_expectation_fails_at_its_element_and_line_and_the_others_still_run() 
     let sandbox = with_scripts(&[
         ("early.amber", &REWRITE.replace("== 4 2 8 6", "== 4 2 8 7")),
         ("half.amber", &FLOAT16.replace("EQ -4.8", "EQ -4.6")),
-        ("draw.amber", "[fragment shader]\n[test]\ndraw rect 0 0 1 1"),
+        ("rays.amber", "PIPELINE raytracing rays\nEND"),
         ("right.amber", REWRITE),
     ]);
     let output = sandbox.expect(1, "run scripts --out out");
     assert_has(&output, &["ssbo 1:0[1][1] (line 18)", "1 of 3 values wrong in halves", "halves[2] (line 37)"]);
-    assert_eq!(sandbox.not_passed("out"), ["amber.draw Skip", "amber.early Fail", "amber.half Fail"]);
-    assert_has(sandbox.result("out", "amber.draw")["reason"].as_str().unwrap(), &["graphics pipelines"]);
+    assert_eq!(sandbox.not_passed("out"), ["amber.early Fail", "amber.half Fail", "amber.rays Skip"]);
+    assert_has(sandbox.result("out", "amber.rays")["reason"].as_str().unwrap(), &["ray tracing"]);
 }
 
 #[test]
@@ -73,14 +137,27 @@ fn glsl_errors_and_a_missing_compiler_are_explained() {
 #[test]
 fn exported_cases_run_as_scripts_and_the_rest_are_named() {
     let sandbox = Sandbox::new();
-    let output = sandbox.expect(0, "emit demo.yaml --format amber --out scripts");
-    assert_has(&output, &["Not exported: demo.stage.vertex: only compute cases are exported"]);
+    sandbox.write("state.amber", STATE);
+    let output = sandbox.expect(0, "emit demo.yaml state.amber --format amber --out scripts");
+    assert_has(&output, &["Not exported: amber.state: Amber does not lay out D32_SFLOAT_S8_UINT as Vulkan does"]);
     sandbox.expect(0, "run scripts --validate --out out");
     assert_eq!(
         (sandbox.statuses("out")["amber.demo.narrow.i16"].as_str(), sandbox.not_passed("out")),
         ("Pass", vec![])
     );
-    sandbox.expect(2, "emit demo.yaml --format amber --filter vertex --out none");
+    assert_eq!(sandbox.statuses("out")["amber.demo.stage.vertex"], "Pass");
+    sandbox.expect(2, "emit state.amber --format amber --out none");
+}
+
+#[test]
+fn an_exported_draw_with_images_passes_and_fails_as_its_case_does() {
+    let flat = TEXTURES.replace(" MIP_LEVELS 2", "").replace("RUN small", "# ").replace("BASE_MIP_LEVEL 1", "");
+    let flat = flat.replace("SIZE 4 2", "SIZE 8 4").replace("EQ_RGBA 102 0 255 153", "EQ_RGB 250 50 0 TOLERANCE 0.03");
+    let sandbox = with_scripts(&[("right.amber", &flat), ("wrong.amber", &flat.replace("250 50 0", "250 40 0"))]);
+    sandbox.expect(0, "emit scripts --format amber --out exported");
+    sandbox.expect(1, "run exported --validate --out out");
+    assert_eq!(sandbox.not_passed("out"), ["amber.amber.wrong Fail"]);
+    assert_eq!(sandbox.statuses("out")["amber.amber.right"], "Pass");
 }
 
 #[test]

@@ -142,3 +142,59 @@ fn the_page_plots_the_error_of_an_inexact_instruction() {
     assert_eq!(seen[1][0], "0.333 ULP at 1");
     assert_eq!(seen[1].as_array().unwrap().len(), 4);
 }
+
+/// A volume of two slices. The right texel of the second is wrong, and the first row is not checked.
+const VOLUME: &str = "IMAGE box FORMAT R32G32_SINT DIM_3D WIDTH 2 HEIGHT 1 DEPTH 2 DATA 0 0  5 0  -9 0  1000000 0 END
+    EXPECT box IDX 8 EQ 5 0  -9 0  7 0";
+
+/// Its width, and its pixels.
+fn picture(sandbox: &Sandbox, path: &str) -> (u32, Vec<[u8; 4]>) {
+    let file = std::io::Cursor::new(fs::read(sandbox.path(path)).unwrap());
+    let mut reader = png::Decoder::new(file).read_info().unwrap();
+    let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
+    (reader.next_frame(&mut bytes).unwrap().width, bytes.as_chunks().0.to_vec())
+}
+
+#[test]
+fn a_failure_in_an_image_has_pictures_in_its_folder_and_in_the_page() {
+    let sandbox = Sandbox::new();
+    sandbox.write("volume.amber", VOLUME);
+    assert_has(&sandbox.expect(1, "run volume.amber --out out"), &["box(1, 0, 1): red (line 2)"]);
+    let read = |kind: &str| picture(&sandbox, &format!("out/failures/amber.volume/box.{kind}.png"));
+    // Red goes by rank among -9, 0, 5, 7 and 1000000.
+    let (red, gap, slate) = (|red| [red, 0, 0, 255], [0; 4], [120, 135, 165, 255]);
+    assert_eq!(read("actual"), (5, vec![red(64), red(128), gap, red(0), red(255)]));
+    assert_eq!(read("allowed"), (5, vec![slate, red(128), gap, red(0), red(191)]));
+    let pale = |gray| [gray, gray, gray, 255];
+    assert_eq!(read("difference"), (5, vec![slate, pale(200), gap, pale(190), [230, 30, 30, 255]]));
+
+    let script = "return all('#cases img').map((image) => [image.alt, image.src.split(',')[0]]);";
+    let inline = ["actual", "allowed", "difference"].map(|kind| [kind, "data:image/png;base64"]);
+    assert_eq!(in_browser(&sandbox, script), json!(inline));
+}
+
+#[test]
+fn a_wrong_alpha_is_shown_below_the_colors() {
+    let sandbox = Sandbox::new();
+    let image = |name, alpha| format!("IMAGE {name} FORMAT B8G8R8A8_UNORM WIDTH 1 DATA 10 20 30 {alpha} END\n");
+    sandbox.write("alpha.amber", image("one", 40) + &image("other", 90) + "EXPECT one EQ_BUFFER other");
+    assert_has(&sandbox.expect(1, "run alpha.amber --out out"), &["one(0, 0): alpha"]);
+    let read = |kind: &str| picture(&sandbox, &format!("out/failures/amber.alpha/one.{kind}.png")).1;
+    assert_eq!(read("actual"), [[30, 20, 10, 255], [0; 4], [40, 40, 40, 255]]);
+    assert_eq!(read("allowed"), [[30, 20, 10, 255], [0; 4], [90, 90, 90, 255]]);
+}
+
+#[test]
+fn the_page_points_to_the_pictures_that_would_swell_it() {
+    let sandbox = Sandbox::new();
+    let mut random = cts_gen_model::Random::new(1);
+    sandbox.write("noise.bin", (0..1 << 18).flat_map(|_| random.bits().to_le_bytes()).collect::<Vec<u8>>());
+    let script = "BUFFER noise DATA_TYPE R8G8B8A8_UNORM WIDTH 1024 HEIGHT 512 FILE BINARY noise.bin
+        IMAGE black FORMAT R8G8B8A8_UNORM DIM_2D WIDTH 1024 HEIGHT 512
+        EXPECT black EQ_BUFFER noise";
+    sandbox.write("noise.amber", script);
+    sandbox.expect(1, "run noise.amber --out out");
+    let page = sandbox.read("out/report.html");
+    assert_has(&page, &["\"failures/amber.noise/black.allowed.png\""]);
+    assert!(page.len() < 3 << 20, "{}", page.len());
+}

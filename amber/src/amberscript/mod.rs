@@ -46,7 +46,7 @@ const STATEMENTS: [&str; 21] = [
     "VIRTUAL_FILE",
 ];
 
-const STAGES: [(&str, Stage); 6] = [
+pub const STAGES: [(&str, Stage); 6] = [
     ("compute", Stage::Compute),
     ("vertex", Stage::Vertex),
     ("tessellation_control", Stage::TessControl),

@@ -4,11 +4,13 @@
 //! a float interval round zero, either zero, or any NaN. Amber has no "or", so a small shader tests that no value
 //! lies in a gap between further ranges.
 
-use super::{Declared, VALUES_PER_LINE, spell, type_name};
+use super::{Declared, VALUES_PER_LINE, spell};
 use cts_gen_model::Allowed;
 use cts_gen_model::case::Expected;
 use cts_gen_model::layout::Field;
 use cts_gen_model::scalar::Scalar;
+use cts_gen_model::texel::TexelFormat;
+use std::collections::BTreeMap;
 
 /// Each gap takes one workgroup, and every device allows this many.
 const MOST_GAPS: usize = 65535;
@@ -39,6 +41,10 @@ impl<'a> Checks<'a> {
         let mut checks = Self { prefix, buffer, views: Vec::new(), statements: String::new(), gaps: Vec::new() };
         let values = expected.layout.fields().zip(expected.values.iter().map(|set| set.into_owned()));
         let values: Vec<(Field, Allowed)> = values.filter(|(_, set)| !set.is_any()).collect();
+        let values = match &buffer.format {
+            Some(format) => whole_texels(format, values)?,
+            None => values,
+        };
         let adjoin =
             |(one, _): &(Field, _), (next, _): &(Field, _)| one.scalar == next.scalar && one.end() == next.offset;
         for line in values.chunk_by(adjoin).flat_map(|run| run.chunks(VALUES_PER_LINE)) {
@@ -92,7 +98,7 @@ impl<'a> Checks<'a> {
     }
 
     fn expect(&mut self, first: Field, integer: Scalar, comparison: &str, values: &[u64]) {
-        if integer != self.buffer.integer && !self.views.contains(&integer) {
+        if !self.buffer.is_read_as(integer) && !self.views.contains(&integer) {
             self.views.push(integer);
         }
         let values = spell(integer, integer != first.scalar, values);
@@ -101,12 +107,12 @@ impl<'a> Checks<'a> {
 
     fn name_as(&self, integer: Scalar) -> String {
         let name = &self.buffer.name;
-        if integer == self.buffer.integer { name.clone() } else { format!("{}_{name}_as_{integer}", self.prefix) }
+        if self.buffer.is_read_as(integer) { name.clone() } else { format!("{}_{name}_as_{integer}", self.prefix) }
     }
 
     fn view_declarations(&self) -> String {
         let declare = |&integer: &Scalar| {
-            let (view, name, own) = (self.name_as(integer), type_name(integer), &self.buffer.name);
+            let (view, name, own) = (self.name_as(integer), self.buffer.type_of(integer), &self.buffer.name);
             format!(
                 "# The same bytes, to be compared as {name}.\n\
                  BUFFER {view} DATA_TYPE {name} SIZE 1 FILL 0\n\
@@ -129,4 +135,22 @@ impl<'a> Checks<'a> {
             rows = self.gaps.iter().map(row).collect::<String>().trim_end(),
         )
     }
+}
+
+/// An expectation begins at an element, so a texel with one channel that is checked needs bounds for the others.
+fn whole_texels(format: &TexelFormat, values: Vec<(Field, Allowed)>) -> Result<Vec<(Field, Allowed)>, String> {
+    let (layout, mut texels) = (format.layout(), BTreeMap::new());
+    for (field, set) in values {
+        let is_own =
+            |own: &Field| own.offset == field.offset % layout.stride && own.scalar.bytes() == field.scalar.bytes();
+        let channel = layout.element.iter().position(is_own);
+        let channel = channel.ok_or_else(|| format!("Amber cannot check parts of {format} other than its channels"))?;
+        texels.entry(field.offset / layout.stride).or_insert_with(|| vec![Allowed::Any; layout.element.len()])
+            [channel] = set;
+    }
+    let mut whole = Vec::new();
+    for (texel, sets) in texels {
+        whole.extend(sets.into_iter().enumerate().map(|(channel, set)| (layout.element_field(texel, channel), set)));
+    }
+    Ok(whole)
 }

@@ -1,13 +1,6 @@
 //! Mistakes, limits, and files that are typed loosely.
 
-use crate::{case, read, shader, with_pipeline};
-
-#[track_caller]
-fn assert_refused(script: &str, parts: &[&str]) {
-    let Err(error) = read(script) else { panic!("accepted:\n{script:.2000}") };
-    let text = format!("{error} {}", miette::Diagnostic::help(&error).map_or(String::new(), |help| help.to_string()));
-    assert!(parts.iter().all(|part| text.contains(part)), "{parts:?} is not in: {text}");
-}
+use crate::{assert_refused, case, read, shader, with_pipeline};
 
 #[test]
 fn a_mistake_is_placed_and_explained() {

@@ -4,9 +4,11 @@ use crate::{case, shader, with_pipeline};
 use cts_gen_amber::export;
 use cts_gen_model::case::{Case, Step};
 use cts_gen_model::float::FloatFormat;
+use cts_gen_model::image::Image;
 use cts_gen_model::scalar::Scalar;
+use cts_gen_model::texel::TexelFormat;
 use cts_gen_model::verdict::Verdict;
-use cts_gen_model::{Allowed, Column, Requirement, Version};
+use cts_gen_model::{Allowed, Column, Extent, Requirement, Version};
 
 fn stores_seven() -> Case {
     case(&with_pipeline(&shader("", "", ""), "", "RUN run 1 1 1\nEXPECT out IDX 0 EQ 7"))
@@ -51,7 +53,16 @@ fn what_amber_cannot_express_is_refused() {
     let feature = |case: &mut Case| case.plan.requirements.extend([Requirement::feature("maintenance8")]);
     assert_eq!(reason(feature), "Amber cannot enable maintenance8");
     assert_eq!(reason(|case| case.data.expected[0].any_order = true), "Amber cannot expect values in any order");
-    assert_eq!(reason(|case| case.plan.steps[0] = Step::Draw { pipeline: 0 }), "only compute cases are exported");
+    let mesh =
+        |case: &mut Case| case.plan.steps[0] = Step::DrawMeshTasks { pipeline: 0, groups: Extent::Fixed([1; 3]) };
+    assert_eq!(reason(mesh), "Amber has no mesh shaders");
+    fn plane() -> Image {
+        Image::plane(TexelFormat::named("R8_UINT").unwrap(), [4, 2])
+    }
+    let layered = |case: &mut Case| case.plan.buffers[0].image = Some(Image { layers: 2, ..plane() });
+    assert_eq!(reason(layered), "Amber has no layered images");
+    let levels = |case: &mut Case| case.plan.buffers[0].image = Some(Image { levels: 2, ..plane() });
+    assert_eq!(reason(levels), "Amber cannot give each level of an image its own texels");
     let large = |case: &mut Case| case.data.contents[0] = (0..3 << 20).map(|byte: u32| byte as u8).collect();
     assert_eq!(reason(large), "the script would be past the limit of 4 MiB");
 }

@@ -61,6 +61,57 @@ ssbo 0 subdata int 8 -1
 probe ssbo mat2x3 1:2 0 ~= 1 2 3
 probe ssbo int 0 8 < 0";
 
+const DRAWS: &str = "SHADER vertex v PASSTHROUGH
+IMAGE i FORMAT R16G16_SFLOAT DIM_3D WIDTH 2 HEIGHT 3 DEPTH 4 MIP_LEVELS 2 FILL 1
+BUFFER c FORMAT A2B10G10R10_UNORM_PACK32 SAMPLES 4
+BUFFER r FORMAT A2B10G10R10_UNORM_PACK32
+BUFFER d FORMAT D16_UNORM_S8_UINT
+BUFFER x DATA_TYPE uint8 DATA 0 1 2 3 4 5 6 7 END
+SAMPLER s MAG_FILTER linear MIN_LOD 1 MAX_LOD 2 COMPARE on COMPARE_OP less
+PIPELINE graphics p
+ATTACH v
+FRAMEBUFFER_SIZE 3 2
+VIEWPORT 0 0 SIZE 1 2 MAX_DEPTH 3
+BIND BUFFER c AS color LOCATION 0 BASE_MIP_LEVEL 0
+BIND BUFFER r AS resolve
+BIND BUFFER d AS depth_stencil
+BIND BUFFER_ARRAY i i AS combined_image_sampler SAMPLER s DESCRIPTOR_SET 0 BINDING 1 BASE_MIP_LEVEL 1
+INDEX_DATA x
+STENCIL back
+REFERENCE 3
+END
+END
+DERIVE_PIPELINE q FROM p
+VERTEX_DATA x LOCATION 0 OFFSET 0 STRIDE 1 FORMAT R8_SNORM
+END
+REPEAT 3
+CLEAR p
+CLEAR_DEPTH p 0.5
+RUN p DRAW_GRID POS 0 0 SIZE 1 1 CELLS 2 3
+RUN q DRAW_ARRAY AS GL_LINES INDEXED START_IDX 1 COUNT 2 INSTANCE_COUNT 3
+END
+COPY r TO x
+EXPECT r IDX 1 0 SIZE 2 2 EQ_RGB 1 2 3 TOLERANCE 1 %
+EXPECT i IDX 1 0 SIZE 1 3 EQ_RGBA 1 2 3 4";
+
+const DRAW_SECTIONS: &str = "[require]
+fbsize 4 3
+depthstencil D32_SFLOAT
+[vertex shader passthrough]
+[vertex data]
+0/R8G8_SNORM 1/half/vec3
+1 2 3 4 5
+[indices]
+0 0 0
+[test]
+clear depth 1
+clear
+lineWidth 2
+front.failOp VK_STENCIL_OP_ZERO
+draw arrays indexed instanced LINE_STRIP 0 3 2
+relative probe rect rgb ( 0 , 0 , 1 , 0.5 ) ( 1 , 1 , 1 )
+probe rgba 3 2 0 0 0 0";
+
 const ODD_WORDS: [&str; 24] = [
     "",
     "\n",
@@ -113,12 +164,18 @@ fn survives(script: &str) -> Result<(), TestCaseError> {
     Ok(())
 }
 
-fn seeds() -> [(String, usize); 3] {
+fn seeds() -> [(String, usize); 5] {
     // The extension makes the first version that is tried valid.
     let shader = shader("OpExtension \"SPV_KHR_storage_buffer_storage_class\"", "", "");
     let after_shader = |script: String| (script.clone(), script.find("OpFunctionEnd\n").unwrap() + 14);
     let vkscript = format!("[compute shader spirv]\n{shader}\n{TEST_SECTION}");
-    [(AMBERSCRIPT.into(), 0), after_shader(with_pipeline(&shader, "", PIPELINES)), after_shader(vkscript)]
+    [
+        (AMBERSCRIPT.into(), 0),
+        after_shader(with_pipeline(&shader, "", PIPELINES)),
+        after_shader(vkscript),
+        (DRAWS.into(), 0),
+        (DRAW_SECTIONS.into(), 0),
+    ]
 }
 
 #[test]
@@ -129,16 +186,16 @@ fn the_undamaged_scripts_are_valid() {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 4000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 6000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
     #[test]
-    fn damaged_scripts(seed in 0..3usize, edits in prop::collection::vec(any::<(Index, Index, bool)>(), 1..4)) {
+    fn damaged_scripts(seed in 0..5usize, edits in prop::collection::vec(any::<(Index, Index, bool)>(), 1..4)) {
         let (script, from) = &seeds()[seed];
         survives(&damaged(script, *from, &edits))?;
     }
 
     #[test]
-    fn scripts_cut_short_with_any_character(seed in 0..3usize, at: Index, last: char) {
+    fn scripts_cut_short_with_any_character(seed in 0..5usize, at: Index, last: char) {
         let (script, _) = &seeds()[seed];
         survives(&format!("{}{last}", &script[..at.index(script.len())]))?;
     }

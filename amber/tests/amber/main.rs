@@ -1,6 +1,7 @@
 //! Amber scripts, in and out, as far as no device is needed.
 
 mod bad_input;
+mod drawing;
 mod export;
 mod fuzz;
 mod reading;
@@ -64,6 +65,13 @@ fn case(text: &str) -> Case {
 /// Judges the buffers as they are at first, which is right for a script that runs nothing.
 fn judge(case: &Case) -> Verdict {
     Verdict::of(case, |_, buffer| &case.data.contents[buffer])
+}
+
+#[track_caller]
+fn assert_refused(script: &str, parts: &[&str]) {
+    let Err(error) = read(script) else { panic!("accepted:\n{script:.2000}") };
+    let text = format!("{error} {}", miette::Diagnostic::help(&error).map_or(String::new(), |help| help.to_string()));
+    assert!(parts.iter().all(|part| text.contains(part)), "{parts:?} is not in: {text}");
 }
 
 fn requirements(case: &Case) -> Vec<String> {

@@ -173,9 +173,9 @@ fn optimizations_change_the_module_of_their_pipeline() {
 #[test]
 fn what_we_lack_is_a_requirement_that_names_it() {
     for (script, lacked) in [
-        ("SHADER vertex v PASSTHROUGH\nPIPELINE graphics p\nATTACH v\nEND", "graphics pipelines"),
-        ("[vertex shader passthrough]\n[test]\ndraw rect 0 0 1 1", "graphics pipelines"),
-        ("IMAGE i FORMAT R32_UINT DIM_1D WIDTH 1", "images"),
+        ("PIPELINE raytracing p\nEND", "ray tracing"),
+        ("[test]\ncolorBlendOp VK_BLEND_OP_HSL_HUE_EXT", "the advanced blend operation VK_BLEND_OP_HSL_HUE_EXT"),
+        ("PIPELINE graphics p\nBLEND\nCOLOR_OP soft_light\nEND\nEND", "the advanced blend operation soft_light"),
         ("SHADER compute s HLSL\nvoid main() {}\nEND\nPIPELINE compute p\nATTACH s\nEND", "HLSL"),
         ("SHADER compute s OPENCL-C\nkernel void k() {}\nEND\nPIPELINE compute p\nATTACH s\nEND", "OpenCL C"),
         ("INSTANCE_EXTENSION VK_KHR_surface", "VK_KHR_surface"),

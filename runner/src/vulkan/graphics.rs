@@ -3,15 +3,9 @@
 use super::target::Target;
 use super::{CallError, failed, formats};
 use ash::vk;
-use cts_gen_model::graphics::{Graphics, ROW_PIXELS, Topology};
+use cts_gen_model::graphics::Graphics;
 use cts_gen_model::image::CompareOp;
 use cts_gen_model::state::{Blend, Rasterization, State, Stencil, Viewport};
-
-/// The state of a pipeline that gives none: a point or a one-vertex patch for each row, and nothing attached.
-pub(super) fn for_rows(stages: vk::ShaderStageFlags) -> Graphics {
-    let tessellates = stages.contains(vk::ShaderStageFlags::TESSELLATION_CONTROL);
-    Graphics::new(ROW_PIXELS, if tessellates { Topology::PatchList } else { Topology::PointList })
-}
 
 pub(super) fn compile(
     device: &ash::Device,
@@ -150,6 +144,7 @@ pub(super) fn compare_op(compare: CompareOp) -> vk::CompareOp {
 mod tests {
     use super::*;
     use cts_gen_model::enumerant::Enumerant;
+    use cts_gen_model::graphics::Topology;
     use cts_gen_model::image::{AddressMode, Border, Filter};
     use cts_gen_model::state::{BlendFactor, BlendOp, FrontFace, LogicOp, PolygonMode, StencilOp};
 

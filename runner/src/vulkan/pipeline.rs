@@ -75,8 +75,7 @@ impl<'a> Pipeline<'a> {
             subgroup_size: plan.subgroups.size.and_then(|size| device.subgroup_size(size)),
         };
         pipeline.create_layout()?;
-        if modules[0].stage != Stage::Compute {
-            let graphics = plan.graphics.clone().unwrap_or_else(|| graphics::for_rows(all));
+        if let Some(graphics) = case.plan.graphics_of(plan) {
             let target = Target::new(&device.raw, &graphics, images, &plan.image_usages())?;
             pipeline.drawing = Some((graphics, target));
         }
