@@ -265,13 +265,13 @@ cases:
         %changed = OpIMul %u32 %primitive %u32_5
         OpStore %own_id %changed
       per_primitive: |
-        %own_block = OpTypeStruct %u32
+        %own_block = OpTypeStruct %i32
         OpDecorate %own_block Block
         OpMemberDecorate %own_block 0 BuiltIn PrimitiveId
         OpMemberDecorate %own_block 0 PerPrimitiveEXT
         %own_ids = OpVariable %ptr_Output_arr4_own_block Output
-        %own_id = OpAccessChain %ptr_Output_u32 %own_ids %corner %u32_0
-        %changed = OpIMul %u32 %primitive %u32_3
+        %own_id = OpAccessChain %ptr_Output_i32 %own_ids %corner %u32_0
+        %changed = OpIMul %i32 %primitive %u32_3
         OpStore %own_id %changed
       fragment: |
         OpCapability Geometry

@@ -3,7 +3,8 @@
 use super::Liberties;
 use crate::Error;
 use crate::context::Context;
-use crate::execution::{Bound, Execution, Results};
+use crate::execution::{Bound, Buffer, Execution, Results};
+use crate::image::texel;
 use crate::machine::{self, Feed, Finished, Invocations, Written, Yield};
 use cts_gen_model::Column;
 use cts_gen_model::graphics::Graphics;
@@ -25,10 +26,18 @@ impl<'a> Pipeline<'a> {
         graphics: &'a Graphics,
         liberties: Liberties,
     ) -> Self {
-        let untouched =
-            |values: &Vec<u64>| Written { values: Column::Exact(values.clone()), stored: vec![false; values.len()] };
-        let buffers =
-            execution.buffers.iter().map(|buffer| buffer.is_written.then(|| untouched(&buffer.values))).collect();
+        let untouched = |(index, buffer): (usize, &Buffer)| {
+            let is_attachment = graphics.colors.iter().any(|attachment| attachment.buffer == index);
+            let values = match buffer.picture.as_ref().filter(|_| is_attachment) {
+                Some(picture) => {
+                    let fields = (0..buffer.layout.element.len()).cycle().zip(&buffer.values);
+                    fields.map(|(field, value)| texel::kept(&picture.image.format, field, *value)).collect()
+                }
+                None => Column::Exact(buffer.values.clone()),
+            };
+            buffer.is_written.then(|| Written { values, stored: vec![false; buffer.values.len()] })
+        };
+        let buffers = execution.buffers.iter().enumerate().map(untouched).collect();
         Self { stages, execution, graphics, liberties, results: Results { buffers, ..Results::default() } }
     }
 

@@ -43,10 +43,20 @@ impl Texture<'_> {
                 std::array::from_fn(|_| floats_around(Interval::between(0.0, 1.0), FloatFormat::F32))
             }
             Filter::Nearest => {
-                any_of(self.cells(place, level, 0.0).iter().map(|cell| self.texel(place, cell.at, level)))
+                let texels = self.cells(place, level, 0.0).into_iter().map(|cell| self.texel(place, cell.at, level));
+                any_of(texels.map(|texel| if has_linear { self.weighted(texel) } else { texel }))
             }
             Filter::Linear => any_of(self.cells(place, level, 0.5).into_iter().map(filtered)),
         }
+    }
+
+    /// Where the other filter is linear, a device may take a nearest texel as a weighted sum, with that sum's error.
+    fn weighted(&self, texel: Colour) -> Colour {
+        texel.map(|value| {
+            let values = Interval::spanned_by(&value, self.scalar);
+            let around = |float| floats_around(values.widened(FIXED_FUNCTION_ERROR * values.most()), float);
+            self.scalar.format().map_or(Allowed::Any, around)
+        })
     }
 
     /// The texel at `corner` from the first of the footprint.

@@ -42,6 +42,24 @@ pub(crate) fn encode(format: &TexelFormat, components: &[Allowed], from: Scalar)
     vec![channels.zip(format.channels()).fold(Allowed::Exact(0), add)]
 }
 
+/// What a field of an attachment may hold after a draw that leaves it alone. A device may keep the attachment in a
+/// wider format meanwhile (Vulkan, "Render Pass Load Operations"), so a number need not come back with the same bits.
+pub(crate) fn kept(format: &TexelFormat, field: usize, value: u64) -> Allowed {
+    let mut all = Allowed::Exact(value);
+    for channel in format.channels().iter().filter(|channel| channel.field == field) {
+        let bits = channel.extract(value);
+        match channel.numeric {
+            Numeric::Sfloat => all = carried(all, channel.scalar()),
+            Numeric::Snorm if bits == 1 << (channel.bits - 1) => {
+                all = for_each(&all, |word| Allowed::Exact(word).union(&Allowed::Exact(word | 1 << channel.shift)));
+            }
+            Numeric::Ufloat if matches!(bits >> (channel.bits - 5), 0 | 31) => return Allowed::Any,
+            _ => {}
+        }
+    }
+    all
+}
+
 fn is_as_it_is(channel: Channel, scalar: Scalar) -> bool {
     channel.bits == scalar.width() && (channel.numeric.is_integer() || channel.numeric == Numeric::Sfloat)
 }
