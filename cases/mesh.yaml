@@ -81,6 +81,9 @@ cases:
         vector: v3u32
         array: "u32[5]"
         struct: struct(u32, v3u32, v2u32[2])
+        byte: u8
+        short: u16
+        bytes: v3u8
         narrow: struct(u8, u16, v3u8, u32)
         wide: struct(u32, u64, v3u64)
       grain: [scalars, whole]

@@ -164,13 +164,18 @@ impl Catalog {
             Stopped::BadCase(error) => bad_case(&source.name, &error),
             Stopped::Failed(outcome) => outcome,
         })?;
-        device.gate(&planned.plan.requirements).map_err(|missing| Outcome::skip(&source.name, missing))?;
+        if !planned.needs_relay(device) {
+            device.gate(&planned.plan.requirements).map_err(|missing| Outcome::skip(&source.name, missing))?;
+        }
         Ok(planned.judged_in(Environment::of_driver(device)))
     }
 
     /// The case as `device` runs it.
     fn case_for(&self, source: &Source, device: &DeviceInfo) -> Result<Case, Box<Outcome>> {
-        self.complete(source, self.runnable(source, device)?).map_err(|error| {
+        let planned = self.runnable(source, device)?;
+        let needs_relay = planned.needs_relay(device);
+        let case = self.complete(source, planned);
+        case.and_then(|case| if needs_relay { self.suite().relayed(case) } else { Ok(case) }).map_err(|error| {
             // An older specification, or another subgroup size, may leave nothing of the case defined.
             match self.case(source) {
                 Ok(case) if case.plan.subgroup_record.is_some() => {
@@ -186,12 +191,14 @@ impl Catalog {
     }
 
     /// The case that came to `outcome`, for a failure's files.
-    pub fn evidence(&self, source: &Source, outcome: &Outcome) -> Result<Case, Error> {
-        let mut case = self.case(source)?;
+    pub fn evidence(&self, source: &Source, outcome: &Outcome, device: &DeviceInfo) -> Result<Case, Error> {
+        let planned = self.plan(source)?;
+        let needs_relay = planned.needs_relay(device);
+        let mut case = self.complete(source, planned)?;
         if outcome.phase != Some(Phase::Tool) {
             self.through.transform_for_report(&mut case.plan);
         }
-        Ok(case)
+        if needs_relay { self.suite().relayed(case) } else { Ok(case) }
     }
 
     pub fn complete(&self, source: &Source, planned: Planned) -> Result<Case, Error> {
@@ -246,7 +253,11 @@ impl Workload for Catalog {
     fn prepare_sweep(&self, job: &Job, device: &DeviceInfo) -> Option<Result<SweepJob, Box<Outcome>>> {
         let Job::Sweep { source, span, threads } = job else { return None };
         let skip = |cause| Box::new(Outcome::new(&source.name, Status::Skip, format!("cannot be swept: {cause}")));
-        let sweep = self.runnable(source, device).and_then(|planned| planned.sweep(*span).map_err(skip));
+        let sweep = self.runnable(source, device).and_then(|planned| {
+            // A sweep is never relayed.
+            device.gate(&planned.plan.requirements).map_err(|missing| Outcome::skip(&source.name, missing))?;
+            planned.sweep(*span).map_err(skip)
+        });
         Some(sweep.map(|sweep| SweepJob { sweep, threads: *threads }))
     }
 }

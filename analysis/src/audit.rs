@@ -4,9 +4,10 @@ use crate::bits::Bits;
 use crate::equivalence;
 use crate::mutants::{Fault, Mutant, mutants};
 use crate::program::Program;
+use crate::stages;
 use cts_gen_model::case::{Case, Step};
 use cts_gen_model::observation::{Observed, Records};
-use cts_gen_model::{Environment, Extent};
+use cts_gen_model::{Environment, Extent, pipeline};
 use cts_gen_reference::execution::{Execution, Results};
 use cts_gen_reference::{Error, Evaluator, Invocations, MAX_STEPS};
 use cts_gen_spirv::text::Names;
@@ -62,36 +63,53 @@ pub fn audit_structure(case: &Case) -> Result<Vec<Trial>, Error> {
 }
 
 fn audit_faults(case: &Case, is_wanted: fn(Fault) -> bool) -> Result<Vec<Trial>, Error> {
-    let (Some(tested), [Step::Dispatch { .. } | Step::Draw { .. }, checks @ ..]) =
-        (case.plan.tested(), &case.plan.steps[..])
-    else {
+    let own: Vec<&pipeline::Module> = stages::judged(&case.plan).collect();
+    let ([_, ..], [_, checks @ ..]) = (&own[..], &case.plan.steps[..]) else {
         return Err(Error::Unknown("cases that run no shader".into()));
     };
     if !checks.iter().all(|step| matches!(step, Step::Check { .. })) {
         return Err(Error::Unknown("cases of several steps".into()));
     }
-    let module = Module::load(&tested.words)?;
-    let mut judge = Judge { case, environment: Environment::default().for_plan(&case.plan), steps_a_row: None };
-    let (fate, steps) = judge.run(&module, None, FIRST_ROWS)?;
-    judge.steps_a_row = Some(steps.div_ceil(case.data.rows.clamp(1, FIRST_ROWS).into()));
+    let modules = own.iter().map(|one| Module::load(&one.words)).collect::<Result<Vec<_>, _>>()?;
+    let environment = Environment::default().for_plan(&case.plan);
+    let mut judge = Judge { case, modules: &modules, struck: 0, environment, steps_a_row: None };
+    let (fate, steps) = judge.run(&modules[0], None, FIRST_ROWS)?;
+    let rows = if stages::is_drawn(&case.plan) { case.data.rows } else { case.data.rows.min(FIRST_ROWS) };
+    judge.steps_a_row = Some(steps.div_ceil(rows.max(1).into()));
     if fate == Fate::Caught {
         return Err(Error::Invalid("the case expects what the reference evaluator does not allow".into()));
     }
-    let (bits, program) = (Bits::of(&module), Program::of(&module));
-    let names = LazyCell::new(|| Names::of(&tested.assembly));
-    let few_rows_will_do = LazyCell::new(|| matches!(judge.run(&module, None, FEW_ROWS), Ok((Fate::Survived, _))));
+    let mut all = Vec::new();
+    for (struck, stage) in own.iter().enumerate() {
+        judge.struck = struck;
+        for mut trial in trials(&judge, stage, is_wanted) {
+            if own.len() > 1 {
+                trial.fault += &format!(", in the {} stage", stage.stage.name());
+            }
+            all.push(trial);
+        }
+    }
+    Ok(all)
+}
+
+fn trials(judge: &Judge, own: &pipeline::Module, is_wanted: fn(Fault) -> bool) -> Vec<Trial> {
+    let (case, module) = (judge.case, &judge.modules[judge.struck]);
+    let is_drawn = stages::is_drawn(&case.plan);
+    let (bits, program) = (Bits::of(module), Program::of(module));
+    let names = LazyCell::new(|| Names::of(&own.assembly));
+    let few_rows_will_do = LazyCell::new(|| matches!(judge.run(module, None, FEW_ROWS), Ok((Fate::Survived, _))));
     let trial = |mutant: Mutant| {
-        let (mutated, is_structural) = (mutant.apply(&module), mutant.fault.is_structural());
+        let (mutated, is_structural) = (mutant.apply(module), mutant.fault.is_structural());
         let fate_on = |rows| match judge.run(&mutated, Some(mutant.fault), rows) {
             Ok((fate, _)) => fate,
             Err(Error::Limit(_)) => Fate::Endless,
             Err(Error::OrderDependent(_)) => Fate::Undefined,
             Err(_) => Fate::Invalid,
         };
-        let early = (is_structural && *few_rows_will_do).then(|| fate_on(FEW_ROWS));
+        let early = (is_structural && !is_drawn && *few_rows_will_do).then(|| fate_on(FEW_ROWS));
         let early = early.filter(|fate| matches!(fate, Fate::Caught | Fate::Endless));
         let mut fate = early.unwrap_or_else(|| fate_on(FIRST_ROWS));
-        if matches!(fate, Fate::Survived | Fate::Undefined) && case.data.rows > FIRST_ROWS {
+        if matches!(fate, Fate::Survived | Fate::Undefined) && case.data.rows > FIRST_ROWS && !is_drawn {
             fate = fate_on(u32::MAX);
         }
         fate = match (fate, equivalence::reason(&program, &bits, &mutant, &judge.environment)) {
@@ -99,12 +117,13 @@ fn audit_faults(case: &Case, is_wanted: fn(Fault) -> bool) -> Result<Vec<Trial>,
             (Fate::Survived, Some(reason)) => Fate::Equivalent(reason),
             (fate, _) => fate,
         };
-        let fault = describe(&module, &mutant);
+        let fault = describe(module, &mutant);
         Trial { fault: if is_structural { names.explain(&fault) } else { fault }, fate, is_structural }
     };
     let is_own = |id| case.plan.record.is_none() || !record::is_added(names.name(id));
-    let mutants = mutants(&program, !tested.specialization.is_empty(), is_own);
-    Ok(mutants.into_iter().filter(|mutant| is_wanted(mutant.fault)).map(trial).collect())
+    let mutants = mutants(&program, !own.specialization.is_empty(), is_own);
+    let can_show = |fault| is_drawn || !matches!(fault, Fault::Structural(mistake) if mistake.is_between_stages());
+    mutants.into_iter().filter(|mutant| is_wanted(mutant.fault) && can_show(mutant.fault)).map(trial).collect()
 }
 
 fn describe(module: &Module, mutant: &Mutant) -> String {
@@ -119,6 +138,9 @@ fn describe(module: &Module, mutant: &Mutant) -> String {
 
 struct Judge<'c> {
     case: &'c Case,
+    /// The originals, of which one is `struck`.
+    modules: &'c [Module],
+    struck: usize,
     environment: Environment,
     /// What the original takes.
     steps_a_row: Option<u64>,
@@ -127,24 +149,20 @@ struct Judge<'c> {
 impl Judge<'_> {
     /// Runs `module`, which has `fault`, in place of the case's own, on at most about `most` rows. Also gives its steps.
     fn run(&self, module: &Module, fault: Option<Fault>, most: u32) -> Result<(Fate, u64), Error> {
-        let (is_specialized, is_structural) =
-            (fault != Some(Fault::SpecializationIgnored), fault.is_some_and(Fault::is_structural));
+        let is_structural = fault.is_some_and(Fault::is_structural);
         let (plan, data) = (&self.case.plan, &self.case.data);
-        let tested = &plan.modules[0];
-        let entry = module.entry_points().into_iter().find(|entry| entry.name == tested.entry_point);
-        let entry = entry.ok_or_else(|| Error::Invalid("the entry point is missing".into()))?;
-        let specialization = if is_specialized { &tested.specialization[..] } else { &[] };
-        let evaluator = Evaluator::new(module, entry, specialization, &self.environment)?;
-        if let Some(what) = evaluator.shader().resources().iter().find_map(|resource| resource.beyond_cases(module)) {
-            return Err(Error::Unknown(what));
-        }
+        let others = (0..self.modules.len()).filter(|index| *index != self.struck);
+        let others = others.map(|index| self.evaluator(index, &self.modules[index], true)).collect::<Result<_, _>>()?;
+        let evaluator = self.evaluator(self.struck, module, fault != Some(Fault::SpecializationIgnored))?.among(others);
         // A record is read whole.
         let mut execution = Execution::of_case(self.case, if plan.record.is_some() { u32::MAX } else { most })?;
         let rows = match (execution.invocations, &plan.steps[0]) {
-            (Invocations::Workgroups([x, ..]), Step::Dispatch { groups: Extent::Rows { per_group }, .. }) => {
+            (Invocations::Workgroups([x, ..]), Step::Dispatch { groups, .. } | Step::DrawMeshTasks { groups, .. })
+                if let Extent::Rows { per_group } = groups =>
+            {
                 x * per_group
             }
-            (Invocations::Rows(rows), _) => rows,
+            (Invocations::Rows(rows), Step::Draw { .. }) => rows,
             _ => data.rows,
         };
         execution.is_lenient = is_structural;
@@ -180,6 +198,19 @@ impl Judge<'_> {
             }
         }
         Ok((if is_undefined { Fate::Undefined } else { Fate::Survived }, results.steps))
+    }
+
+    /// For `module` in the place of the plan's module at `index`.
+    fn evaluator<'m>(&self, index: usize, module: &'m Module, is_specialized: bool) -> Result<Evaluator<'m>, Error> {
+        let own = &self.case.plan.modules[index];
+        let entry = module.entry_points().into_iter().find(|entry| entry.name == own.entry_point);
+        let entry = entry.ok_or_else(|| Error::Invalid("the entry point is missing".into()))?;
+        let specialization = if is_specialized { &own.specialization[..] } else { &[] };
+        let evaluator = Evaluator::new(module, entry, specialization, &self.environment)?;
+        match evaluator.shader().resources().iter().find_map(|resource| resource.beyond_cases(module)) {
+            Some(what) => Err(Error::Unknown(what)),
+            None => Ok(evaluator),
+        }
     }
 
     /// What the case expects, given the record that a run has written. `None` for a case with no record.

@@ -3,7 +3,7 @@
 use crate::subject::{Source, subjects};
 use crate::tables::{self, Fact};
 use cts_gen_model::case::Plan;
-use cts_gen_model::pipeline::Stage;
+use cts_gen_model::pipeline::{self, Stage};
 use cts_gen_model::scalar::Scalar;
 use cts_gen_reference::Error;
 use cts_gen_spirv::opcode::{self, Domain, Opcode, Role};
@@ -40,24 +40,30 @@ pub struct Coverage {
 }
 
 impl Coverage {
-    /// What one case's module under test covers.
+    /// What one case covers: its module under test, and in a draw its other stages too.
     pub fn of(plan: &Plan) -> Result<Self, Error> {
         let mut coverage = Self::default();
-        let Some(tested) = plan.tested().filter(|_| !plan.pipelines.is_empty()) else { return Ok(coverage) };
-        let module = Module::load(&tested.words)?;
+        for module in crate::stages::judged(plan).filter(|_| !plan.pipelines.is_empty()) {
+            coverage.read(module)?;
+        }
+        Ok(coverage)
+    }
+
+    fn read(&mut self, own: &pipeline::Module) -> Result<(), Error> {
+        let module = Module::load(&own.words)?;
         for subject in subjects(&module) {
             let Some(scalar) = subject.scalar(&module) else { continue };
             // Where the second result goes through a pointer, only the value says what is known.
             let through_pointer = subject.roles().contains(&Role::ResultPointer);
             let source =
                 if through_pointer && subject.source == Source::Mixed { Source::Constant } else { subject.source };
-            coverage.cells.insert(Cell { opcode: subject.opcode.to_string(), scalar, source, stage: tested.stage }, 1);
+            self.cells.insert(Cell { opcode: subject.opcode.to_string(), scalar, source, stage: own.stage }, 1);
         }
-        coverage.present.extend(module.ir.all_inst_iter().map(|instruction| module.opcode(instruction)));
+        self.present.extend(module.ir.all_inst_iter().map(|instruction| module.opcode(instruction)));
         // The loader drops or unwraps a few instructions, which the words still show.
-        coverage.present.extend(words::instructions(&tested.words).filter_map(words::opcode).map(Opcode::Core));
-        coverage.facts.extend(tables::facts(&module, &tested.words).map(|fact| (fact, 1)));
-        Ok(coverage)
+        self.present.extend(words::instructions(&own.words).filter_map(words::opcode).map(Opcode::Core));
+        self.facts.extend(tables::facts(&module, &own.words).map(|fact| (fact, 1)));
+        Ok(())
     }
 
     pub fn add(&mut self, other: Self) {

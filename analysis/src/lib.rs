@@ -11,6 +11,7 @@ mod mistakes;
 mod mutants;
 mod program;
 mod released;
+mod stages;
 mod subject;
 #[doc(hidden)]
 pub mod tables;

@@ -11,6 +11,7 @@ mod inputs;
 mod lint;
 mod plan;
 mod read;
+mod relay;
 mod released;
 mod render;
 pub mod suite;

@@ -15,6 +15,7 @@ use crate::plan::{Assembled, Interface, stated_version};
 use crate::read::files::{CaseFile, Library};
 use crate::read::keys::{FileSpec, Keys};
 use crate::read::yaml::Entry;
+use crate::relay;
 use crate::render::companions::{self, Companions};
 use crate::render::shaders::{Shader, Shaders};
 use crate::render::templates::{self, Finder, Request, Template};
@@ -22,6 +23,7 @@ use crate::render::{Rendered, render, stages};
 use cts_gen_input::lookalike::Lookalike;
 use cts_gen_input::{Error, Result, limits};
 use cts_gen_model::Environment;
+use cts_gen_model::case::Case;
 use cts_gen_model::pipeline::Stage;
 use serde::{Deserialize, Serialize};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
@@ -181,6 +183,13 @@ impl Suite {
         let (parsed, family) = self.family(source)?;
         let planned = self.plan_point(&source.name, &source.point, parsed, family);
         planned.map_err(|error| with_lookalike(error, family).at(family.place()).in_case(&source.name))
+    }
+
+    /// The case with an attachment in place of its stores, for a plan that [needs that](Planned::needs_relay).
+    #[doc(hidden)]
+    pub fn relayed(&self, case: Case) -> Result<Case> {
+        let name = case.plan.name.clone();
+        relay::relayed(case, &self.library, self.tera()).map_err(|error| error.in_case(&name))
     }
 
     /// What has no effect, or less than it seems to, in these cases. They are all of one file.

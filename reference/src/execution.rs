@@ -164,8 +164,7 @@ impl Execution {
             Some((Bound::Descriptor { set: *set, binding: *binding }, *descriptor.sampler()?))
         };
         let samplers = pipeline.bindings.iter().filter_map(sampler).collect();
-        // The points of rows are judged as stores, even where they reach the buffer as an attachment.
-        let graphics = pipeline.graphics.clone().filter(|_| !matches!(plan.steps[0], Step::Draw { .. }));
+        let graphics = pipeline.graphics.clone();
         Ok(Self { order, seating, samplers, graphics, ..Self::new(invocations, buffers) })
     }
 }

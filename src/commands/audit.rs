@@ -12,7 +12,7 @@ pub struct Args {
     /// The share of the mutants, in percent, that must be caught for exit code 0
     #[arg(long, value_name = "PERCENT", default_value_t = 99.0)]
     at_least: f64,
-    /// Make only the mistakes of whole programs: in branches, phis, loads, layouts, barriers and descriptors
+    /// Make only the mistakes of whole programs: in branches, phis, loads, layouts, barriers, descriptors, images and interfaces
     #[arg(long)]
     programs: bool,
     #[command(flatten)]

@@ -16,7 +16,7 @@ pub struct Args {
     /// Print the number of cases for each opcode, type, source and stage, or with --programs for each mark, as CSV
     #[arg(long)]
     csv: bool,
-    /// Print only the tables of whole programs, such as layouts, control flow, pointers and subgroups
+    /// Print only the tables of whole programs, such as layouts, control flow, pointers, subgroups and images
     #[arg(long)]
     programs: bool,
     #[command(flatten)]
@@ -68,7 +68,7 @@ fn table(coverage: &Coverage, out: &mut impl Write) -> io::Result<()> {
         out,
         "\nOperands: b from buffers, c all constant, m mixed, s OpSpecConstantOp. A `-` is legal but has no case."
     )?;
-    writeln!(out, "Stages: Compute, Vertex, Tessellation control and Evaluation, Geometry, Fragment.")?;
+    writeln!(out, "Stages: Compute, Vertex, Tessellation control and Evaluation, Geometry, Fragment, tasK, Mesh.")?;
     let cells = rows.iter().flat_map(|row| row.covered.values());
     let empty = cells.clone().filter(|covered| !**covered).count();
     writeln!(

@@ -37,8 +37,9 @@ pub fn run(args: &Args) -> Result {
         describe_subgroups(device, &mut out)?;
     }
     let (gates, errors) = catalog::for_each(&sources, |source| {
-        let requirements = catalog.plan(source)?.plan.requirements;
-        Ok(devices.iter().map(|device| device.gate(&requirements).err()).collect::<Vec<_>>())
+        let planned = catalog.plan(source)?;
+        let missing = |device| DeviceInfo::gate(device, &planned.plan.requirements).err();
+        Ok(devices.iter().map(|device| missing(device).filter(|_| !planned.needs_relay(device))).collect::<Vec<_>>())
     });
     if !errors.is_empty() {
         return Err(errors.into());

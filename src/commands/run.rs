@@ -10,8 +10,8 @@ use crate::selection::{Names, Selection};
 use crate::through::ThroughArgs;
 use crate::{Result, warnings};
 use cts_gen_generator::Source;
-use cts_gen_model::Status;
 use cts_gen_model::outcome::Outcome;
+use cts_gen_model::{DeviceInfo, Status};
 use cts_gen_runner::pool::{Event, Finished, Pool};
 use std::collections::HashSet;
 use std::ops::ControlFlow;
@@ -80,7 +80,7 @@ pub fn run(args: &Args) -> Result {
     let done: HashSet<_> = outcomes.iter().map(|outcome| outcome.name.as_str()).collect();
     let pending: Vec<_> = sources.iter().filter(|source| !done.contains(source.name.as_str())).collect();
     let terminal = Terminal::begin(&info, pending.len(), outcomes.len(), args.verbose)?;
-    let mut recorder = Recorder { catalog: &catalog, terminal, folder, outcomes };
+    let mut recorder = Recorder { catalog: &catalog, device: pool.device().clone(), terminal, folder, outcomes };
 
     let bar = recorder.terminal.bar();
     let work = || run_pending(&mut pool, &pending, &expectations, &mut recorder, args);
@@ -136,6 +136,7 @@ fn run_pending(
 /// Hands each result to the reporters.
 struct Recorder<'a> {
     catalog: &'a Catalog,
+    device: DeviceInfo,
     terminal: Terminal<'a>,
     folder: Option<Folder<'a>>,
     outcomes: Vec<Outcome>,
@@ -146,7 +147,7 @@ impl Recorder<'_> {
         let mut evidence = None;
         if let Some(folder) = &mut self.folder {
             finished.outcome.fingerprint = self.catalog.fingerprint(source);
-            evidence = folder.record(&finished, || self.catalog.evidence(source, &finished.outcome))?;
+            evidence = folder.record(&finished, || self.catalog.evidence(source, &finished.outcome, &self.device))?;
         }
         self.outcomes.push(finished.outcome);
         Ok(self.terminal.record(&self.outcomes[self.outcomes.len() - 1], evidence.as_deref())?)

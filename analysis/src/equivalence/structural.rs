@@ -23,6 +23,8 @@ pub fn reason(program: &Program, mistake: Mistake) -> Option<&'static str> {
         Mistake::TargetsSwapped { block }
         | Mistake::WrongTarget { block, .. }
         | Mistake::PhisInSequence { block, .. }
+        | Mistake::OfImage { block, .. }
+        | Mistake::Confused { block, .. }
             if !graph.is_reachable(block) =>
         {
             Some(DEAD_CODE)
@@ -47,6 +49,12 @@ pub fn reason(program: &Program, mistake: Mistake) -> Option<&'static str> {
             reasons.collect::<Option<Vec<_>>>()?.pop()
         }
         Mistake::OfMatrix { .. } => None,
+        Mistake::OfImage { block, position, .. } | Mistake::Confused { block, position, .. } => {
+            of_value(graph.block(block).instructions[position].result_id?)
+        }
+        Mistake::Misrouted { target: id, .. } | Mistake::Misinterpolated { variable: id, .. } => {
+            (program.kind(id) == Some(Op::Variable) && !program.is_live(id)).then_some(UNREAD)
+        }
         Mistake::LoadHoisted { load, header, .. } if runs_once_before_all_stores(program, load, header) => {
             Some("the loop never repeats, and the load comes before its stores")
         }

@@ -18,7 +18,9 @@ pub fn swapped(program: &Program) -> Vec<Mistake> {
     if counts_up && !variables.iter().any(|(_, id)| program.is_descriptor_array(*id)) {
         return Vec::new();
     }
-    let kind = |id| (program.class(id), program.is_descriptor_array(id));
+    // An image of another type, or a sampler, would be no valid descriptor.
+    let handle = |id| program.pointer(id).filter(|(class, _)| *class == StorageClass::UniformConstant);
+    let kind = |id| (program.class(id), program.is_descriptor_array(id), handle(id));
     let with_next = |(index, &(slot, id)): (usize, &((u32, u32), Word))| {
         let next = variables[index..].iter().find(|(its_slot, other)| *its_slot != slot && kind(*other) == kind(id))?;
         Some(Mistake::DescriptorsSwapped([id, next.1]))

@@ -4,6 +4,9 @@
 mod branch;
 mod descriptor;
 mod edit;
+mod fragment;
+mod image;
+mod interface;
 pub mod layout;
 mod load;
 mod phi;
@@ -13,8 +16,9 @@ mod subgroup;
 use crate::program::Program;
 use cts_gen_spirv::{Module, id_operands};
 use edit::Edit;
+use image::ImageSlip;
 use layout::Placement;
-use spirv::{Op, Scope, Word};
+use spirv::{Decoration, Op, Scope, Word};
 use std::fmt;
 pub use subgroup::{Slip, movable};
 
@@ -77,6 +81,31 @@ pub enum Mistake {
         position: usize,
         slip: Slip,
     },
+    OfImage {
+        block: Word,
+        position: usize,
+        slip: ImageSlip,
+    },
+    /// A derivative, a discard or the question for a helper invocation is taken for another instruction.
+    Confused {
+        block: Word,
+        position: usize,
+        right: Op,
+        wrong: Op,
+    },
+    /// The Location or Component of an input has another number.
+    Misrouted {
+        target: Word,
+        /// Its place among the module's.
+        annotation: usize,
+        decoration: Decoration,
+        wrong: u32,
+    },
+    /// The input loses this decoration, or gets it.
+    Misinterpolated {
+        variable: Word,
+        toggled: Decoration,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,11 +137,20 @@ pub fn mistakes(program: &Program) -> Vec<Mistake> {
         descriptor::of_arrays(program),
         subgroup::speculated(program),
         subgroup::of_matrices(program),
+        image::slips(program),
+        fragment::confused(program),
+        interface::misrouted(program),
+        interface::misinterpolated(program),
     ];
     kinds.iter().flat_map(|kind| kind.iter().step_by(kind.len().div_ceil(MOST_OF_A_KIND).max(1))).copied().collect()
 }
 
 impl Mistake {
+    /// Whether it shows only where the stages run in turn.
+    pub fn is_between_stages(self) -> bool {
+        matches!(self, Self::Misrouted { .. } | Self::Misinterpolated { .. })
+    }
+
     /// The module as a compiler with this fault would understand it. It need not be valid SPIR-V: a wrong target
     /// breaks the rules of structure, and a wrong offset those of layout.
     pub fn apply(self, module: &Module) -> Module {
@@ -133,6 +171,10 @@ impl Mistake {
             Self::NonUniformIgnored { variable } => descriptor::share_index(&mut edit, variable),
             Self::Speculated { block, parent } => subgroup::speculate(&mut edit, block, parent),
             Self::OfMatrix { block, position, slip } => subgroup::slip(&mut edit, block, position, slip),
+            Self::OfImage { block, position, slip } => image::slip(&mut edit, block, position, slip),
+            Self::Confused { block, position, wrong, .. } => fragment::confuse(&mut edit, block, position, wrong),
+            Self::Misrouted { annotation, wrong, .. } => interface::misroute(&mut edit, annotation, wrong),
+            Self::Misinterpolated { variable, toggled } => interface::toggle(&mut edit, variable, toggled),
         }
         edit.finish()
     }
@@ -170,6 +212,14 @@ impl fmt::Display for Mistake {
                 write!(f, "the subgroup operations of %{block} moved up to %{parent}")
             }
             Self::OfMatrix { block, position, slip } => write!(f, "{slip} in instruction {position} of %{block}"),
+            Self::OfImage { block, position, slip } => write!(f, "{slip} in instruction {position} of %{block}"),
+            Self::Confused { block, position, right, wrong } => {
+                write!(f, "Op{right:?} taken for Op{wrong:?} in instruction {position} of %{block}")
+            }
+            Self::Misrouted { target, decoration, wrong, .. } => {
+                write!(f, "a {decoration:?} of %{target} taken for {wrong}")
+            }
+            Self::Misinterpolated { variable, toggled } => write!(f, "{toggled:?} toggled on %{variable}"),
         }
     }
 }

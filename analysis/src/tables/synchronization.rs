@@ -1,14 +1,11 @@
 //! Barriers and atomics, by memory model and storage class.
 
-use super::{Found, Mark, PRESENT, Table, reachable_code};
+use super::{Found, IN_CALLEE, IN_LOOP, Mark, PRESENT, Table, reachable_code, surroundings};
 use crate::program::Program;
-use crate::program::graph::Kind;
 use crate::program::place::is_atomic;
 use cts_gen_spirv::id_operands;
 use spirv::{MemoryModel, MemorySemantics, Op, StorageClass, Word};
 
-const IN_LOOP: Mark = ('l', "in a loop");
-const IN_CALLEE: Mark = ('c', "in a callee");
 const ACQUIRES: Mark = ('a', "acquires");
 const RELEASES: Mark = ('r', "releases");
 const COLUMNS: [&str; 6] =
@@ -36,11 +33,6 @@ pub fn find(program: &Program, found: &mut Found) {
     let module = program.module;
     let is_vulkan = module.ir.memory_model.iter().any(|model| model.operands.contains(&MemoryModel::Vulkan.into()));
     let [buffer, workgroup, address] = [0, 1, 2].map(|class| COLUMNS[3 * usize::from(is_vulkan) + class]);
-    let entry_points = module.entry_points();
-    let callees =
-        module.ir.functions.iter().filter(|one| entry_points.iter().all(|entry| one.def_id() != Some(entry.function)));
-    let in_callees: Vec<Word> =
-        callees.flat_map(|callee| &callee.blocks).filter_map(|block| block.label_id()).collect();
     for (label, instruction) in reachable_code(program) {
         let position = match instruction.class.opcode {
             Op::MemoryBarrier => 1,
@@ -63,15 +55,13 @@ pub fn find(program: &Program, found: &mut Found) {
             ],
         };
         let marks = [
-            (PRESENT, true),
-            (IN_LOOP, program.graph.around(label).any(|construct| matches!(construct.kind, Kind::Loop { .. }))),
-            (IN_CALLEE, in_callees.contains(&label)),
             (ACQUIRES, has(MemorySemantics::ACQUIRE | MemorySemantics::ACQUIRE_RELEASE)),
             (RELEASES, has(MemorySemantics::RELEASE | MemorySemantics::ACQUIRE_RELEASE)),
         ];
         let row = module.opcode(instruction).to_string();
         for (column, _) in columns.into_iter().filter(|(_, holds)| *holds) {
-            marks.iter().filter(|(_, holds)| *holds).for_each(|(mark, _)| found.add(&row, column, *mark));
+            let own = marks.iter().filter(|(_, holds)| *holds).map(|(mark, _)| *mark);
+            surroundings(program, label).chain(own).for_each(|mark| found.add(&row, column, mark));
         }
     }
 }

@@ -7,12 +7,13 @@ use crate::inputs::observer::Reevaluation;
 use crate::inputs::recipe::Recipe;
 use crate::inputs::stage::OtherStage;
 use crate::read::files::CaseFile;
+use crate::relay;
 use crate::render::checks::Checks;
 use cts_gen_amber::ScriptData;
 use cts_gen_input::{Error, Place, Result};
 use cts_gen_model::case::{Case, Data, Plan};
 use cts_gen_model::pipeline::{Module, Stage};
-use cts_gen_model::{Environment, Version};
+use cts_gen_model::{DeviceInfo, Environment, Version};
 use cts_gen_reference::Evaluator;
 use cts_gen_reference::execution::Seating;
 use cts_gen_spirv::{Compiled, EntryPoint, requirements};
@@ -95,6 +96,15 @@ impl Planned {
             template.environment = environment;
         }
         self
+    }
+
+    /// Whether `device` has no stores in the stage under test, and can run the case with an attachment instead.
+    #[doc(hidden)]
+    pub fn needs_relay(&self, device: &DeviceInfo) -> bool {
+        let has_blank_outputs = |original: Original| {
+            original.recipe.buffers.iter().all(|buffer| !(buffer.is_written && buffer.has_values()))
+        };
+        self.origin.original(&self.plan).is_some_and(has_blank_outputs) && relay::is_needed(&self.plan, device)
     }
 
     /// Fails for a valid module that can be shown and emitted but not run, such as one that traces rays.

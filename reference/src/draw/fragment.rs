@@ -2,7 +2,7 @@
 
 use super::pipeline::Pipeline;
 use super::raster::{Coverage, Triangle};
-use super::vertex::{Outputs, Primitive, Values, feed};
+use super::vertex::{Outputs, Primitive, Values};
 use crate::Error;
 use crate::context::Context;
 use crate::image::{floats_around, texel};
@@ -46,7 +46,7 @@ impl Pipeline<'_> {
             let pixel = pixels[invocation];
             input(&primitives[pixel.primitive], &triangles[pixel.primitive], pixel, port)
         };
-        let mut inputs = feed(context, pixels.len(), value)?;
+        let mut inputs = self.feed(context, pixels.len(), value)?;
         let fragment =
             |pixel: &Pixel| Fragment { primitive: pixel.primitive, is_helper: pixel.coverage == Coverage::Outside };
         inputs.fragments = pixels.iter().map(fragment).collect();

@@ -1,7 +1,7 @@
 //! The vertex, tessellation and geometry stages.
 
 use super::pipeline::Pipeline;
-use super::vertex::{Outputs, Primitive, Values, built_in, feed};
+use super::vertex::{Outputs, Primitive, Values, built_in};
 use crate::Error;
 use crate::context::Context;
 use crate::image::texel;
@@ -29,7 +29,7 @@ impl Pipeline<'_> {
     /// Gives what reaches the rasterizer.
     pub fn vertex_stages(&mut self, count: u32) -> Result<Vec<Primitive>, Error> {
         let context = self.stage(Stage::Vertex).ok_or_else(|| Error::Invalid("the draw has no vertex stage".into()))?;
-        let inputs = feed(context, count as usize, |vertex, _, port| self.vertex_input(vertex, port))?;
+        let inputs = self.feed(context, count as usize, |vertex, _, port| self.vertex_input(vertex, port))?;
         let vertices = vertices_of(context, &self.run_stage(context, Invocations::Rows(count), &inputs)?);
         let size = match self.graphics.topology {
             Topology::PointList => 1,
@@ -81,7 +81,7 @@ impl Pipeline<'_> {
         let value = |invocation: usize, vertex, port: &Port| {
             patches[invocation / size].value_in(invocation % size, vertex, port)
         };
-        let inputs = feed(context, patches.len() * size, value)?;
+        let inputs = self.feed(context, patches.len() * size, value)?;
         let yields = self.run_stage(context, Invocations::Workgroups([patches.len() as u32, 1, 1]), &inputs)?;
         let outputs = Outputs::of(context);
         let patch = |(variables, before): (_, &Primitive)| Primitive {
@@ -128,7 +128,7 @@ impl Pipeline<'_> {
             }
             _ => kept[invocation / 3].value_in(0, vertex, port),
         };
-        let inputs = feed(context, 3 * kept.len(), value)?;
+        let inputs = self.feed(context, 3 * kept.len(), value)?;
         let vertices =
             vertices_of(context, &self.run_stage(context, Invocations::Rows(3 * kept.len() as u32), &inputs)?);
         let triangle = |(vertices, mut patch): (&[Values], Primitive)| {
@@ -143,7 +143,7 @@ impl Pipeline<'_> {
         let value = |invocation: usize, vertex, port: &Port| {
             primitives[invocation / count].value_in(invocation % count, vertex, port)
         };
-        let inputs = feed(context, primitives.len() * count, value)?;
+        let inputs = self.feed(context, primitives.len() * count, value)?;
         let yields = self.run_stage(context, Invocations::Rows((primitives.len() * count) as u32), &inputs)?;
         let most = context.shader.mode_number(ExecutionMode::OutputVertices).unwrap_or(0) as usize;
         if yields.iter().any(|own| own.strips.iter().map(Vec::len).sum::<usize>() > most) {

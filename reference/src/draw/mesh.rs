@@ -1,7 +1,7 @@
 //! The task and mesh stages.
 
 use super::pipeline::Pipeline;
-use super::vertex::{Outputs, Primitive, feed};
+use super::vertex::{Outputs, Primitive};
 use crate::Error;
 use crate::context::Context;
 use crate::machine::{Feed, Invocations, Variables};
@@ -43,7 +43,7 @@ impl Pipeline<'_> {
                 _ => return None,
             })))
         };
-        let mut inputs = feed(context, launches.len() * lanes, value)?;
+        let mut inputs = self.feed(context, launches.len() * lanes, value)?;
         inputs.payloads = launches.iter().map(|launch| launch.payload.clone()).collect();
         let yields = self.run_stage(context, Invocations::Workgroups([launches.len() as u32, 1, 1]), &inputs)?;
         let mut primitives = Vec::new();

@@ -1,5 +1,6 @@
 //! Values on their way from one stage's Output variables to the next one's Input variables.
 
+use super::pipeline::Pipeline;
 use crate::Error;
 use crate::context::Context;
 use crate::image::carried;
@@ -50,29 +51,33 @@ impl Outputs {
     }
 }
 
-/// `value` is given an invocation, the vertex if the variable is an array of them, and a port. An input that it has no
-/// value for is undefined if it is a built-in, and otherwise an error.
-pub(super) fn feed(
-    context: &Context,
-    invocations: usize,
-    value: impl Fn(usize, Option<usize>, &Port) -> Option<Allowed>,
-) -> Result<Feed, Error> {
-    let mut feed = Feed::default();
-    for variable in context.shader.interface(StorageClass::Input) {
-        let mut leaves = Vec::new();
-        for vertex in (0..variable.length).map(|index| (variable.rate == Rate::Vertex).then_some(index)) {
-            for port in &variable.ports {
-                let in_invocation = |invocation| match (value(invocation, vertex, port), port.slot) {
-                    (Some(value), _) => Ok(value),
-                    (None, Slot::BuiltIn(..)) => Ok(Allowed::Any),
-                    (None, Slot::Location { location, component }) => Err(unmatched(context, location, component)),
-                };
-                leaves.push(Leaf::from((0..invocations).map(in_invocation).collect::<Result<Column, _>>()?));
+impl Pipeline<'_> {
+    /// `value` is given an invocation, the vertex if the variable is an array of them, and a port. An input that it has no
+    /// value for is undefined if it is a built-in, and otherwise an error.
+    pub fn feed(
+        &self,
+        context: &Context,
+        invocations: usize,
+        value: impl Fn(usize, Option<usize>, &Port) -> Option<Allowed>,
+    ) -> Result<Feed, Error> {
+        let mut feed = Feed::default();
+        for variable in context.shader.interface(StorageClass::Input) {
+            let mut leaves = Vec::new();
+            for vertex in (0..variable.length).map(|index| (variable.rate == Rate::Vertex).then_some(index)) {
+                for port in &variable.ports {
+                    let in_invocation = |invocation| match (value(invocation, vertex, port), port.slot) {
+                        (Some(value), _) => Ok(value),
+                        (None, Slot::BuiltIn(..)) => Ok(Allowed::Any),
+                        (None, _) if self.execution.is_lenient => Ok(Allowed::Exact(0)),
+                        (None, Slot::Location { location, component }) => Err(unmatched(context, location, component)),
+                    };
+                    leaves.push(Leaf::from((0..invocations).map(in_invocation).collect::<Result<Column, _>>()?));
+                }
             }
+            feed.inputs.insert(variable.id, leaves);
         }
-        feed.inputs.insert(variable.id, leaves);
+        Ok(feed)
     }
-    Ok(feed)
 }
 
 /// VUID-RuntimeSpirv-OpEntryPoint-08743

@@ -32,9 +32,7 @@ impl Texture<'_> {
     pub(super) fn in_level(&self, place: &Place, filter: Filter, level: u32) -> Colour {
         let dimensions = self.image.dimensions as usize;
         let filtered = |cell: Cell| {
-            let corner = |corner: usize| std::array::from_fn(|axis| cell.at[axis] + (corner >> axis & 1) as i64);
-            let texels = (0..1 << dimensions).map(|number| self.in_footprint(place, corner(number), level));
-            self.blended(&texels.collect::<Vec<_>>(), &cell.fractions[..dimensions], self.texel_step())
+            self.blended(&self.footprint(place, cell, level), &cell.fractions[..dimensions], self.texel_step())
         };
         let has_linear = [self.sampler.mag_filter, self.sampler.min_filter].contains(&Filter::Linear);
         match filter {
@@ -42,21 +40,25 @@ impl Texture<'_> {
             _ if has_linear && place.reference.is_some() => {
                 std::array::from_fn(|_| floats_around(Interval::between(0.0, 1.0), FloatFormat::F32))
             }
+            // Where another filter of the sampler is linear, a device may take the texel as a weighted sum too.
             Filter::Nearest => {
+                let is_summed = has_linear || self.sampler.mipmap_mode == Filter::Linear;
+                let summed = |texel: Colour| self.blended(&[texel.clone(), texel], &[Interval::ZERO], 0.0);
                 let texels = self.cells(place, level, 0.0).into_iter().map(|cell| self.texel(place, cell.at, level));
-                any_of(texels.map(|texel| if has_linear { self.weighted(texel) } else { texel }))
+                any_of(texels.map(|texel| if is_summed { summed(texel) } else { texel }))
             }
             Filter::Linear => any_of(self.cells(place, level, 0.5).into_iter().map(filtered)),
         }
     }
 
-    /// Where the other filter is linear, a device may take a nearest texel as a weighted sum, with that sum's error.
-    fn weighted(&self, texel: Colour) -> Colour {
-        texel.map(|value| {
-            let values = Interval::spanned_by(&value, self.scalar);
-            let around = |float| floats_around(values.widened(FIXED_FUNCTION_ERROR * values.most()), float);
-            self.scalar.format().map_or(Allowed::Any, around)
-        })
+    /// What any texel that a linear filter takes may hold.
+    pub(super) fn in_reach(&self, place: &Place, level: u32) -> Colour {
+        any_of(self.cells(place, level, 0.5).into_iter().flat_map(|cell| self.footprint(place, cell, level)))
+    }
+
+    fn footprint(&self, place: &Place, cell: Cell, level: u32) -> Vec<Colour> {
+        let corner = |corner: usize| std::array::from_fn(|axis| cell.at[axis] + (corner >> axis & 1) as i64);
+        (0..1 << self.image.dimensions).map(|number| self.in_footprint(place, corner(number), level)).collect()
     }
 
     /// The texel at `corner` from the first of the footprint.
@@ -65,7 +67,7 @@ impl Texture<'_> {
         any_of(self.cells(place, 0, 0.5).into_iter().map(texel))
     }
 
-    fn texel_step(&self) -> f64 {
+    pub(super) fn texel_step(&self) -> f64 {
         0.5f64.powi(self.bits.texel as i32)
     }
 

@@ -47,6 +47,8 @@ pub(crate) enum Detail {
     Level(Interval),
     /// Along x, and along y.
     Gradients([[Interval; 3]; 2]),
+    /// The same, as they are taken between the invocations of a quad.
+    Differences([[Interval; 3]; 2]),
 }
 
 impl Texture<'_> {
@@ -106,7 +108,13 @@ impl Texture<'_> {
     fn lod(&self, request: &Request) -> Option<Interval> {
         let base = match request.detail {
             Detail::Level(lod) => lod,
-            Detail::Gradients(gradients) => self.scale_factor(request, gradients)?.map(|rho| rho.log2().max(FAR_BELOW)),
+            Detail::Gradients(gradients) => self.base_lod(request.coordinate, gradients)?,
+            // On a cube, each invocation may first find its place on a face. By the mean value theorem, the difference
+            // between those places is a derivative somewhere in the quad.
+            Detail::Differences([along_x, along_y]) => {
+                let quad = |axis: usize| request.coordinate[axis].widened(along_x[axis].most() + along_y[axis].most());
+                self.base_lod(std::array::from_fn(quad), [along_x, along_y])?
+            }
         };
         let bias = request.bias + Interval::point(self.sampler.lod_bias.into());
         let lod = base + bias.hull(bias.map(|bias| bias.clamp(-SURE_BIAS, SURE_BIAS)));
@@ -133,10 +141,10 @@ impl Texture<'_> {
         lod.is_point() && (lod.low / self.level_step()).fract() == 0.0
     }
 
-    /// ρ, which a device may approximate between these bounds (Vulkan, "Scale Factor Operation").
-    fn scale_factor(&self, request: &Request, mut gradients: [[Interval; 3]; 2]) -> Option<Interval> {
+    /// log₂ ρ. A device may approximate ρ between these bounds (Vulkan, "Scale Factor Operation").
+    fn base_lod(&self, direction: [Interval; 3], mut gradients: [[Interval; 3]; 2]) -> Option<Interval> {
         if self.kind.is_cube() {
-            let face = Face::towards(request.coordinate)?;
+            let face = Face::towards(direction)?;
             gradients = gradients.map(|change| face.gradient(change));
         }
         let along = |gradient: [Interval; 3]| {
@@ -146,7 +154,8 @@ impl Texture<'_> {
             let most = SQRT_2 * texels.iter().map(|one| one.most()).sum::<f64>();
             Interval::between(least * (1.0 - FIXED_FUNCTION_ERROR), most * (1.0 + FIXED_FUNCTION_ERROR))
         };
-        Some(along(gradients[0]).max(along(gradients[1]))).filter(|rho| rho.is_bounded())
+        let rho = along(gradients[0]).max(along(gradients[1]));
+        rho.is_bounded().then(|| rho.map(|rho| rho.log2().max(FAR_BELOW)))
     }
 
     /// d′.
@@ -164,8 +173,19 @@ impl Texture<'_> {
             if fraction.high == 0.0 {
                 return own;
             }
-            self.blended(&[own, self.in_level(place, filter, finer + 1)], &[fraction], self.level_step())
+            let both = self.blended(&[own, self.in_level(place, filter, finer + 1)], &[fraction], self.level_step());
+            if filter == Filter::Linear { self.with_joint_weights(both, place, finer) } else { both }
         }))
+    }
+
+    /// A texel's weight is the product of its level's and its own, and that too has only the sub-texel precision.
+    fn with_joint_weights(&self, colour: Colour, place: &Place, finer: u32) -> Colour {
+        let texels = any_of([finer, finer + 1].map(|level| self.in_reach(place, level)));
+        std::array::from_fn(|lane| {
+            let [own, texels] = [&colour, &texels].map(|one| Interval::spanned_by(&one[lane], self.scalar));
+            let error = self.texel_step() * (texels.high - texels.low);
+            self.scalar.format().map_or(Allowed::Any, |format| floats_around(own.widened(error), format))
+        })
     }
 }
 

@@ -78,7 +78,7 @@ impl Operands {
             let changes = pairs.map(|[from, to]| self.coordinate(axis, kind, to) - self.coordinate(axis, kind, from));
             changes.reduce(Interval::hull).unwrap_or(Interval::UNBOUNDED)
         };
-        Some(Detail::Gradients([Axis::X, Axis::Y].map(|along| std::array::from_fn(|axis| change(along, axis)))))
+        Some(Detail::Differences([Axis::X, Axis::Y].map(|along| std::array::from_fn(|axis| change(along, axis)))))
     }
 
     fn request(&self, kind: ViewKind, index: usize) -> Result<Option<Request>, &'static str> {

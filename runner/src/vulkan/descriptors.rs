@@ -18,6 +18,7 @@ pub(super) struct Descriptors<'a> {
     pub(super) sets: Vec<vk::DescriptorSet>,
     pub(super) dynamic_offsets: Vec<u32>,
     pool: vk::DescriptorPool,
+    texel_buffers: Vec<vk::Buffer>,
     texel_views: Vec<vk::BufferView>,
     image_views: Vec<vk::ImageView>,
     samplers: Vec<vk::Sampler>,
@@ -41,6 +42,7 @@ impl<'a> Descriptors<'a> {
             sets: Vec::new(),
             dynamic_offsets: ordered.iter().filter_map(|binding| binding.descriptor.dynamic_offset()).collect(),
             pool: vk::DescriptorPool::null(),
+            texel_buffers: Vec::new(),
             texel_views: Vec::new(),
             image_views: Vec::new(),
             samplers: Vec::new(),
@@ -121,7 +123,14 @@ impl<'a> Descriptors<'a> {
         let buffer = [vk::DescriptorBufferInfo { buffer: storage, offset, range }];
         let mut write = write.buffer_info(&buffer);
         if let Some(format) = texel_format.and_then(TexelFormat::named) {
-            let info = vk::BufferViewCreateInfo::default().buffer(storage).format(formats::raw(&format));
+            // The format must suit each texel usage of the buffer: VUID-VkBufferViewCreateInfo-format-08778 and 08779.
+            let usage = match write.descriptor_type {
+                vk::DescriptorType::STORAGE_TEXEL_BUFFER => vk::BufferUsageFlags::STORAGE_TEXEL_BUFFER,
+                _ => vk::BufferUsageFlags::UNIFORM_TEXEL_BUFFER,
+            };
+            let texels = self.device.storage.narrowed(raw, usage, &mut self.texel_buffers)?;
+            let offset = (place.start + seen.offset) as u64;
+            let info = vk::BufferViewCreateInfo::default().buffer(texels).format(formats::raw(&format));
             // SAFETY: the gate has checked the format, and the range is whole texels within the reserved storage.
             let view = unsafe { raw.create_buffer_view(&info.offset(offset).range(range), None) };
             self.texel_views.push(view.map_err(failed("vkCreateBufferView"))?);
@@ -166,7 +175,7 @@ impl Drop for Descriptors<'_> {
             self.texel_views.iter().for_each(|&view| raw.destroy_buffer_view(view, None));
             self.image_views.iter().for_each(|&view| raw.destroy_image_view(view, None));
             self.samplers.iter().for_each(|&sampler| raw.destroy_sampler(sampler, None));
-            self.pens.iter().for_each(|&buffer| raw.destroy_buffer(buffer, None));
+            self.pens.iter().chain(&self.texel_buffers).for_each(|&buffer| raw.destroy_buffer(buffer, None));
             self.layouts.iter().for_each(|&layout| raw.destroy_descriptor_set_layout(layout, None));
         }
     }

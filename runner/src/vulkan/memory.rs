@@ -119,6 +119,20 @@ impl Memory {
             .map_err(failed("vkBindBufferMemory"))
     }
 
+    /// Adds to `made` a second buffer over all of this one, with only a part of its usage. The caller destroys it.
+    pub(super) fn narrowed(
+        &self,
+        device: &ash::Device,
+        usage: Usage,
+        made: &mut Vec<vk::Buffer>,
+    ) -> Result<vk::Buffer, CallError> {
+        let buffer = Self { usage, ..Self::default() }.create_buffer(device, self.size)?;
+        made.push(buffer);
+        // SAFETY: with less usage, it takes at least the same memory types.
+        unsafe { device.bind_buffer_memory(buffer, self.allocation, 0) }.map_err(failed("vkBindBufferMemory"))?;
+        Ok(buffer)
+    }
+
     /// The mapped bytes; none for storage.
     pub(super) fn bytes(&mut self) -> &mut [u8] {
         // SAFETY: `size` bytes stay mapped until `free`, and the idle device does not touch them.

@@ -211,6 +211,10 @@ unsafe extern "system" fn get_features(physical: vk::PhysicalDevice, features: &
     if is_set(|fault| matches!(fault, Fault::HideInt16)) {
         features.features.shader_int16 = vk::FALSE;
     }
+    if is_set(|fault| matches!(fault, Fault::HideStores)) {
+        features.features.vertex_pipeline_stores_and_atomics = vk::FALSE;
+        features.features.fragment_stores_and_atomics = vk::FALSE;
+    }
 }
 
 unsafe extern "system" fn get_properties(physical: vk::PhysicalDevice, all: &mut vk::PhysicalDeviceProperties2) {

@@ -24,6 +24,8 @@ pub enum Fault {
     ReplaceOpcode { from: u16, to: u16 },
     /// The device reports that it lacks `shaderInt16`.
     HideInt16,
+    /// The device reports that no graphics stage may store.
+    HideStores,
     /// Devices are created with no feature enabled, which the validation layer beneath then sees.
     DropFeatures,
     /// Devices with `shaderInt16` are created with a struct of Vulkan's that is newer than the validation layer beneath.
