@@ -6,10 +6,10 @@ use cts_gen_input::{Place, Result};
 use cts_gen_model::Requirement;
 use cts_gen_model::image::{ImageView, ViewKind};
 use cts_gen_model::pipeline::{Binding, Descriptor};
+use cts_gen_spirv::image::ImageType;
 use cts_gen_spirv::requirements::Needs;
 use cts_gen_spirv::{Module, Resource, ResourceKind};
-use rspirv::dr::Operand;
-use spirv::{Dim, Op};
+use spirv::Dim;
 
 pub fn add_needs(script: &Script, pipeline: &Pipeline, needs: &mut Needs) -> Parsed {
     for (binding, place) in &pipeline.bindings {
@@ -108,7 +108,9 @@ pub fn fit_views(
     resource: &Resource,
     planned: &mut [Binding],
 ) -> Result<()> {
-    let Some((dim, is_array, has_samples)) = image_type(module, resource) else { return Ok(()) };
+    let Some(ImageType { dim, is_array, is_multisampled, .. }) = module.image_type_of(resource.id) else {
+        return Ok(());
+    };
     for (binding, (_, place)) in planned.iter_mut().zip(&pipeline.bindings) {
         if binding.slot() != (resource.set, resource.binding) {
             continue;
@@ -127,26 +129,11 @@ pub fn fit_views(
             (own, ..) => return refuse(format!("is {own}D"), &format!("{dim:?}").replace("Dim", "is ")),
         };
         // VUID-RuntimeSpirv-samples-08725, 08726
-        match (buffer.shape.samples, has_samples) {
+        match (buffer.shape.samples, is_multisampled) {
             (1, true) => return refuse("has one sample".into(), "has several"),
             (samples @ 2.., false) => return refuse(format!("has {samples} samples"), "has one"),
             _ => {}
         }
     }
     Ok(())
-}
-
-/// The `Dim`, `Arrayed` and `MS` of a resource's image.
-fn image_type(module: &Module, resource: &Resource) -> Option<(Dim, bool, bool)> {
-    let (_, pointee) = module.pointer(module.global(resource.id)?.result_type?)?;
-    let (_, mut declaration) = module.without_array(pointee)?;
-    if declaration.class.opcode == Op::TypeSampledImage {
-        declaration = module.global(declaration.operands.first()?.id_ref_any()?)?;
-    }
-    match declaration.operands[..] {
-        [_, Operand::Dim(dim), _, Operand::LiteralBit32(arrayed), Operand::LiteralBit32(samples), ..] => {
-            Some((dim, arrayed == 1, samples == 1))
-        }
-        _ => None,
-    }
 }

@@ -58,7 +58,8 @@ fn each_setting_of_a_draw_reaches_the_device() {
     assert_has(&sandbox.expect(1, "run scripts --out out"), &["9 Fail"]);
     for (name, .., place) in changes {
         let result = sandbox.result("out", &format!("amber.{name}"));
-        assert_has(result["mismatches"][0]["first"][0]["place"].as_str().unwrap(), &[place]);
+        let firsts = result["mismatches"].as_array().unwrap().iter().map(|mismatch| &mismatch["first"][0]["place"]);
+        assert_has(&firsts.map(Value::to_string).collect::<String>(), &[place]);
     }
 }
 

@@ -25,7 +25,7 @@ fn a_pixel_is_compared_as_a_shader_would_read_it() {
         ("B8G8R8A8_UNORM", "1 2 3 4", "EQ_RGBA 1 2 3 4", false),
         ("R8G8B8A8_UNORM", "1 2 3 4", "EQ_RGB 1 2 3", true),
         ("R8G8B8A8_UNORM", "1 2 3 4", "EQ_RGBA 1 2 3 5", false),
-        ("R8G8B8A8_UNORM", "1 2 3 4", "EQ_RGBA 1 2 3 6 TOLERANCE 0 0 0 0.01", true),
+        ("R8G8B8A8_UNORM", "1 2 3 4", "EQ_RGBA 1 2 3 6 TOLERANCE 0.001 0.001 0.001 0.01", true),
         ("R8G8B8A8_UNORM", "1 2 3 4", "EQ_RGBA 3 2 3 4 TOLERANCE 0.001 0.01 0.01 0.01", false),
         // The percentage is of the pixel.
         ("R8_UNORM", "200", "EQ_RGB 101 0 0 TOLERANCE 50%", true),

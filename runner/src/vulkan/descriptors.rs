@@ -19,6 +19,8 @@ pub(super) struct Descriptors<'a> {
     pub(super) dynamic_offsets: Vec<u32>,
     pool: vk::DescriptorPool,
     texel_views: Vec<vk::BufferView>,
+    /// One beneath each of those.
+    texel_buffers: Vec<vk::Buffer>,
     image_views: Vec<vk::ImageView>,
     samplers: Vec<vk::Sampler>,
     /// One for each of the case's buffers, if its placement has pens.
@@ -42,12 +44,13 @@ impl<'a> Descriptors<'a> {
             dynamic_offsets: ordered.iter().filter_map(|binding| binding.descriptor.dynamic_offset()).collect(),
             pool: vk::DescriptorPool::null(),
             texel_views: Vec::new(),
+            texel_buffers: Vec::new(),
             image_views: Vec::new(),
             samplers: Vec::new(),
             pens: Vec::new(),
         };
         for place in &placement.buffers[..placement.pens.len()] {
-            device.storage.alias(&device.raw, place, &mut descriptors.pens)?;
+            device.storage.alias(&device.raw, place, None, &mut descriptors.pens)?;
         }
         if plan.bindings.is_empty() {
             return Ok(descriptors);
@@ -121,7 +124,15 @@ impl<'a> Descriptors<'a> {
         let buffer = [vk::DescriptorBufferInfo { buffer: storage, offset, range }];
         let mut write = write.buffer_info(&buffer);
         if let Some(format) = texel_format.and_then(TexelFormat::named) {
-            let info = vk::BufferViewCreateInfo::default().buffer(storage).format(formats::raw(&format));
+            // VUID-VkBufferViewCreateInfo-format-08778, 08779: the format must suit each usage that the buffer has.
+            let usage = match write.descriptor_type {
+                vk::DescriptorType::STORAGE_TEXEL_BUFFER => vk::BufferUsageFlags::STORAGE_TEXEL_BUFFER,
+                _ => vk::BufferUsageFlags::UNIFORM_TEXEL_BUFFER,
+            };
+            let part = place.start - start..place.end;
+            self.device.storage.alias(raw, &part, Some(usage), &mut self.texel_buffers)?;
+            let own = self.texel_buffers[self.texel_buffers.len() - 1];
+            let info = vk::BufferViewCreateInfo::default().buffer(own).format(formats::raw(&format));
             // SAFETY: the gate has checked the format, and the range is whole texels within the reserved storage.
             let view = unsafe { raw.create_buffer_view(&info.offset(offset).range(range), None) };
             self.texel_views.push(view.map_err(failed("vkCreateBufferView"))?);
@@ -166,7 +177,7 @@ impl Drop for Descriptors<'_> {
             self.texel_views.iter().for_each(|&view| raw.destroy_buffer_view(view, None));
             self.image_views.iter().for_each(|&view| raw.destroy_image_view(view, None));
             self.samplers.iter().for_each(|&sampler| raw.destroy_sampler(sampler, None));
-            self.pens.iter().for_each(|&buffer| raw.destroy_buffer(buffer, None));
+            self.pens.iter().chain(&self.texel_buffers).for_each(|&buffer| raw.destroy_buffer(buffer, None));
             self.layouts.iter().for_each(|&layout| raw.destroy_descriptor_set_layout(layout, None));
         }
     }

@@ -192,3 +192,24 @@ pub(super) fn layout_for(usages: &BTreeSet<Usage>) -> vk::ImageLayout {
         _ => vk::ImageLayout::GENERAL,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use cts_gen_model::texel::TexelFormat;
+
+    /// Where each piece of a 5x3 image of two levels begins, and whether Vulkan can copy it from there.
+    fn starts(format: &str, levels_overlap: bool) -> Vec<(usize, bool)> {
+        let shape = model::Image { levels: 2, ..model::Image::plane(TexelFormat::named(format).unwrap(), [5, 3]) };
+        let image = Image { raw: vk::Image::null(), allocation: vk::DeviceMemory::null(), shape, levels_overlap };
+        image.pieces(256).into_iter().map(|piece| (piece.start, piece.is_aligned)).collect()
+    }
+
+    #[test]
+    fn pieces_follow_each_other_and_are_not_always_aligned() {
+        assert_eq!(starts("R16_UNORM", false), [(256, true), (286, true)]);
+        assert_eq!(starts("R16_UNORM", true), [(256, true), (256, true)]);
+        assert_eq!(starts("R8G8B8_UNORM", false), [(256, false), (301, false)]);
+        assert_eq!(starts("D16_UNORM_S8_UINT", false), [(256, true), (286, false), (290, false), (305, false)]);
+    }
+}

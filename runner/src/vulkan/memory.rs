@@ -69,7 +69,7 @@ impl Memory {
         self.free(device);
         let size = bytes.next_multiple_of(SMALLEST_BYTES);
         self.usage = usage | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
-        self.buffer = self.create_buffer(device, size)?;
+        self.buffer = create_buffer(device, size, self.usage)?;
         // SAFETY: the buffer was just made on this device.
         let needs = unsafe { device.get_buffer_memory_requirements(self.buffer) };
         let index = type_for(&needs, types, preferences)?;
@@ -87,16 +87,9 @@ impl Memory {
         Ok(())
     }
 
-    /// The caller destroys it. With the same usage, it takes the same memory types.
-    fn create_buffer(&self, device: &ash::Device, bytes: usize) -> Result<vk::Buffer, CallError> {
-        let info = vk::BufferCreateInfo::default().size(bytes.max(1) as u64).usage(self.usage);
-        // SAFETY: `info` is complete.
-        unsafe { device.create_buffer(&info, None) }.map_err(failed("vkCreateBuffer"))
-    }
-
     /// How much memory a buffer of that size is bound to.
     pub(super) fn bytes_taken_by(&self, device: &ash::Device, bytes: usize) -> Result<usize, CallError> {
-        let buffer = self.create_buffer(device, bytes)?;
+        let buffer = create_buffer(device, bytes, self.usage)?;
         // SAFETY: the buffer was just made on this device, and nothing else has it.
         unsafe {
             let needs = device.get_buffer_memory_requirements(buffer);
@@ -105,14 +98,15 @@ impl Memory {
         }
     }
 
-    /// Adds to `made` a second buffer, over a part of this one. The caller destroys it.
+    /// Adds to `made` a second buffer, over a part of this one and perhaps with less usage. The caller destroys it.
     pub(super) fn alias(
         &self,
         device: &ash::Device,
         part: &std::ops::Range<usize>,
+        usage: Option<Usage>,
         made: &mut Vec<vk::Buffer>,
     ) -> Result<(), CallError> {
-        let buffer = self.create_buffer(device, part.len())?;
+        let buffer = create_buffer(device, part.len(), usage.unwrap_or(self.usage))?;
         made.push(buffer);
         // SAFETY: the placement has aligned the part, and has left room behind it.
         unsafe { device.bind_buffer_memory(buffer, self.allocation, part.start as u64) }
@@ -147,4 +141,11 @@ pub(super) fn type_for(
     };
     let index = preferences.into_iter().find_map(first_with).map(|(index, _)| index);
     index.ok_or(failed("the search for a memory type")(vk::Result::ERROR_FEATURE_NOT_PRESENT))
+}
+
+/// The caller destroys it. With the same usage or less, it takes the same memory types.
+fn create_buffer(device: &ash::Device, bytes: usize, usage: Usage) -> Result<vk::Buffer, CallError> {
+    let info = vk::BufferCreateInfo::default().size(bytes.max(1) as u64).usage(usage);
+    // SAFETY: `info` is complete.
+    unsafe { device.create_buffer(&info, None) }.map_err(failed("vkCreateBuffer"))
 }

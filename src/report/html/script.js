@@ -4,6 +4,8 @@
 const ROWS_PER_PAGE = 200;
 const WORST_ERRORS = 15;
 const PICTURE_PIXELS = 300;
+const PICTURE_LEGEND = "In the difference, red is wrong. Slate is not checked. Layers and slices go right, " +
+  "and levels down. A wrong alpha or stencil lies below, in gray.";
 const TONES = ["bad", "known", "pass", "skip"];
 
 const byId = (id) => document.getElementById(id);
@@ -147,8 +149,7 @@ function picture([kind, address]) {
     target.style.width = `${zoom ? target.naturalWidth * zoom : Math.min(target.naturalWidth, PICTURE_PIXELS)}px`;
   };
   const source = address.startsWith("data:") ? address : address.split("/").map(encodeURIComponent).join("/");
-  const caption = kind === "difference" ? "difference: red is wrong, slate is not checked" : kind;
-  return html("figure", {}, html("img", { load, src: source, alt: kind }), html("figcaption", {}, caption));
+  return html("figure", {}, html("img", { load, src: source, alt: kind }), html("figcaption", {}, kind));
 }
 
 function wrongValues({ buffer, wrong, total, first, subgroup }, pictures) {
@@ -166,7 +167,10 @@ function wrongValues({ buffer, wrong, total, first, subgroup }, pictures) {
     [html("td", {}, String(lane)), html("td", {}, active ? "yes" : "no"), ...cells(value, isWrong)];
   const title = `${number(wrong)} of ${count(total, "value")} wrong in ${buffer}`;
   const parts = [html("h3", {}, title), table([], first.map((value) => cells(value, true)))];
-  if (pictures) parts.splice(1, 0, html("div", { class: "pictures" }, ...pictures.map(picture)));
+  if (pictures) {
+    const legend = html("p", { class: "quiet" }, PICTURE_LEGEND);
+    parts.splice(1, 0, html("div", { class: "pictures" }, ...pictures.map(picture)), legend);
+  }
   if (subgroup) {
     parts.push(html("h3", {}, `The subgroup of ${first[0].place}`), table(["Lane", "Active"], subgroup.map(ofLane)));
   }
