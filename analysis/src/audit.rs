@@ -166,6 +166,7 @@ impl Judge<'_> {
             _ => data.rows,
         };
         execution.is_lenient = is_structural;
+        execution.takes_all_ways = false;
         execution.step_limit = self.steps_a_row.map_or(MAX_STEPS, |steps| PATIENCE * steps * u64::from(rows));
         let results = evaluator.execute(&execution)?;
         let mut is_undefined = !results.undefined.is_empty() || evaluator.undefined_constant().is_some();

@@ -28,6 +28,8 @@ pub struct Execution {
     /// Runs as one plausible device would, and refuses nothing: a race goes one way, unwritten memory holds a pattern,
     /// and with no barrier the halves of a workgroup take turns. It shows what a fault would do, and must not judge.
     pub is_lenient: bool,
+    /// A draw is evaluated for each way that Vulkan leaves to a device, and not for the usual one alone.
+    pub takes_all_ways: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -131,6 +133,7 @@ impl Execution {
             seating: Seating::Unknown,
             step_limit: MAX_STEPS,
             is_lenient: false,
+            takes_all_ways: true,
         }
     }
 

@@ -14,6 +14,7 @@ mod isolation;
 mod observed;
 mod programs;
 mod recovery;
+mod relay;
 mod reports;
 mod resume;
 mod shaders;

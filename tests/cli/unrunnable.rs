@@ -6,7 +6,7 @@ use crate::support::{Sandbox, assert_has};
 const CASES: [(&str, &str, &str); 5] = [
     ("image", "Vulkan 1.1", "%picture is a storage image, which a case cannot supply"),
     ("float8", "shaderFloat8", "%bytes is a storage buffer that holds an unknown type"),
-    ("mesh", "meshShader", "the MeshEXT stage cannot be run"),
+    ("rays", "rayTracingPipeline", "the RayGenerationKHR stage cannot be run"),
     ("huge", "maxComputeSharedMemorySize >= 16000000", "past the limit of 1048576 scalars"),
     ("built_in", "Vulkan 1.1", "does not know the built-in DeviceIndex"),
 ];
@@ -26,8 +26,8 @@ fn they_are_shown_and_emitted() {
         assert_has(&sandbox.expect(0, &format!("show {name} beyond.yaml")), &[requirement, "OpEntryPoint"]);
         assert!(sandbox.path(&format!("out/{name}.spv")).is_file());
     }
-    let mesh: serde_json::Value = serde_json::from_str(&sandbox.read("out/mesh.json")).unwrap();
-    assert_eq!((&mesh["modules"][0]["stage"], &mesh["steps"]), (&"mesh".into(), &serde_json::json!([])));
+    let rays: serde_json::Value = serde_json::from_str(&sandbox.read("out/rays.json")).unwrap();
+    assert_eq!((&rays["modules"][0]["stage"], &rays["steps"]), (&"ray_generation".into(), &serde_json::json!([])));
 }
 
 #[test]

@@ -11,10 +11,17 @@ const HEADER: &str = "#version 450\n#extension GL_KHR_memory_scope_semantics : e
 
 /// `keys` are the case's others, in flow style. `before` stands at the top of the case file.
 pub fn try_in_file(before: &str, shader: &str, keys: &str) -> Result<Case, String> {
+    try_files(before, &[("mine.comp", shader)], keys)
+}
+
+/// The first of the files is the case's `shader`.
+pub fn try_files(before: &str, files: &[(&str, &str)], keys: &str) -> Result<Case, String> {
     let folder = tempfile::tempdir().unwrap();
-    let whole = if shader.starts_with("#version") { shader.to_owned() } else { format!("{HEADER}{shader}") };
-    std::fs::write(folder.path().join("mine.comp"), whole).unwrap();
-    let yaml = format!("{before}\ncases:\n  - {{name: one, shader: mine.comp, {keys}}}\n");
+    for (name, text) in files {
+        let header = if text.starts_with("#version") { "" } else { HEADER };
+        std::fs::write(folder.path().join(name), format!("{header}{text}")).unwrap();
+    }
+    let yaml = format!("{before}\ncases:\n  - {{name: one, shader: {}, {keys}}}\n", files[0].0);
     let suite = Suite::new(LIBRARY.clone(), vec![CaseFile::new(folder.path().join("mine.yaml"), yaml)]);
     try_cases(&suite).map(|mut cases| cases.remove(0)).map_err(|error| shown(&error))
 }
@@ -59,4 +66,22 @@ pub fn exact(case: &Case, name: &str) -> Vec<u64> {
 
 pub fn one_of(values: &[u64]) -> Allowed {
     Allowed::from_ranges(values.iter().map(|value| (*value, *value)))
+}
+
+/// The least and the greatest f32 that each value may be.
+#[track_caller]
+pub fn float_bounds(case: &Case, name: &str) -> Vec<[f32; 2]> {
+    let bounds = |set: &Allowed| {
+        let ends = set.ranges().flat_map(|(low, high)| [low, high]).map(|bits| f32::from_bits(bits as u32));
+        let mut ends: Vec<f32> = ends.collect();
+        ends.sort_by(f32::total_cmp);
+        [ends[0], ends[ends.len() - 1]]
+    };
+    allowed(case, name).iter().map(bounds).collect()
+}
+
+/// Values that are exact, but for the sign of a zero. Any other is given as a NaN, which equals nothing.
+#[track_caller]
+pub fn floats(case: &Case, name: &str) -> Vec<f32> {
+    float_bounds(case, name).into_iter().map(|[low, high]| if low == high { high } else { f32::NAN }).collect()
 }

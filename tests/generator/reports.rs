@@ -1,6 +1,6 @@
 //! Shaders that are modelled on public bug reports. Each is judged with no `expect`, and its right values are pinned.
 
-use crate::glsl::{case, exact, try_in_file};
+use crate::glsl::{case, exact, floats, try_in_file};
 use crate::support::case_with;
 
 #[test]
@@ -32,6 +32,15 @@ fn load_after_store() {
     let case = case(shader, "buffers: {a: [0, 1, 3, 15], cells: [10, 10, 20, 0]}");
     assert_eq!(exact(&case, "cells")[..4], [10, 11, 23, 7]);
     assert_eq!(exact(&case, "result")[..4], [0, 11, 66, 28]);
+}
+
+#[test]
+fn sample_into_lane() {
+    let shader = include_str!("../fixtures/reports/sample_into_lane.comp");
+    let result = floats(&case(shader, "images: {picture: 10x8 rg32f}, buffers: {picture: 'list(range(1, 210))'}"), "result");
+    // The reds of the texels (0, 0), (1, 1) and (7, 7).
+    assert_eq!([0, 9, 63].map(|row| &result[4 * row..][..4]), [1.0, 23.0, 155.0].map(|red| [1.0, 1.0, 1.0, red]));
+    assert!(floats(&case(shader, ""), "result").iter().all(|value| !value.is_nan()));
 }
 
 #[test]

@@ -35,7 +35,7 @@ pub(crate) fn run(stages: &[&Context], execution: &Execution, graphics: &Graphic
         module.has_derivatives()
             || module.ir.capabilities.iter().any(|one| one.operands == [Capability::GroupNonUniformQuad.into()])
     });
-    let count = |applies: bool, ways: usize| if applies && !execution.is_lenient { ways } else { 1 };
+    let count = |applies: bool, ways: usize| if applies && execution.takes_all_ways { ways } else { 1 };
     let once = |liberties| Pipeline::new(stages, execution, graphics, liberties).run();
     let mut all = once(Liberties::default())?;
     for first_corner in 0..count(find(Stage::TessEval).is_some(), 3) {
