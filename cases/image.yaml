@@ -86,6 +86,8 @@ cases:
       format: integer_formats
       declaration: declarations
       type: [i32, u32]
+    # ZeroExtend takes only a type without a sign.
+    when: type == "u32" or format is not ending_with(pat="ui")
     spread: {stage: [compute, fragment]}
     buffers: {value: "{% if access == 'write' %}picks(bits_of({{ own }}, bits{{ bits }})){% endif %}"}
     vars:

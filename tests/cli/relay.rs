@@ -2,7 +2,6 @@
 
 use crate::support::{Sandbox, assert_has};
 use cts_gen_fault_layer::Fault;
-use spirv::Op;
 
 const CASES: &str = "
 defaults: {template: instruction.spvasm, max_rows: 300}
@@ -43,7 +42,8 @@ fn results_pass_through_an_attachment() {
 
 #[test]
 fn a_wrong_result_is_found_and_its_folder_has_the_modules_that_ran() {
-    let miscompiled = Fault::ReplaceOpcode { from: Op::ISub as u16, to: Op::BitwiseXor as u16 };
+    // OpISub is taken for OpBitwiseXor.
+    let miscompiled = Fault::ReplaceOpcode { from: 130, to: 198 };
     let sandbox = Sandbox::with_faults(&[Fault::HideStores, miscompiled]);
     sandbox.write("mine.yaml", CASES.replace("IAdd", "ISub"));
     let printed = sandbox.expect(1, "run mine.yaml --filter add --out out");

@@ -31,7 +31,8 @@ fn a_lone_fragment_shader_is_drawn() {
 
 #[test]
 fn a_fragment_knows_its_place_and_its_face() {
-    let shader = "layout(location = 0) out vec4 colour;  void main() { colour = vec4(gl_FragCoord.xyz, gl_FrontFacing); }";
+    let shader =
+        "layout(location = 0) out vec4 colour;  void main() { colour = vec4(gl_FragCoord.xyz, gl_FrontFacing); }";
     let bounds = float_bounds(&drawn(shader, ""), "colour");
     // With y downwards, these corners go clockwise.
     assert_eq!([0, 1, 3].map(|lane| bounds[4 * (8 * 2 + 5) + lane]), [[5.5; 2], [2.5; 2], [0.0; 2]]);
@@ -57,7 +58,8 @@ fn a_fine_derivative_is_taken_in_its_own_row_and_a_coarse_one_in_either() {
     let shader = "layout(location = 0) out vec2 colour;
         void main() { float area = gl_FragCoord.x * gl_FragCoord.y; colour = vec2(dFdxFine(area), dFdxCoarse(area)); }";
     let colours = allowed(&drawn(shader, ""), "colour");
-    let allows = |lane: usize| [1.5f32, 2.5, 3.5, 4.5].map(|y| colours[2 * (8 * 2 + 4) + lane].contains(y.to_bits().into()));
+    let allows =
+        |lane: usize| [1.5f32, 2.5, 3.5, 4.5].map(|y| colours[2 * (8 * 2 + 4) + lane].contains(y.to_bits().into()));
     assert_eq!(allows(0), [false, true, false, false]);
     // Vulkan does not say whether quads begin at even rows.
     assert_eq!(allows(1), [true, true, true, false]);
@@ -95,7 +97,8 @@ fn the_stages_run_in_turn() {
             sum = number[1] + number[2];
             gl_TessLevelOuter[0] = gl_TessLevelOuter[1] = gl_TessLevelOuter[2] = gl_TessLevelInner[0] = 1;
         }";
-    let evaluation = "layout(triangles) in;  layout(location = 0) patch in int sum;  layout(location = 0) out int doubled;
+    let evaluation =
+        "layout(triangles) in;  layout(location = 0) patch in int sum;  layout(location = 0) out int doubled;
         void main() { gl_Position = gl_in[int(gl_TessCoord.y + 2 * gl_TessCoord.z)].gl_Position; doubled = 2 * sum; }";
     let geometry = "layout(triangles) in;  layout(triangle_strip, max_vertices = 3) out;
         layout(location = 0) in int doubled[];  layout(location = 2, component = 1) out int number;
@@ -111,7 +114,8 @@ fn the_stages_run_in_turn() {
 #[test]
 fn a_task_passes_its_payload_to_a_mesh_and_that_to_its_primitive() {
     let header = "#version 450\n#extension GL_EXT_mesh_shader : enable\n";
-    let task = format!("{header} taskPayloadSharedEXT int given;  void main() {{ given = 40; EmitMeshTasksEXT(2, 1, 1); }}");
+    let task =
+        format!("{header} taskPayloadSharedEXT int given;  void main() {{ given = 40; EmitMeshTasksEXT(2, 1, 1); }}");
     let mesh = format!(
         "{header} layout(triangles, max_vertices = 3, max_primitives = 1) out;  taskPayloadSharedEXT int given;
         layout(location = 0) perprimitiveEXT out int number[];

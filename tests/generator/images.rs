@@ -37,7 +37,11 @@ fn an_image_has_a_default_shape_and_texels_that_all_differ() {
 #[test]
 fn a_read_decodes_its_format_and_fills_missing_components() {
     let read = |format: &str, of: &str, texel: &str| {
-        let shader = storing(&format!(", {format}) readonly uniform {of}image1D"), &format!("{of}vec4"), "imageLoad(picture, 0)");
+        let shader = storing(
+            &format!(", {format}) readonly uniform {of}image1D"),
+            &format!("{of}vec4"),
+            "imageLoad(picture, 0)",
+        );
         case(&shader, &format!("images: {{picture: 1}}, buffers: {{picture: [{texel}]}}"))
     };
     assert_eq!(floats(&read("rg8_snorm", "", "-128, 127"), "result"), [-1.0, 1.0, 0.0, 1.0]);
@@ -82,7 +86,8 @@ fn a_fetch_takes_its_level_and_its_offset() {
 #[test]
 fn each_address_mode_wraps_in_its_own_way() {
     // Texel 5 of a row of four.
-    let modes = [("repeat", 2.0), ("mirrored_repeat", 3.0), ("clamp_to_edge", 4.0), ("clamp_to_border opaque_white", 1.0)];
+    let modes =
+        [("repeat", 2.0), ("mirrored_repeat", 3.0), ("clamp_to_edge", 4.0), ("clamp_to_border opaque_white", 1.0)];
     for (mode, right) in modes {
         assert_eq!(red("textureLod(picture, vec2(1.375, 0.25), 0)", mode), right, "{mode}");
     }
@@ -129,7 +134,8 @@ fn a_cube_takes_the_face_of_the_major_axis() {
 #[test]
 fn the_reference_is_the_left_side_of_a_comparison() {
     let shader = storing(") uniform sampler2DShadow", "float", "textureLod(picture, vec3(0.3, 0.3, 0.25), 0)");
-    let compared = |test| floats(&case(&shader, &format!("buffers: {{picture: 0.5}}, samplers: {{picture: {test}}}")), "result");
+    let compared =
+        |test| floats(&case(&shader, &format!("buffers: {{picture: 0.5}}, samplers: {{picture: {test}}}")), "result");
     assert_eq!(["less", "greater"].map(compared), [[1.0], [0.0]]);
 }
 

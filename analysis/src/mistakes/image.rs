@@ -74,7 +74,7 @@ fn slips_of(program: &Program, instruction: &Instruction) -> Option<Vec<ImageSli
 /// Those of a coordinate, without a layer or a divisor. A storage cube has its face for a layer.
 fn axes(image: ImageType) -> Option<u32> {
     let kind = image.view_kind()?;
-    Some(if kind.is_cube() && !image.is_storage { 3 } else { kind.dimensions().into() })
+    Some(if kind.is_cube() && !image.is_storage { 3 } else { kind.dimensions() })
 }
 
 fn is_zero(program: &Program, id: Word) -> bool {

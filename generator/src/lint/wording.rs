@@ -35,6 +35,10 @@ pub fn idle(key: &str, name: &str, place: &Place, family: &Family, template: &Te
             warning.help("the template knows it, but does not read it beside the other variables of this case")
         }
         "vars" | "matrix" | "spread" => match (nearest(name, &template.optional), nearest(name, CASE_KEYS)) {
+            // An axis that is named as its list is, such as `stages`, is far likelier than a misplaced key.
+            (Some(meant), _) if is_axis && name.strip_suffix('s') == Some(meant.as_ref()) => {
+                warning.help(format!("did you mean `{meant}`?"))
+            }
             (_, Some(key)) if key == name => {
                 warning.help(format!("the key `{key}` stands beside `vars`, not under it"))
             }

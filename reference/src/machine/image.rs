@@ -57,6 +57,11 @@ impl<'a> Machine<'a> {
         let Some(access) = ImageAccess::of(module, instruction) else { return self.handle(opcode, ids) };
         let image = module.image_type_of(access.image).ok_or_else(|| Error::unknown(instruction))?;
         let scalar = access.texel_type(image);
+        // SPIR-V, "Image Operands". The validator that is built in does not yet check it.
+        if matches!((image.sampled_type, scalar), (Scalar::Int { signed: true, .. }, Scalar::Int { signed: false, .. }))
+        {
+            return Err(Error::Invalid("ZeroExtend takes only integers whose type has no sign".into()));
+        }
         let value = match opcode {
             Op::ImageQueryLod => self.query_lod(access, scalar)?,
             Op::ImageQuerySize | Op::ImageQuerySizeLod | Op::ImageQueryLevels => self.query(access, leaves)?,

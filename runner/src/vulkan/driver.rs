@@ -104,7 +104,7 @@ impl Driver {
         outcome.driver_seconds = outcome.seconds - times.copying.as_secs_f64();
         outcome.compile_seconds = times.compiling.as_secs_f64();
 
-        if let Some(skip) = self.skip_for_old_layer(name) {
+        if let Some(skip) = self.skip_for_old_layer(&case.plan) {
             return Execution::ended(skip);
         }
         self.add_validation_errors(&mut outcome);
@@ -119,10 +119,10 @@ impl Driver {
     }
 
     /// A layer that is older than one of a case's extensions finds errors in a correct module.
-    pub(super) fn skip_for_old_layer(&self, name: &str) -> Option<Outcome> {
-        self.instance.is_layer_too_old().then(|| {
+    pub(super) fn skip_for_old_layer(&self, plan: &Plan) -> Option<Outcome> {
+        (self.instance.is_layer_too_old() || self.instance.has_layer_misjudged(plan)).then(|| {
             self.instance.take_validation_errors();
-            Outcome::skip(name, vec!["a newer validation layer".to_owned()])
+            Outcome::skip(&plan.name, vec!["a newer validation layer".to_owned()])
         })
     }
 

@@ -4,6 +4,7 @@ use super::validation::{self, Messages, Messenger};
 use super::{Unusable, failed, text};
 use ash::{ext, khr, vk};
 use cts_gen_model::Version;
+use cts_gen_model::case::Plan;
 use std::ffi::CStr;
 
 const INSTALL_DRIVER: &str = "install your GPU's Vulkan driver, or lavapipe (Debian and Ubuntu: `apt install \
@@ -67,8 +68,8 @@ impl Instance {
                 }
             })?;
         let mut instance = Self { raw, version, messenger: None, entry };
-        if validate {
-            instance.messenger = Some(Messenger::new(&instance.entry, &instance.raw).map_err(no_driver)?);
+        if let Some(layer) = layer {
+            instance.messenger = Some(Messenger::new(&instance.entry, &instance.raw, layer).map_err(no_driver)?);
         }
         Ok(instance)
     }
@@ -85,6 +86,10 @@ impl Instance {
     /// Whether the validation layer has met a feature struct that it does not know, since its errors were last taken.
     pub(super) fn is_layer_too_old(&self) -> bool {
         self.messenger.as_ref().is_some_and(Messenger::has_met_newer_struct)
+    }
+
+    pub(super) fn has_layer_misjudged(&self, plan: &Plan) -> bool {
+        self.messenger.as_ref().is_some_and(|messenger| messenger.has_only_old_complaints(plan))
     }
 
     /// The validation errors since the last call.

@@ -38,7 +38,7 @@ impl Driver {
             Err(Halt::Driver(error)) => stopped(Status::Fail, error.to_string(), phase),
             Err(Halt::BadCase(complaint)) => stopped(Status::Fail, complaint, Phase::Generate),
         };
-        if let Some(skip) = self.skip_for_old_layer(&case.plan.name) {
+        if let Some(skip) = self.skip_for_old_layer(&case.plan) {
             return skip;
         }
         outcome.seconds = started.elapsed().as_secs_f64();

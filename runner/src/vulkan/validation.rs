@@ -3,6 +3,7 @@
 use super::{CallError, Unusable, failed, version_of};
 use ash::{ext::debug_utils, vk};
 use cts_gen_model::Version;
+use cts_gen_model::case::Plan;
 use cts_gen_model::registry::Registry;
 use std::ffi::{CStr, c_void};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -38,10 +39,12 @@ pub(super) struct Messenger {
     functions: debug_utils::Instance,
     raw: vk::DebugUtilsMessengerEXT,
     errors: Arc<Mutex<Messages>>,
+    /// The layer's.
+    version: Version,
 }
 
 impl Messenger {
-    pub(super) fn new(entry: &ash::Entry, instance: &ash::Instance) -> Result<Self, CallError> {
+    pub(super) fn new(entry: &ash::Entry, instance: &ash::Instance, version: Version) -> Result<Self, CallError> {
         let errors = Arc::<Mutex<Messages>>::default();
         let info = vk::DebugUtilsMessengerCreateInfoEXT::default()
             .message_severity(vk::DebugUtilsMessageSeverityFlagsEXT::ERROR)
@@ -51,7 +54,7 @@ impl Messenger {
         let functions = debug_utils::Instance::new(entry, instance);
         // SAFETY: the extension is enabled, and `errors` lives until the messenger is destroyed.
         let raw = unsafe { functions.create_debug_utils_messenger(&info, None) };
-        Ok(Self { raw: raw.map_err(failed("vkCreateDebugUtilsMessengerEXT"))?, functions, errors })
+        Ok(Self { raw: raw.map_err(failed("vkCreateDebugUtilsMessengerEXT"))?, functions, errors, version })
     }
 
     /// Whether all that the layer holds against the device's chain is a struct of Vulkan's that it does not know.
@@ -59,6 +62,17 @@ impl Messenger {
         let errors = self.errors.lock().unwrap_or_else(PoisonError::into_inner);
         let mut of_chain = errors.iter().filter(|(id, _)| id == "VUID-VkDeviceCreateInfo-pNext-pNext").peekable();
         of_chain.peek().is_some() && of_chain.all(|(_, message)| names_feature_struct(message))
+    }
+
+    /// Whether all that the layer holds against the case is what layers such as 1.3.239 get wrong: they miss that
+    /// SignExtend changes the signedness of an access, and allow no Component on an array of arrays.
+    pub(super) fn has_only_old_complaints(&self, plan: &Plan) -> bool {
+        let extends = || plan.modules.iter().any(|module| module.assembly.contains("SignExtend"));
+        let is_old = |(id, message): &(String, String)| {
+            id.ends_with("-format-07753") && extends() || message.contains("VUID-StandaloneSpirv-Component-04924")
+        };
+        let errors = self.errors.lock().unwrap_or_else(PoisonError::into_inner);
+        self.version < Version(1, 4) && !errors.is_empty() && errors.iter().all(is_old)
     }
 
     pub(super) fn take(&self) -> Messages {
