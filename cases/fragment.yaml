@@ -121,10 +121,11 @@ cases:
       how: discards
       place: [branch, else, switch, loop, nested_loop, callee, callee_in_loop, callee_of_callee]
       shown_in: [attachment, stores, depth]
-    buffers: {a: "picks(range(0, 15))"}
+    buffers: {dice: picks(random(256))}
     vars:
       body: |
-        {{ <input name="a" type="u32" /> }}
+        {{ <input name="dice" type="u32" /> }}
+        %a = OpBitwiseAnd %u32 %dice %u32_15
         %count = OpVariable %ptr_Private_u32 Private
         OpStore %count %a
         {% if shown_in == "stores" %}
@@ -187,7 +188,8 @@ cases:
           {{ <attachment name="result" type="u32" value="%after" /> }}
         {% else %}
           OpExecutionMode %main DepthReplacing
-          %real = OpConvertUToF %f32 %after
+          %small = OpBitwiseAnd %u32 %after %u32_127
+          %real = OpConvertUToF %f32 %small
           %depth = OpFMul %f32 %real %f32_0p0078125
           OpStore %FragDepth %depth
         {% endif %}
@@ -207,14 +209,16 @@ cases:
         built_in: {ask: "OpDecorate %HelperInvocation Volatile  %is_helper = OpLoad %bool %HelperInvocation"}
       place: [branch, loop]
     spirv: "{{ 1.6 if asks == 'built_in' else 1.3 }}"
-    buffers: {a: picks(reals)}
+    buffers: {a: "picks(signs(range(0.25, 8, 0.25)))"}
     vars:
       body: |
         {{ <input name="a" type="f32" /> }}
         %is_low = OpFOrdLessThan %bool %a %f32_m3
         {% if place == "loop" %}
-          %turns = OpSelect %u32 %is_low %u32_2 %u32_0
-          {{ <begin_for name="i" limit="%turns" /> }} OpDemoteToHelperInvocation {{ <end_for name="i" /> }}
+          %turns = OpSelect %u32 %is_low %u32_3 %u32_1
+          {{ <begin_for name="i" limit="%turns" /> }}
+            {{ <begin_if name="demotes" test="OpIEqual" of="%i %u32_1" /> }} OpDemoteToHelperInvocation {{ <end_if name="demotes" /> }}
+          {{ <end_for name="i" /> }}
         {% else %}
           {{ <begin_if name="demotes" test="OpCopyObject" of="%is_low" /> }} OpDemoteToHelperInvocation {{ <end_if name="demotes" /> }}
         {% endif %}
@@ -369,7 +373,7 @@ cases:
           %turned_{{ n }} = OpShiftRightLogical %v4u32 %words %v4u32_{{ n + 1 }}
           %small_{{ n }} = OpBitwiseAnd %v4u32 %turned_{{ n }} %v4u32_1023
           %own_{{ n }} = {% if count == 1 %}OpCompositeExtract %u32 %small_{{ n }} {{ n % 4 }}
-            {% else %}OpVectorShuffle %{{ unsigned }} %small_{{ n }} %small_{{ n }} {{ [3, 1, 0, 2][:count] | join(sep=" ") }}{% endif %}
+            {% else %}OpVectorShuffle %{{ unsigned }} %small_{{ n }} %v4u32_5 {{ [3, 1, 0, 2][:count] | join(sep=" ") }}{% endif %}
           %value_{{ n }} = {{ "OpConvertUToF" if "f" in type else "OpSConvert" if "16" in type else "OpNot" }} %{{ type }} %own_{{ n }}
           {{ <attachment name={"result" ~ n} type={type} value={"%value_" ~ n} location={output[1]} component={output[2]} /> }}
         {% endfor %}

@@ -125,7 +125,7 @@ cases:
       body: |
         %whole_texel = OpImageRead %{{ texel }} %picture %at
         %one = OpCompositeExtract %{{ type }} %whole_texel {{ lane }}
-        %result = OpCompositeInsert %{{ texel }} %one %{{ texel }}_5 {{ 3 - lane }}
+        %result = OpCompositeInsert %{{ texel }} %one %{{ texel }}_5_6_7_8 {{ 3 - lane }}
         {{ <output name="result" type={texel} /> }}
 
   # A texel of just the format's components.
@@ -147,7 +147,7 @@ cases:
 
   - name: size
     matrix: {dim: image_shapes}
-    spread: {result: [i32, u32], format: [Rgba32f, R32ui], stage: some_stages}
+    spread: {result: [i32, u32], format: [Rgba32f, R32ui, Rgba8i], stage: some_stages}
     rows: 64
     vars:
       body: |

@@ -84,6 +84,8 @@ cases:
         byte: u8
         short: u16
         bytes: v3u8
+        mixed: struct(u8, u32)
+        padded: struct(u16, v3u8)
         narrow: struct(u8, u16, v3u8, u32)
         wide: struct(u32, u64, v3u64)
       grain: [scalars, whole]

@@ -50,7 +50,7 @@ defaults:
     takes_coordinate: "{{ op is starting_with(pat='Sample') and 'Explicit' in op or 'Gather' in op }}"
   buffers:
     coordinate: "{{ 'picks(places)' if takes_coordinate else '' }}"
-    dice: "{{ 'picks(uniform(4096, 0, 9999))' if op == 'Fetch' else '' }}"
+    dice: "{{ 'picks(random(4096))' if op == 'Fetch' else '' }}"
     level: "{{ 'picks(0 1 2)' if op in ['Fetch', 'QuerySizeLod'] else '' }}"
     lod: "{{ 'picks(lods)' if operands is starting_with(pat='Lod') and op != 'Fetch' else '' }}"
     along_x: "{{ 'sparse(0, gradients)' if 'Grad' in operands else '' }}"
@@ -113,6 +113,17 @@ cases:
     spread: {type: types, binding: bindings, stage: some_stages}
     rows: 64
 
+  - name: extend
+    spirv: 1.4
+    matrix:
+      how:
+        fetch: {op: Fetch, first: Lod}
+        lod: {op: SampleExplicitLod, first: Lod}
+        gather: {op: Gather, first: ConstOffset, channel: 1}
+      format: [R8G8_SINT, R16G16_SINT, R8G8_UINT]
+    images: {picture: "{{ format }}"}
+    vars: {shape: 2D, type: u32, operands: "{{ first }}|{{ 'SignExtend' if 'SINT' in format else 'ZeroExtend' }}"}
+
   # The level comes from a quad's coordinates.
   - name: implicit
     matrix: {how: implicit, shape: image_shapes, stage: [fragment, compute]}
@@ -122,8 +133,16 @@ cases:
       - shape != "3D" or "dref" not in how
     draw: "{{ 'triangles' if stage == 'fragment' else '' }}"
     rows: "{{ 2048 if stage == 'fragment' else 1024 }}"
-    buffers: {origin: picks(places), scale: picks(signs(0.02 0.036 0.07 0.14 0.2))}
+    buffers: &tiles {origin: picks(places), scale: picks(signs(0.02 0.036 0.07 0.14 0.2))}
     vars: {drawn: true}
+
+  - name: implicit_integer
+    matrix: {op: {plain: SampleImplicitLod, proj: SampleProjImplicitLod}, shape: image_shapes, type: [i32, u32]}
+    when: shape in ["1D", "2D", "3D"] or "Proj" not in op
+    draw: triangles
+    rows: 2048
+    buffers: *tiles
+    vars: {drawn: true, stage: fragment}
 
   # A part of the result goes into other lanes.
   - name: lanes
@@ -143,7 +162,7 @@ cases:
                B10G11R11_UFLOAT_PACK32, E5B9G9R9_UFLOAT_PACK32, R8G8B8A8_UINT, R8G8_SINT, R16G16_UINT,
                R16G16B16A16_SINT, R32_UINT, R32G32_SINT, A2B10G10R10_UINT_PACK32]
     spread:
-      how: {fetch: {op: Fetch, operands: Lod}, lod: {op: SampleExplicitLod, operands: Lod}, gather: {op: Gather, channel: 1}}
+      how: {fetch: {op: Fetch, operands: Lod}, lod: {op: SampleExplicitLod, operands: Lod}, gather: {op: Gather, channel: 0}}
       shape: [2D, 2DArray]
       stage: some_stages
     images: {picture: "{{ format }}"}

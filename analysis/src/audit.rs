@@ -34,7 +34,7 @@ pub enum Fate {
     Undefined,
     /// It loops for far longer than the original, so it has no result to judge.
     Endless,
-    /// The fault makes no valid module.
+    /// The fault makes no valid module, or triangles that the evaluator cannot rasterize.
     Invalid,
 }
 
@@ -72,9 +72,15 @@ fn audit_faults(case: &Case, is_wanted: fn(Fault) -> bool) -> Result<Vec<Trial>,
     }
     let modules = own.iter().map(|one| Module::load(&one.words)).collect::<Result<Vec<_>, _>>()?;
     let environment = Environment::default().for_plan(&case.plan);
-    let mut judge = Judge { case, modules: &modules, struck: 0, environment, steps_a_row: None };
-    let (fate, steps) = judge.run(&modules[0], None, FIRST_ROWS)?;
-    let rows = if stages::is_drawn(&case.plan) { case.data.rows } else { case.data.rows.min(FIRST_ROWS) };
+    let first_rows = if stages::is_drawn(&case.plan) { u32::MAX } else { FIRST_ROWS };
+    let mut judge = Judge { case, modules: &modules, struck: 0, first_rows, environment, steps_a_row: None };
+    let (mut fate, mut steps) = judge.run(&modules[0], None, judge.first_rows)?;
+    // Where rows add up in one place, a part of them proves nothing.
+    if fate == Fate::Caught {
+        judge.first_rows = u32::MAX;
+        (fate, steps) = judge.run(&modules[0], None, judge.first_rows)?;
+    }
+    let rows = case.data.rows.min(judge.first_rows);
     judge.steps_a_row = Some(steps.div_ceil(rows.max(1).into()));
     if fate == Fate::Caught {
         return Err(Error::Invalid("the case expects what the reference evaluator does not allow".into()));
@@ -106,10 +112,10 @@ fn trials(judge: &Judge, own: &pipeline::Module, is_wanted: fn(Fault) -> bool) -
             Err(Error::OrderDependent(_)) => Fate::Undefined,
             Err(_) => Fate::Invalid,
         };
-        let early = (is_structural && !is_drawn && *few_rows_will_do).then(|| fate_on(FEW_ROWS));
+        let early = (is_structural && judge.first_rows == FIRST_ROWS && *few_rows_will_do).then(|| fate_on(FEW_ROWS));
         let early = early.filter(|fate| matches!(fate, Fate::Caught | Fate::Endless));
-        let mut fate = early.unwrap_or_else(|| fate_on(FIRST_ROWS));
-        if matches!(fate, Fate::Survived | Fate::Undefined) && case.data.rows > FIRST_ROWS && !is_drawn {
+        let mut fate = early.unwrap_or_else(|| fate_on(judge.first_rows));
+        if matches!(fate, Fate::Survived | Fate::Undefined) && case.data.rows > judge.first_rows {
             fate = fate_on(u32::MAX);
         }
         fate = match (fate, equivalence::reason(&program, &bits, &mutant, &judge.environment)) {
@@ -141,6 +147,7 @@ struct Judge<'c> {
     /// The originals, of which one is `struck`.
     modules: &'c [Module],
     struck: usize,
+    first_rows: u32,
     environment: Environment,
     /// What the original takes.
     steps_a_row: Option<u64>,

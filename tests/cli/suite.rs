@@ -73,7 +73,11 @@ fn audit_and_coverage_report_on_a_user_s_file() {
     let coverage = sandbox.expect(0, "coverage weak.yaml");
     assert_has(&coverage, &["----  ----  b---  ----  C-----", "OpUDiv"]);
     let rows = coverage.lines().take_while(|line| !line.is_empty());
-    assert_eq!(rows.map(str::len).collect::<BTreeSet<_>>().len(), 1, "the columns are not aligned:\n{coverage}");
+    assert_eq!(
+        rows.map(|row| row.rfind(' ')).collect::<BTreeSet<_>>().len(),
+        1,
+        "the columns are not aligned:\n{coverage}"
+    );
     assert_has(&sandbox.expect(0, "coverage weak.yaml --csv"), &["OpSDiv,i32,buffer,compute,1"]);
 }
 

@@ -4,7 +4,7 @@ use crate::support::{Sandbox, assert_has};
 
 /// Each case, a requirement that reflection derives, and why the case cannot run.
 const CASES: [(&str, &str, &str); 5] = [
-    ("image", "Vulkan 1.1", "%picture is a storage image, which a case cannot supply"),
+    ("image", "Vulkan 1.1", "%picture is a multisampled image, which a case cannot supply"),
     ("float8", "shaderFloat8", "%bytes is a storage buffer that holds an unknown type"),
     ("rays", "rayTracingPipeline", "the RayGenerationKHR stage cannot be run"),
     ("huge", "maxComputeSharedMemorySize >= 16000000", "past the limit of 1048576 scalars"),

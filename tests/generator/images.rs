@@ -16,7 +16,7 @@ fn storing(declaration: &str, of: &str, value: &str) -> String {
 }
 
 fn sampled(value: &str, sampler: &str) -> Case {
-    let keys = format!("{COUNTING}}}, samplers: {{picture: '{sampler}'}}");
+    let keys = format!("{COUNTING}}}, samplers: {{picture: 'nearest {sampler}'}}");
     case(&storing(") uniform sampler2D", "vec4", &format!("vec4({value})")), &keys)
 }
 
@@ -147,7 +147,7 @@ fn a_wrong_word_is_refused_with_its_cause() {
         ("images: {picture: 4x4 layers=2}", "only an image that is arrayed has layers"),
         ("images: {picture: 4x4 levels=4}", "room for only 3 levels"),
         ("images: {picture: 4x4 8x8}", "given its size twice"),
-        ("images: {picture: 100000x100000}", "limit"),
+        ("images: {picture: 60000x60000}", "limit"),
         ("images: {picture: R8G8B8A8_UNROM}", "R8G8B8A8_UNORM"),
         ("images: {result: 4x4}", "is no image"),
         ("samplers: {picture: repaet}", "repeat"),

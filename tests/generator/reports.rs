@@ -38,7 +38,7 @@ fn load_after_store() {
 fn sample_into_lane() {
     let shader = include_str!("../fixtures/reports/sample_into_lane.comp");
     let result =
-        floats(&case(shader, "images: {picture: 10x8 rg32f}, buffers: {picture: 'list(range(1, 210))'}"), "result");
+        floats(&case(shader, "images: {picture: 10x8 rg32f}, buffers: {picture: 'list(range(1, 208))'}"), "result");
     // The reds of the texels (0, 0), (1, 1) and (7, 7).
     assert_eq!([0, 9, 63].map(|row| &result[4 * row..][..4]), [1.0, 23.0, 155.0].map(|red| [1.0, 1.0, 1.0, red]));
     assert!(floats(&case(shader, ""), "result").iter().all(|value| !value.is_nan()));

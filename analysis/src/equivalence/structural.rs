@@ -148,7 +148,9 @@ fn may_communicate(program: &Program) -> bool {
     let mut accesses = Vec::new();
     for instruction in program.module.code() {
         let is_access = matches!(instruction.class.opcode, Op::Load | Op::Store | Op::CopyMemory | Op::ExtInst);
-        if is_access || is_atomic(instruction) {
+        if let Op::ImageRead | Op::ImageWrite = instruction.class.opcode {
+            accesses.push((None, instruction.class.opcode == Op::ImageWrite));
+        } else if is_access || is_atomic(instruction) {
             let written = program.written_by(instruction);
             accesses.extend(id_operands(instruction).filter_map(|id| Some((memory(id)?, Some(id) == written))));
         }

@@ -73,6 +73,10 @@ impl Source {
         fixed.extend(recipe.sets.inputs(fill, &buffer.layout_of(&part), &buffer.name)?);
         let listed = layout.length_for(fixed.len()).max(1);
         let wanted = layout.value_count(buffer.length.unwrap_or(listed));
+        // One value, or one texel, fills an image or an attribute.
+        if buffer.preset.is_some() && [1, layout.element.len()].contains(&fixed.len()) {
+            fixed = fixed.into_iter().cycle().take(wanted).collect();
+        }
         if fixed.len() != wanted {
             return Err(fill.place.error(format!(
                 "`{}` needs {wanted} values here, but has {}",

@@ -119,7 +119,9 @@ impl Texture<'_> {
         let bias = request.bias + Interval::point(self.sampler.lod_bias.into());
         let lod = base + bias.hull(bias.map(|bias| bias.clamp(-SURE_BIAS, SURE_BIAS)));
         let is_exact = matches!(request.detail, Detail::Level(_)) && self.is_kept(base) && self.is_kept(bias);
-        lod.is_bounded().then(|| if is_exact { lod } else { lod.widened(self.level_step()) })
+        // One that is computed has the accuracy of a step ("LOD Operation"), and is then snapped to one ("Limits").
+        let steps = if matches!(request.detail, Detail::Level(_)) { 1.0 } else { 2.0 };
+        lod.is_bounded().then(|| if is_exact { lod } else { lod.widened(steps * self.level_step()) })
     }
 
     /// λ.
