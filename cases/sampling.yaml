@@ -51,8 +51,8 @@ defaults:
   buffers:
     coordinate: "{{ 'picks(places)' if takes_coordinate else '' }}"
     dice: "{{ 'picks(random(4096))' if op == 'Fetch' else '' }}"
-    level: "{{ 'picks(0 1 2)' if op in ['Fetch', 'QuerySizeLod'] else '' }}"
-    lod: "{{ 'picks(lods)' if operands is starting_with(pat='Lod') and op != 'Fetch' else '' }}"
+    level: "{{ 'picks(0 1 2)' if op in ['Fetch', 'QuerySizeLod'] and fixed_level is undefined else '' }}"
+    lod: "{{ 'picks(lods)' if operands is starting_with(pat='Lod') and op != 'Fetch' and fixed_level is undefined else '' }}"
     along_x: "{{ 'sparse(0, gradients)' if 'Grad' in operands else '' }}"
     along_y: "{{ 'picks(gradients)' if 'Grad' in operands else '' }}"
     min_lod: "{{ 'picks(0 0.25 0.75 1 1.25 2)' if 'MinLod' in operands else '' }}"
@@ -73,6 +73,20 @@ cases:
       - shape is not starting_with(pat="Cube") or "offset" not in how
       - shape in ["1D", "2D", "3D"] or "proj" not in how
     spread: {type: types, binding: bindings, stage: stages}
+
+  # Hardware has instructions of its own for level 0.
+  - name: fixed_level
+    matrix:
+      how:
+        fetch: {op: Fetch, operands: Lod}
+        fetch_offset: {op: Fetch, operands: Lod|ConstOffset}
+        sample: {op: SampleExplicitLod, operands: Lod}
+        compare: {op: SampleDrefExplicitLod, operands: Lod}
+        size: {op: QuerySizeLod}
+      fixed_level: [0, 1]
+      shape: flat_shapes
+    when: how != "compare" or shape != "3D"
+    spread: {stage: some_stages}
 
   - name: sample_16
     matrix: {how: explicit, shape: [2D, 2DArray, 3D]}

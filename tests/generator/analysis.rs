@@ -1,6 +1,7 @@
 //! The audit tells strong cases from weak ones, and coverage reads the modules.
 
-use crate::support::{BUILT_IN, case_with};
+use crate::glsl::try_files;
+use crate::support::{BUILT_IN, built_in, case_with};
 use cts_gen_analysis::audit::audit;
 use cts_gen_analysis::coverage::Coverage;
 use cts_gen_analysis::{Fate, Source};
@@ -167,4 +168,54 @@ fn a_matrix_of_one_value_hides_its_layout() {
         "template: cooperative_matrix.spvasm, dispatch: 1, vars: {op: CopyObject, signature: a_8x8_u32 -> a_8x8_u32}";
     assert_eq!(fate(&format!("{copy}, buffers: {{a: picks(1)}}"), "rows taken for its columns"), Fate::Survived);
     assert_eq!(fate(copy, "rows taken for its columns"), Fate::Caught);
+}
+
+#[test]
+fn a_mistake_in_an_image_access_survives_texels_that_are_all_alike() {
+    let keys = "template: sampled_image.spvasm, rows: 256, \
+        vars: {op: SampleExplicitLod, operands: Lod|ConstOffset, shape: 2DArray}, \
+        buffers: {coordinate: 'picks(uniform(64, 0, 2))', lod: picks(0 1 2)";
+    for fault in ["coordinates swapped", "layer ignored", "level ignored", "offset ignored", "components rotated"] {
+        assert_eq!(fate(&format!("{keys}, picture: 3}}"), fault), Fate::Survived, "{fault}");
+        assert_eq!(fate(&format!("{keys}}}"), fault), Fate::Caught, "{fault}");
+    }
+}
+
+#[test]
+fn a_draw_has_mutants_in_each_stage() {
+    let shader = "layout(location = 1, component = 2) flat in float given;  layout(location = 0) out vec2 colour;
+        void main() { colour = vec2(given, dFdxFine(gl_FragCoord.x * gl_FragCoord.y)); }";
+    let fate = |keys: &str, parts: [&str; 2]| {
+        let trials = audit(&try_files("", &[("mine.frag", shader)], keys).unwrap()).unwrap();
+        let found = trials.iter().find(|trial| parts.iter().all(|part| trial.fault.contains(part)));
+        found.unwrap_or_else(|| panic!("no {parts:?} in {trials:#?}")).fate
+    };
+    let of_input =
+        [["Flat toggled", "fragment stage"], ["Component", "fragment stage"], ["taken for 2", "vertex stage"]];
+    for fault in of_input {
+        assert_eq!(fate("buffers: {given: 0}", fault), Fate::Survived, "{fault:?}");
+        assert_eq!(fate("", fault), Fate::Caught, "{fault:?}");
+    }
+    for wrong in ["taken for OpDPdyFine", "taken for OpDPdxCoarse"] {
+        assert_eq!(fate("", ["OpDPdxFine", wrong]), Fate::Caught, "{wrong}");
+    }
+}
+
+#[test]
+fn coverage_has_the_images_of_a_case_and_every_stage_of_a_draw() {
+    let facts = |name: &str, table: &str| {
+        let coverage = Coverage::of(&built_in(name).plan).unwrap();
+        let own = coverage.facts().keys().filter(|fact| fact.table == table);
+        own.map(|fact| format!("{} {} {}", fact.row, fact.column, fact.mark.0)).collect::<Vec<_>>()
+    };
+    assert_eq!(facts("spirv.sampling.extend.gather.r8g8_sint", "Images"), ["OpImageGather 2D i"]);
+    let operands = facts("spirv.sampling.extend.gather.r8g8_sint", "Image operands");
+    assert_eq!(operands, ["ConstOffset gather x", "SignExtend gather x"]);
+    assert_eq!(facts("spirv.image.write_outside.cube.r32ui", "Storage image formats"), ["R32ui write x"]);
+    let discards = facts("spirv.fragment.discard.kill.loop.attachment", "Fragments");
+    assert_eq!(discards, ["FragCoord fragment x", "OpKill fragment l", "OpKill fragment x"]);
+    let mut ports = facts("spirv.interface.per_patch.doubles.tessellation.whole", "Stage interfaces");
+    ports.retain(|fact| fact.starts_with("64-bit") || fact.starts_with("Patch"));
+    let wide = ["64-bit fragment i", "64-bit tess_control o", "64-bit tess_eval i", "64-bit tess_eval o"];
+    assert_eq!(ports, [&wide[..], &["Patch tess_control o", "Patch tess_eval i"]].concat());
 }

@@ -44,13 +44,13 @@ fn an_input_is_flat_linear_or_in_perspective() {
     let shader = "layout(location = 0) flat in float first;  layout(location = 1) noperspective in float linear;
         layout(location = 2) in float deep;  layout(location = 0) out vec4 colour;
         void main() { colour = vec4(first, linear, deep, 0); }";
-    let keys = "draw: 8x8 vertices=3, buffers: {position: [-1, -1, 0, 1, 8, -2, 0, 2, -1, 4, 0, 1],
-        first: [3, 4, 5], linear: [0, 20, 0], deep: [0, 20, 0]}";
+    let keys = "draw: 8x8 vertices=3, buffers: {position: [-1, -1, 0, 1, 2, -2, 0, 2, -1, 1, 0, 1],
+        first: [3, 4, 5], linear: [0, 16, 0], deep: [0, 16, 0]}";
     let bounds = float_bounds(&try_drawn(shader, &keys.replace('\n', " ")).unwrap(), "colour");
-    // At x = 7.5 the second corner weighs 3/8, or in perspective (3/16) / (3/16 + 5/8).
-    assert_eq!(bounds[4 * 7], [3.0; 2]);
-    assert_near(bounds[4 * 7 + 1], 7.5);
-    assert_near(bounds[4 * 7 + 2], 20.0 * 3.0 / 13.0);
+    // At x = 2.5 the second corner weighs 5/16, or in perspective (5/32) / (5/32 + 11/16).
+    assert_eq!(bounds[4 * 2], [3.0; 2]);
+    assert_near(bounds[4 * 2 + 1], 5.0);
+    assert_near(bounds[4 * 2 + 2], 16.0 * 5.0 / 27.0);
 }
 
 #[test]
@@ -149,7 +149,7 @@ fn a_draw_that_vulkan_forbids_is_refused_with_its_cause() {
         ("draw: 4x4", "a draw is from 8x8 pixels"),
         ("draw: squares", "a draw has no `squares`"),
         ("images: {colour: 8x8}", "the size that `draw` gives"),
-        ("attributes: {colour: r8i}, draw: triangles", "is no vertex attribute"),
+        ("attributes: {position: r8i}", "the shader takes its components as f32"),
     ];
     for (keys, cause) in refusals {
         let Err(error) = try_files("", &files, keys) else { panic!("`{keys}` was accepted") };

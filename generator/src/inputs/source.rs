@@ -74,7 +74,7 @@ impl Source {
         let listed = layout.length_for(fixed.len()).max(1);
         let wanted = layout.value_count(buffer.length.unwrap_or(listed));
         // One value, or one texel, fills an image or an attribute.
-        if buffer.preset.is_some() && [1, layout.element.len()].contains(&fixed.len()) {
+        if buffer.usage.is_some() && [1, layout.element.len()].contains(&fixed.len()) {
             fixed = fixed.into_iter().cycle().take(wanted).collect();
         }
         if fixed.len() != wanted {
