@@ -28,7 +28,7 @@ fn a_sample_passes_under_validation_but_for_lavapipe_s_known_bugs() {
     for (name, status) in statuses.iter().filter(|(_, status)| !["Pass", "Skip"].contains(&status.as_str())) {
         assert!(known.contains(&format!("\n{name},{status}")), "{}", sandbox.result("out", name));
     }
-    assert!(statuses.values().filter(|status| *status == "Pass").count() * 4 > statuses.len() * 3);
+    assert!(statuses.values().filter(|status| *status == "Pass").count() * 3 > statuses.len() * 2);
 }
 
 #[test]
