@@ -1,9 +1,11 @@
 //! The case files of one command. Every call into the generator goes through here, under the watchdog.
 
+use crate::exit::Failure;
+use crate::shaders::ShaderArgs;
 use crate::through::{Chain, Stopped};
 use crate::{Result, exit};
-use cts_gen_generator::suite::{Planned, Suite, Work};
-use cts_gen_generator::{CaseFile, Error, Library, Outline, Source, Span};
+use cts_gen_generator::suite::{Found, Planned, Suite, Unjudged, Work};
+use cts_gen_generator::{CaseFile, Error, Library, Outline, Source, Span, emit};
 use cts_gen_model::case::Case;
 use cts_gen_model::outcome::Outcome;
 use cts_gen_model::{DeviceInfo, Environment, Phase, Status};
@@ -13,7 +15,7 @@ use include_dir::{Dir, DirEntry, include_dir};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 static CASES: Dir = include_dir!("$CARGO_MANIFEST_DIR/cases");
@@ -25,6 +27,8 @@ const TEMPLATE_BUDGET: Budget = Budget { seconds: 5, mebibytes: 512 };
 const NAMES_BUDGET: Budget = Budget { seconds: 10, mebibytes: 1024 };
 /// The evaluator limits its own steps, so this is only a backstop.
 const DATA_BUDGET: Budget = Budget { seconds: 300, mebibytes: 4096 };
+/// So does a search.
+const SEARCH_BUDGET: Budget = DATA_BUDGET;
 
 /// Workers get the files' texts, so that editing a file during a run changes nothing.
 #[derive(Serialize, Deserialize)]
@@ -66,8 +70,12 @@ impl Catalog {
     }
 
     /// The case files at `paths`, or with none the built-in ones.
-    pub fn open(paths: &[PathBuf]) -> Result<Self> {
-        let files = (!paths.is_empty()).then(|| CaseFile::find(paths)).transpose()?;
+    pub fn open(paths: &[PathBuf], shaders: &ShaderArgs) -> Result<Self> {
+        let files = (!paths.is_empty()).then(|| CaseFile::find_with(paths, &shaders.options())).transpose()?;
+        if let Some(idle) = shaders.arguments().first().filter(|_| !files.iter().flatten().any(CaseFile::is_shader)) {
+            let problem = format!("{idle} is for a shader that is given as a PATH, and there is none");
+            return Err(Failure::with_help(problem, "a case file has keys of its own for that"));
+        }
         Ok(Self { files, through: Chain::default(), suite: OnceLock::new() })
     }
 
@@ -142,7 +150,41 @@ impl Catalog {
         format!("{}: case {}: {work}", self.location(source), source.name)
     }
 
+    /// Whether its module is a user's own, or its inputs are searched for.
+    pub fn is_own_shader(&self, source: &Source) -> bool {
+        !self.is_built_in() && (self.suite().has_shader(source) || self.suite().needs_search(source))
+    }
+
+    /// `None` for a case that has its inputs.
+    pub fn search(&self, source: &Source, environment: &Environment) -> Result<Option<Found>, Box<Outcome>> {
+        let search = || self.searching(source, || self.suite().search(source, environment));
+        self.suite().needs_search(source).then(search).transpose().map_err(|why| unjudged(&source.name, &why))
+    }
+
+    fn searching<T>(&self, source: &Source, work: impl FnOnce() -> T) -> T {
+        watch(self.subject(source, "searching for its inputs"), SEARCH_BUDGET, work)
+    }
+
+    /// Does the search that [`Self::plan`] would otherwise do within the time for a template.
+    fn settle(&self, source: &Source) -> Result<(), Unjudged> {
+        if self.suite().needs_search(source) {
+            self.searching(source, || self.suite().settled(source)).map(drop)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The instruction that stores a wrong value, in words.
+    pub fn last_store(&self, source: &Source, wrong: &(String, usize)) -> Option<String> {
+        let planned = self.plan(source).ok()?;
+        watch(self.subject(source, "computing its results"), DATA_BUDGET, || {
+            planned.last_store(&planned.case().ok()?, wrong)
+        })
+    }
+
     pub fn plan(&self, source: &Source) -> Result<Planned, Error> {
+        // The plan has the same error, if the module cannot even be shown.
+        drop(self.settle(source));
         watch(self.subject(source, "rendering its templates"), TEMPLATE_BUDGET, || self.suite().plan(source))
     }
 
@@ -160,6 +202,7 @@ impl Catalog {
 
     /// The plan, if the case gets as far as `device`. A Skip does not pay for its data.
     fn runnable(&self, source: &Source, device: &DeviceInfo) -> Result<Planned, Box<Outcome>> {
+        self.settle(source).map_err(|why| unjudged(&source.name, &why))?;
         let planned = self.examined(source).map_err(|stopped| match stopped {
             Stopped::BadCase(error) => bad_case(&source.name, &error),
             Stopped::Failed(outcome) => outcome,
@@ -199,6 +242,13 @@ impl Catalog {
             self.through.transform_for_report(&mut case.plan);
         }
         if needs_relay { self.suite().relayed(case) } else { Ok(case) }
+    }
+
+    /// Writes the case as a case file that stands alone.
+    pub fn save(&self, source: &Source, folder: &Path) -> Result<PathBuf, Error> {
+        let planned = self.plan(source)?;
+        let case = watch(self.subject(source, "computing its results"), DATA_BUDGET, || planned.case())?;
+        emit::case_file(&planned, &case, folder)
     }
 
     pub fn complete(&self, source: &Source, planned: Planned) -> Result<Case, Error> {
@@ -265,6 +315,17 @@ impl Workload for Catalog {
 fn bad_case(name: &str, error: &Error) -> Box<Outcome> {
     let outcome = Outcome::new(name, Status::Fail, error.to_string());
     Box::new(outcome.in_phase(Phase::Generate).with_log(exit::render(error, false)))
+}
+
+/// Only an error in the case is a Fail. A shader's own fault is no verdict on the driver, but it is bad input.
+fn unjudged(name: &str, why: &Unjudged) -> Box<Outcome> {
+    let mut outcome = Outcome::new(name, Status::Skip, why.error().cause());
+    outcome.notes = why.error().advice().unwrap_or("the driver was not given it").lines().map(Into::into).collect();
+    match why {
+        Unjudged::BadCase(error) => bad_case(name, error),
+        Unjudged::AtFault(_) => Box::new(outcome.in_phase(Phase::Generate)),
+        Unjudged::NothingToCheck(_) => Box::new(outcome),
+    }
 }
 
 fn library() -> Library {

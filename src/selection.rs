@@ -2,6 +2,7 @@
 
 use crate::catalog::Catalog;
 use crate::exit::Failure;
+use crate::shaders::ShaderArgs;
 use crate::warnings::Strictness;
 use crate::{Result, lists};
 use cts_gen_generator::Source;
@@ -13,7 +14,7 @@ use std::str::FromStr;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Choosing cases")]
 pub struct Selection {
-    /// Case files, or folders of them [default: the built-in suite]
+    /// Case files or shaders, or folders of them [default: the built-in suite]
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// Keep names that contain TEXT in any letter case, or that match it as a glob if it holds `*`
@@ -33,11 +34,13 @@ pub struct Selection {
     shard: Option<Shard>,
     #[command(flatten)]
     pub strictness: Strictness,
+    #[command(flatten)]
+    pub shaders: ShaderArgs,
 }
 
 impl Selection {
     pub fn catalog(&self) -> Result<Catalog> {
-        Catalog::open(&self.paths)
+        Catalog::open(&self.paths, &self.shaders)
     }
 
     /// The chosen cases, if the files have no error. It gives their warnings too.

@@ -99,6 +99,10 @@ impl From<Error> for Stopped {
 }
 
 impl Chain {
+    pub fn is_empty(&self) -> bool {
+        self.tools.is_empty()
+    }
+
     /// Passes the modules through the tools, and then matches the case's checks. The allowed results stay the original's.
     pub fn examine(&self, planned: &mut Planned) -> Result<(), Stopped> {
         self.transform(&mut planned.plan).map_err(Stopped::Failed)?;

@@ -4,10 +4,11 @@ use crate::catalog::{self, Catalog, Job};
 use crate::device::{self, DeviceArgs};
 use crate::exit::{Exit, Failure};
 use crate::wording::{count, printable};
-use crate::{Result, warnings};
+use crate::{Result, shaders, warnings};
 use cts_gen_fuzz::Program;
 use cts_gen_fuzz::bench::Bench;
 use cts_gen_fuzz::finding::Finding;
+use cts_gen_generator::Source;
 use cts_gen_model::DeviceInfo;
 use cts_gen_model::case::Case;
 use cts_gen_model::outcome::Outcome;
@@ -38,7 +39,7 @@ impl PoolBench {
     }
 
     /// `None` once the run is interrupted or the device is gone.
-    pub fn run_jobs(&mut self, jobs: &[Job]) -> Option<Vec<Outcome>> {
+    fn run_jobs(&mut self, jobs: &[Job]) -> Option<Vec<Outcome>> {
         let mut outcomes = vec![None; jobs.len()];
         if self.broken.is_none() {
             let record = |event| {
@@ -51,6 +52,11 @@ impl PoolBench {
         }
         let is_stopped = self.broken.is_some() || self.interrupted.load(Ordering::Relaxed);
         outcomes.into_iter().collect::<Option<_>>().filter(|_| !is_stopped)
+    }
+
+    /// Its outcome, and the case with the inputs that gave that. `None` once the run is interrupted.
+    pub fn run_case(&mut self, catalog: &Catalog, source: &Source) -> Result<Option<(Source, Outcome)>> {
+        Ok(shaders::run_one(catalog, &mut self.pool, source)?.map(|(source, finished)| (source, finished.outcome)))
     }
 
     /// Ends the work as an interrupt would.

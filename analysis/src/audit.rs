@@ -226,6 +226,6 @@ impl Judge<'_> {
         let written = results.buffers[self.case.plan.record?.buffer].as_ref()?;
         let words = written.values.iter().map(|word| word.exact().unwrap_or(0) as u32);
         let bytes: Vec<u8> = words.flat_map(u32::to_le_bytes).collect();
-        Some(self.case.data.observer.as_ref()?.observe(self.case, Records { atomics: &bytes, subgroups: &[] }))
+        Some(self.case.data.observer.as_ref()?.observe(self.case, Records { atomics: &bytes, ..Records::default() }))
     }
 }

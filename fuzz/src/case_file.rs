@@ -29,12 +29,19 @@ pub struct CaseEntry<'a> {
     pub entry_point: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dispatch: Option<[u32; 3]>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stages: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub draw: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rows: Option<usize>,
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub specialize: IndexMap<u32, String>,
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub lengths: IndexMap<&'a str, usize>,
+    /// `images`, `samplers` and the like.
+    #[serde(flatten)]
+    pub settings: IndexMap<&'a str, IndexMap<&'a str, &'a str>>,
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub buffers: IndexMap<&'a str, String>,
 }

@@ -1,5 +1,6 @@
 //! Assembly as a list of lines that can be edited. It is a fragment, so ids such as `%u32_7` declare themselves.
 
+use cts_gen_generator::emit::restated::number;
 use cts_gen_model::scalar::Scalar;
 use cts_gen_spirv::opcode::{Family, Opcode, Row};
 use cts_gen_spirv::text::{self, Section};
@@ -68,9 +69,13 @@ impl Line {
         self.result.is_empty() && matches!(self.section(), Section::Annotations | Section::Names)
     }
 
-    /// Without `Op`, and for an extended instruction its own.
+    /// Without `Op`. For an extended or a specialized instruction it is that instruction's own.
     pub fn name(&self) -> &str {
-        if self.is("OpExtInst") { self.operand(2) } else { self.opcode.trim_start_matches("Op") }
+        match self.opcode.as_str() {
+            "OpExtInst" => self.operand(2),
+            "OpSpecConstantOp" => self.operand(1),
+            opcode => opcode.trim_start_matches("Op"),
+        }
     }
 
     pub fn row(&self) -> Option<&'static Row> {
@@ -149,6 +154,14 @@ pub fn variable_of<'c>(code: &'c [Line], defined: &HashMap<&str, usize>, pointer
     }
 }
 
+/// The storage class of a pointer type, which may declare itself.
+pub fn class_of<'c>(code: &'c [Line], defined: &HashMap<&str, usize>, pointer_type: &'c str) -> Option<&'c str> {
+    match defined.get(pointer_type) {
+        Some(at) => Some(code[*at].operand(0)),
+        None => pointer_type.strip_prefix("%ptr_")?.split('_').next(),
+    }
+}
+
 pub fn type_named(id: &str) -> Option<Numeric> {
     id.strip_prefix('%')?.parse().ok()
 }
@@ -172,13 +185,4 @@ pub fn constant(name: Numeric, values: &[u64]) -> String {
 
 fn is_short(decimal: &str) -> bool {
     decimal.len() <= 8 && !decimal.contains(char::is_alphabetic)
-}
-
-/// A value as a case file spells it: in decimal where that is exact and easy to read.
-pub fn number(scalar: Scalar, bits: u64) -> String {
-    match scalar {
-        Scalar::Float(format) if !format.is_finite(bits) => format!("bits({})", scalar.hex(bits)),
-        Scalar::Int { .. } if scalar.to_f64(bits).abs() > 100.0 => format!("{bits:#x}"),
-        _ => scalar.decimal(bits),
-    }
 }

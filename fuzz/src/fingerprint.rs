@@ -14,10 +14,14 @@ pub struct Fingerprint {
     uses: BTreeSet<String>,
 }
 
-/// The first few opcodes, for a title.
+/// For a title: the instruction that a trace has blamed, or else the first few.
 pub fn opcodes(program: &Program) -> String {
+    if let Some(blamed) = program.code.iter().find(|line| Some(&line.result) == program.suspect.as_ref()) {
+        return blamed.name().into();
+    }
     let mut seen = BTreeSet::new();
     let all = program.code.iter().filter(|line| line.is_work() && !line.result.is_empty()).map(Line::name);
+    let all = all.filter(|name| !name.starts_with("SpecConstant"));
     let first: Vec<&str> = all.filter(|opcode| seen.insert(*opcode)).take(6).collect();
     if first.is_empty() { "loads and stores".into() } else { first.join(", ") }
 }

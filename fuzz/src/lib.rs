@@ -15,6 +15,7 @@ mod fingerprint;
 mod generate;
 #[doc(hidden)]
 pub mod lift;
+mod ports;
 mod program;
 #[doc(hidden)]
 pub mod reduce;

@@ -14,19 +14,25 @@ mod read;
 mod relay;
 mod released;
 mod render;
+mod search;
 pub mod suite;
 mod sweep;
 
 /// Writes a case to files. `docs/emitted-files.md` describes them.
 pub mod emit {
+    mod case_file;
     mod description;
     mod files;
     mod graphics;
     mod images;
+    #[doc(hidden)]
+    pub mod restated;
     mod state;
     mod steps;
 
     pub use crate::released::{write, write_amber};
+    #[doc(hidden)]
+    pub use case_file::case_file;
     pub use files::{files, script};
 }
 
@@ -39,6 +45,8 @@ pub use cts_gen_input::{Error, nearest, read_text};
 pub use cts_gen_spirv::text::{Instruction, parse as parse_assembly};
 pub use expand::family::Outline;
 pub use read::files::{CaseFile, Library};
+#[doc(hidden)]
+pub use read::shaders::ShaderOptions;
 pub use released::{Planned, Suite, TypeName, replace_module};
 pub use suite::Source;
 pub use sweep::Span;

@@ -1,21 +1,32 @@
 //! A set of case files, and the way from each of their cases to its plan.
 
+mod trials;
+
+#[doc(hidden)]
+pub use crate::inputs::trace::{Probe, WRONG_INSTRUCTION};
 #[doc(hidden)]
 pub use crate::lint::Work;
 pub use crate::plan::Planned;
+#[doc(hidden)]
+pub use crate::search::{Tally, Unjudged};
+#[doc(hidden)]
+pub use trials::Found;
 
 use crate::expand::family::{Family, Outline, Point};
 use crate::expand::names::TakenNames;
 use crate::expand::scope::{Scope, has_tera};
+use crate::inputs::files;
 use crate::inputs::recipe::CaseKeys;
 use crate::inputs::stage::OtherStage;
+use crate::inputs::trial::Trial;
 use crate::inputs::values::Sets;
 use crate::lint::{self, Stages};
-use crate::plan::{Assembled, Interface, stated_version};
+use crate::plan::{Assembled, Home, Interface, stated_version};
 use crate::read::files::{CaseFile, Library};
 use crate::read::keys::{FileSpec, Keys};
 use crate::read::yaml::Entry;
 use crate::relay;
+use crate::render::checks::Checks;
 use crate::render::companions::{self, Companions};
 use crate::render::shaders::{Shader, Shaders};
 use crate::render::templates::{self, Finder, Request, Template};
@@ -26,9 +37,10 @@ use cts_gen_model::Environment;
 use cts_gen_model::case::Case;
 use cts_gen_model::pipeline::Stage;
 use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use tera::Tera;
 
 /// The built-in file whose value sets and axes every case file can use.
@@ -41,9 +53,17 @@ pub struct Source {
     file: usize,
     family: usize,
     point: Point,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    trial: Option<Arc<Trial>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    probe: Option<Box<Probe>>,
 }
 
 impl Source {
+    fn new(name: String, file: usize, family: usize, point: Point) -> Self {
+        Self { name, file, family, point, trial: None, probe: None }
+    }
+
     #[doc(hidden)]
     pub fn shares_file_with(&self, other: &Self) -> bool {
         self.file == other.file
@@ -61,6 +81,17 @@ pub struct Suite {
     common: OnceLock<Result<Common>>,
     companions: Companions,
     shaders: Shaders,
+    /// By name, for the cases that have been searched with no device in view.
+    best: Mutex<HashMap<String, Arc<Searched>>>,
+}
+
+type Searched = OnceLock<Result<Source, Unjudged>>;
+
+/// What a case's template or shader gives.
+struct Modules<'t> {
+    tested: Assembled<'t>,
+    others: Vec<OtherStage>,
+    checks: Option<Checks>,
 }
 
 #[derive(Default)]
@@ -75,15 +106,25 @@ struct Parsed {
     sets: Sets,
     /// A hash of `sets`.
     sets_fingerprint: u64,
-    /// The one that holds the file.
+    /// The one that its paths are taken from.
     folder: PathBuf,
+    /// The shader that it was made for.
+    shader: Option<PathBuf>,
     template_folders: Vec<PathBuf>,
     templates: templates::Loaded,
 }
 
 impl Parsed {
+    fn home(&self, family: &Family) -> Home {
+        Home { place: family.place().clone(), shader: self.shader.clone() }
+    }
+
+    fn case<'a>(&'a self, family: &'a Family, scope: &'a Scope) -> CaseKeys<'a> {
+        CaseKeys { keys: &family.keys, scope, sets: &self.sets, folder: &self.folder }
+    }
+
     fn shader(&self, family: &Family, scope: &Scope) -> Result<Option<Shader>> {
-        Shader::of(&family.keys, scope, &self.folder, stated_version(&family.keys, scope)?)
+        Shader::of(&family.keys, scope, (&self.folder, self.shader.as_deref()), stated_version(&family.keys, scope)?)
     }
 
     fn shaders_of_stages(&self, family: &Family, scope: &Scope) -> Result<Vec<Shader>> {
@@ -99,8 +140,8 @@ impl Suite {
     /// Reads nothing yet.
     pub fn new(library: Library, files: Vec<CaseFile>) -> Self {
         let files = files.into_iter().map(|file| (file, OnceLock::new())).collect();
-        let (tera, common, companions, shaders) = Default::default();
-        Self { library, files, tera, common, companions, shaders }
+        let (tera, common, companions, shaders, best) = Default::default();
+        Self { library, files, tera, common, companions, shaders, best }
     }
 
     /// Every case in the order of the files, and what is wrong with those that have no valid name.
@@ -114,7 +155,7 @@ impl Suite {
         let (mut sources, mut names, mut errors) = (Vec::new(), TakenNames::default(), Vec::new());
         for file in 0..self.files.len() {
             if let Some(name) = self.files[file].0.script_name.clone() {
-                let source = Source { name, file, family: 0, point: Point::default() };
+                let source = Source::new(name, file, 0, Point::default());
                 errors.extend(self.add(source, &mut sources, &mut names).err());
                 continue;
             }
@@ -122,8 +163,7 @@ impl Suite {
             for (index, family) in parsed.families.iter().enumerate() {
                 let Ok(family) = family.as_ref().map_err(|error| errors.push(error.clone())) else { continue };
                 around(&family.outline(), &mut || {
-                    let add =
-                        |(name, point)| self.add(Source { name, file, family: index, point }, &mut sources, &mut names);
+                    let add = |(name, point)| self.add(Source::new(name, file, index, point), &mut sources, &mut names);
                     let added = family.expand(self.tera()).and_then(|all| all.cases.into_iter().try_for_each(add));
                     errors.extend(added.err().map(|error| family.blame(error.at(family.place()))));
                 });
@@ -151,8 +191,10 @@ impl Suite {
 
     /// `file:line`.
     pub fn location(&self, source: &Source) -> String {
-        if let Some(script) = self.script(source) {
-            return format!("{}:1", script.path.display());
+        if let Some((file, _)) =
+            self.files.get(source.file).filter(|(file, _)| file.script_name.is_some() || file.is_shader)
+        {
+            return format!("{}:1", file.path.display());
         }
         self.family(source).map_or_else(|_| String::new(), |(_, family)| family.place().to_string())
     }
@@ -181,8 +223,27 @@ impl Suite {
             return Planned::of_script(&source.name, script);
         }
         let (parsed, family) = self.family(source)?;
-        let planned = self.plan_point(&source.name, &source.point, parsed, family);
-        planned.map_err(|error| with_lookalike(error, family).at(family.place()).in_case(&source.name))
+        // A module that has no trial can still be shown.
+        let (source, refusal) = match self.settled(source) {
+            Ok(settled) => (settled, None),
+            Err(Unjudged::BadCase(error)) => return Err(error),
+            Err(unjudged) => (source.clone(), Some(unjudged.error().clone())),
+        };
+        let planned = self.plan_point(&source.name, &source.point, parsed, family, source.trial.as_deref());
+        let planned = planned.and_then(|planned| match (refusal, &source.probe) {
+            (Some(refusal), _) => Ok(planned.refused(refusal)),
+            (None, Some(probe)) => planned.traced(probe),
+            (None, None) => Ok(planned),
+        });
+        planned.map_err(|error| self.placed(error, &source))
+    }
+
+    /// With the case that it is about, and a place in what the user wrote.
+    fn placed(&self, error: Error, source: &Source) -> Error {
+        match self.family(source) {
+            Ok((parsed, family)) => parsed.home(family).claim(with_lookalike(error, family), &source.name),
+            Err(_) => error,
+        }
     }
 
     /// The case with an attachment in place of its stores, for a plan that [needs that](Planned::needs_relay).
@@ -202,7 +263,8 @@ impl Suite {
             guard(&self.location(first), &first.name, Work::Rendering, &mut find);
             return warnings;
         }
-        let Ok(parsed) = self.parsed(first.file) else { return Vec::new() };
+        // One set of options serves all shaders of a folder, so not each has to have an effect on each.
+        let Some(parsed) = self.parsed(first.file).ok().filter(|own| own.shader.is_none()) else { return Vec::new() };
         let mut chosen = vec![Vec::new(); parsed.families.len()];
         sources.iter().for_each(|source| chosen[source.family].push((source.name.as_str(), &source.point)));
         let families = parsed.families.iter().zip(chosen).map(|(family, points)| Some((family.as_ref().ok()?, points)));
@@ -221,7 +283,8 @@ impl Suite {
         }
         let (parsed, family) = self.family(source)?;
         let is_chosen_by_tera = family.keys.get("template").is_some_and(|node| node.text().is_ok_and(has_tera));
-        let needs_scope = is_chosen_by_tera || ["shader", "stages"].iter().any(|key| family.keys.get(key).is_some());
+        let needs_scope =
+            is_chosen_by_tera || ["shader", "stages", "files"].iter().any(|key| family.keys.get(key).is_some());
         let scope = if needs_scope { family.scope(self.tera(), &source.point)? } else { Scope::new(self.tera()) };
         let template = self.template(parsed, family, &scope)?;
         // The others only choose the points and name them.
@@ -229,6 +292,8 @@ impl Suite {
         let keys: Vec<_> = family.keys.all().iter().filter(shaping).collect();
         let values = family.values(&source.point).map(|(axis, one)| (&axis.name, one.value.to_string(), &one.vars));
         let own = hash((keys, values.collect::<Vec<_>>(), template.fingerprint, parsed.sets_fingerprint));
+        let captures = files::paths(parsed.case(family, &scope))?;
+        let own = captures.iter().fold(own, |own, (_, path)| hash((own, std::fs::read(path).ok())));
         Ok(parsed.all_shaders(family, &scope)?.iter().fold(own, |own, shader| hash((own, shader.fingerprint()))))
     }
 
@@ -238,16 +303,43 @@ impl Suite {
     }
 
     /// Each stage takes what the ones before it gave, and calls none of them.
-    fn plan_point(&self, name: &str, point: &Point, parsed: &Parsed, family: &Family) -> Result<Planned> {
-        let tera = self.tera();
+    fn plan_point(
+        &self,
+        name: &str,
+        point: &Point,
+        parsed: &Parsed,
+        family: &Family,
+        trial: Option<&Trial>,
+    ) -> Result<Planned> {
+        self.with_modules(point, parsed, family, |Modules { tested: mut module, others, checks }, case| {
+            module.specialize(trial.map_or(&[], |trial| &trial.specialization));
+            let interface = trial.into_iter().fold(Interface::of(&module, &[], &others, case)?, Interface::with_trial);
+            let mut companions = Vec::new();
+            if let Some(recipe) = interface.recipe().filter(|recipe| recipe.draw.is_none()) {
+                module = module.settle_constants(recipe, &Environment::of(&interface.requirements))?;
+                companions = self.companions.around(module.stage(), &self.library, self.tera())?;
+            }
+            Planned::of_template(name, parsed.home(family), module, (others, companions), interface, checks)
+        })
+    }
+
+    /// The modules borrow from the rendered text, and so cannot be returned.
+    fn with_modules<T>(
+        &self,
+        point: &Point,
+        parsed: &Parsed,
+        family: &Family,
+        work: impl FnOnce(Modules, CaseKeys) -> Result<T>,
+    ) -> Result<T> {
+        let (library, tera) = (&self.library, self.tera());
         let scopes = stages::scopes(&family.keys, &family.scope(tera, point)?)?;
         let scope = &scopes[0];
-        let case = CaseKeys { keys: &family.keys, scope, sets: &parsed.sets };
+        let case = parsed.case(family, scope);
 
         let template = self.template(parsed, family, scope)?;
         let Rendered { text, checks } = render(family, &template, scope)?;
 
-        let mut module = match parsed.shader(family, scope)? {
+        let tested = match parsed.shader(family, scope)? {
             Some(shader) => Assembled::foreign(self.shaders.get(&shader)?, case)?,
             None => Assembled::new(&text, case)?,
         };
@@ -255,19 +347,21 @@ impl Suite {
         let mut others =
             files.iter().map(|file| OtherStage::new(self.shaders.get(file)?)).collect::<Result<Vec<_>>>()?;
         for scope in &scopes[1..] {
-            others.push(module.other_stage(&render(family, &template, scope)?.text, &others, case)?);
+            others.push(tested.other_stage(&render(family, &template, scope)?.text, &others, case)?);
         }
-        let is_drawn = !case.words("draw")?.is_empty() || module.needs_attachments();
-        if is_drawn && others.is_empty() && module.stage() == Stage::Fragment {
-            others.push(OtherStage::new(companions::feeding(&module.compiled, &module.entry, &self.library, tera)?)?);
-        }
-        let interface = Interface::of(&module, &others, case)?;
-        let mut companions = Vec::new();
-        if let Some(recipe) = interface.recipe().filter(|recipe| recipe.draw.is_none()) {
-            module = module.settle_constants(recipe, &Environment::of(&interface.requirements))?;
-            companions = self.companions.around(module.stage(), &self.library, tera)?;
-        }
-        Planned::of_template(name, family.place(), module, (others, companions), interface, checks)
+        let (compiled, entry) = (&tested.compiled, &tested.entry);
+        let missing = match tested.stage() {
+            _ if !others.is_empty() => None,
+            Stage::Fragment if !case.words("draw")?.is_empty() || tested.has_only_outputs() => {
+                Some(companions::feeding(compiled, entry, library, tera)?)
+            }
+            Stage::Vertex if compiled.is_foreign && tested.has_only_outputs() => {
+                Some(companions::catching((compiled, entry), &tested.neighbours(), library, tera)?)
+            }
+            _ => None,
+        };
+        others.extend(missing.map(OtherStage::new).transpose()?);
+        work(Modules { tested, others, checks }, case)
     }
 
     fn script(&self, source: &Source) -> Option<&CaseFile> {
@@ -301,7 +395,8 @@ impl Suite {
                 sets: Sets::new(keys.entries("values")?, &common.values),
                 sets_fingerprint: hash((keys.entries("values")?, &common.values)),
                 keys,
-                folder: file.path.parent().map(PathBuf::from).unwrap_or_default(),
+                folder: file.folder(),
+                shader: file.is_shader.then(|| file.path.clone()),
                 template_folders: file.template_folders(),
                 templates: templates::Loaded::default(),
             })
@@ -349,7 +444,7 @@ impl Stages for FileStages<'_> {
     }
 
     fn plan(&self, family: &Family, name: &str, point: &Point) -> Result<Planned> {
-        self.suite.plan_point(name, point, self.parsed, family)
+        self.suite.plan_point(name, point, self.parsed, family, None)
     }
 
     fn guarded<T>(&self, family: &Family, name: &str, work: Work, task: impl FnOnce() -> T) -> T {

@@ -32,6 +32,7 @@ struct Details {
     /// A second place that explains the first, such as a line of the rendered assembly.
     note: Option<Error>,
     severity: Severity,
+    is_lack: bool,
 }
 
 impl Error {
@@ -55,6 +56,30 @@ impl Error {
     pub fn with_severity(mut self, severity: Severity) -> Self {
         self.0.severity = severity;
         self
+    }
+
+    /// The input may be right, and needs what cts-gen or its tools lack.
+    #[doc(hidden)]
+    pub fn lack(mut self) -> Self {
+        self.0.is_lack = true;
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn is_lack(&self) -> bool {
+        self.0.is_lack
+    }
+
+    #[doc(hidden)]
+    pub fn advice(&self) -> Option<&str> {
+        self.0.help.as_deref()
+    }
+
+    /// For a text that no user has written: an error within it is about `file` instead.
+    #[doc(hidden)]
+    pub fn outside(mut self, text: &Place, file: impl fmt::Display) -> Self {
+        self.0.place.take_if(|place| place.is_in_same_text(text));
+        if self.0.place.is_some() { self } else { self.about(file) }
     }
 
     #[doc(hidden)]
@@ -107,7 +132,7 @@ impl Error {
     #[doc(hidden)]
     pub fn about(mut self, file: impl fmt::Display) -> Self {
         let start = format!("{file}: ");
-        if !self.0.message.starts_with(&start) {
+        if !self.0.message.starts_with(&start) && !self.0.message.starts_with(&format!("{file} ")) {
             self.0.message.insert_str(0, &start);
         }
         self

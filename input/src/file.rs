@@ -6,13 +6,17 @@ use std::io::Read;
 use std::path::Path;
 
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    read_up_to(path, limits::FILE_BYTES)
+}
+
+pub fn read_up_to(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let fail = |cause: String| Error::new(format!("{}: {cause}", path.display()));
     let mut bytes = Vec::new();
     std::fs::File::open(path)
-        .and_then(|file| file.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes))
+        .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
         .map_err(|error| fail(format!("cannot read it: {error}")))?;
-    if bytes.len() as u64 > limits::FILE_BYTES {
-        return Err(fail(format!("it is past the limit of {} MiB for a file", limits::FILE_BYTES >> 20)));
+    if bytes.len() as u64 > limit {
+        return Err(fail(format!("it is past the limit of {} MiB for a file", limit >> 20)));
     }
     Ok(bytes)
 }

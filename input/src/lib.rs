@@ -10,5 +10,5 @@ pub mod lookalike;
 mod place;
 
 pub use error::{Error, Result, abridged, nearest};
-pub use file::{read_bytes, read_text};
+pub use file::{read_bytes, read_text, read_up_to};
 pub use place::Place;

@@ -49,6 +49,10 @@ pub struct Plan {
     pub record: Option<Record>,
     #[doc(hidden)]
     pub subgroup_record: Option<SubgroupRecord>,
+    /// The buffer in which the module writes down its every step. The one after it says where.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub trace: Option<usize>,
     /// Each is needed of the format with which a buffer is seen as an image or a texel buffer.
     #[doc(hidden)]
     #[serde(default)]

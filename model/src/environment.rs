@@ -12,6 +12,8 @@ pub struct Environment {
     /// With it, the signed remainder of a negative operand is defined.
     pub maintenance8: bool,
     pub robustness: Robustness,
+    /// `robustImageAccess`: a read outside an image gives zeros.
+    pub has_robust_images: bool,
     /// Before that version of the specification, `SignedZeroInfNanPreserve` did not apply to `OpFDiv`, nor to
     /// subgroup operations.
     pub predates_1_3_296: bool,
@@ -114,6 +116,7 @@ impl Environment {
             (true, false) => Robustness::BufferAccess,
             (false, false) => Robustness::None,
         };
-        Self { maintenance8: has("maintenance8"), robustness, ..self }
+        let has_robust_images = has("robustImageAccess") || has("robustImageAccess2");
+        Self { maintenance8: has("maintenance8"), robustness, has_robust_images, ..self }
     }
 }

@@ -54,6 +54,7 @@ pub enum Observed {
 pub struct Records<'a> {
     pub atomics: &'a [u8],
     pub subgroups: &'a [u8],
+    pub trace: &'a [u8],
 }
 
 pub trait Observer: Debug + Send + Sync {

@@ -108,6 +108,9 @@ pub struct Outcome {
     pub signal: Option<String>,
     /// What the driver and the layers printed or reported, or what is wrong with the case.
     pub log: String,
+    /// What cts-gen has found out about a user's shader: how much it checked, or where a wrong value began.
+    #[serde(default)]
+    pub notes: Vec<String>,
     /// Of all that the case was made from, where a result is stored.
     #[doc(hidden)]
     #[serde(default, skip_serializing_if = "Option::is_none")]

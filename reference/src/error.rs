@@ -27,6 +27,12 @@ pub struct Undefined {
 }
 
 impl Undefined {
+    /// Whether it is only possible, since some value is not known.
+    #[doc(hidden)]
+    pub fn is_unsure(&self) -> bool {
+        is_unsure(self.cause)
+    }
+
     pub(crate) fn at(instruction: &Instruction, cause: &'static str) -> Self {
         Self { opcode: instruction.class.opcode, id: instruction.result_id, cause }
     }
@@ -63,6 +69,11 @@ impl Error {
     #[doc(hidden)]
     pub fn is_race(&self) -> bool {
         matches!(self, Self::OrderDependent(cause) if cause.starts_with(DATA_RACE))
+    }
+
+    #[doc(hidden)]
+    pub fn shows_order(&self) -> bool {
+        matches!(self, Self::OrderDependent(cause) if cause.starts_with(ORDER_SHOWS))
     }
 
     /// What ends a message about a stage of a draw.

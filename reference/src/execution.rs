@@ -1,6 +1,7 @@
 //! What one evaluation is given, and what it finds.
 
 use crate::machine::{Invocations, MAX_STEPS, Written};
+use crate::survey::{Departure, Findings, Survey, Trace};
 use crate::{Error, Evaluation, Undefined};
 use cts_gen_model::Extent;
 use cts_gen_model::case::{Case, Step};
@@ -13,6 +14,7 @@ use cts_gen_model::subgroup::Member;
 use cts_gen_model::texel::TexelFormat;
 use spirv::Word;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 #[derive(Clone, Debug)]
 pub struct Execution {
@@ -30,6 +32,8 @@ pub struct Execution {
     pub is_lenient: bool,
     /// A draw is evaluated for each way that Vulkan leaves to a device, and not for the usual one alone.
     pub takes_all_ways: bool,
+    pub survey: Option<Arc<Survey>>,
+    pub trace: Option<Arc<Trace>>,
 }
 
 #[derive(Clone, Debug)]
@@ -120,6 +124,11 @@ pub struct Results {
     pub unexplained: Option<String>,
     /// A lenient run has stored outside the memory that it may write.
     pub has_strayed: bool,
+    /// Of a survey.
+    pub findings: Findings,
+    /// With a trace: the most entries that one invocation makes, and where the device has left the specification.
+    pub longest_trace: usize,
+    pub departure: Option<Departure>,
 }
 
 impl Execution {
@@ -134,10 +143,13 @@ impl Execution {
             step_limit: MAX_STEPS,
             is_lenient: false,
             takes_all_ways: true,
+            survey: None,
+            trace: None,
         }
     }
 
-    /// The first step of a case, on at most about `most` rows. The buffers are the plan's, but for a record of subgroups.
+    /// The first step of a case, on at most about `most` rows. The buffers are the plan's, but for a record of subgroups
+    /// and a trace.
     pub fn of_case(case: &Case, most: u32) -> Result<Self, Error> {
         let (plan, all) = (&case.plan, case.data.rows);
         let (invocations, rows) = match plan.steps.first() {
@@ -158,7 +170,7 @@ impl Execution {
         };
         let (count, seating) = match &plan.subgroup_record {
             Some(record) => (record.buffer, Seating::InOrder),
-            None => (plan.buffers.len(), Seating::Unknown),
+            None => (plan.trace.unwrap_or(plan.buffers.len()), Seating::Unknown),
         };
         let buffers = (0..count).map(|index| buffer_of(case, index, rows)).collect::<Result<_, _>>()?;
         let order = if plan.record.is_some() { Order::Lockstep } else { Order::Any };
@@ -227,6 +239,8 @@ impl Results {
             self.undefined.entry(invocation).or_insert(undefined);
         }
         self.has_strayed |= more.has_strayed;
+        self.longest_trace = self.longest_trace.max(more.longest_trace);
+        self.findings.work += more.findings.work;
     }
 
     /// `variables` has the variable of each buffer.

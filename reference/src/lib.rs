@@ -15,6 +15,9 @@ mod lift;
 mod machine;
 mod ops;
 mod released;
+mod steering;
+#[doc(hidden)]
+pub mod survey;
 mod value;
 
 pub use error::{Error, Undefined};
@@ -22,3 +25,5 @@ pub use error::{Error, Undefined};
 pub use evaluator::Evaluator;
 pub use machine::{Evaluation, Invocations, MAX_INVOCATIONS, MAX_STEPS, Written};
 pub use released::{EntryPoint, Module, Resource, ResourceKind, Shader, SpecConstant};
+#[doc(hidden)]
+pub use steering::idle_floats;

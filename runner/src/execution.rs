@@ -133,7 +133,8 @@ impl Execution {
             [case.plan.record.map(|one| one.buffer), case.plan.subgroup_record.as_ref().map(|one| one.buffer)];
         let [atomics, subgroups] =
             recorded.map(|buffer| buffer.map_or(&[][..], |buffer| &staging[placement.buffers[buffer].clone()]));
-        let records = Records { atomics, subgroups };
+        let trace = case.plan.trace.map_or(&[][..], |buffer| &staging[placement.buffers[buffer].clone()]);
+        let records = Records { atomics, subgroups, trace };
         let mut unexplained = None;
         match case.data.observer.as_ref().map(|observer| observer.observe(&case, records)) {
             Some(Observed::Expected(expected, seats)) => (case.data.expected, case.data.seats) = (expected, seats),

@@ -259,6 +259,11 @@ impl Module {
 }
 
 impl EntryPoint {
+    /// Such as `main Fragment`, since entry points of different stages may share a name.
+    pub fn with_stage(&self) -> String {
+        format!("{} {:?}", self.name, self.model)
+    }
+
     /// `None` for an OpenCL kernel.
     pub fn stage(&self) -> Option<Stage> {
         Some(match self.model {

@@ -17,11 +17,14 @@ pub fn opcode(instruction: &[u32]) -> Option<Op> {
     Op::from_u32(instruction.first()? & 0xffff)
 }
 
+/// The literal string that the words begin with. What is not UTF-8 is replaced.
+pub fn string(words: &[u32]) -> String {
+    let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).take_while(|byte| *byte != 0).collect();
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
 /// The names in the module's `OpExtension`s.
 pub fn extensions(module: &[u32]) -> Vec<String> {
-    let name = |instruction: &[u32]| {
-        let bytes = instruction[1..].iter().flat_map(|word| word.to_le_bytes());
-        bytes.take_while(|byte| *byte != 0).map(char::from).collect()
-    };
+    let name = |instruction: &[u32]| string(&instruction[1..]);
     instructions(module).filter(|instruction| opcode(instruction) == Some(Op::Extension)).map(name).collect()
 }

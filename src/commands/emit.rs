@@ -31,6 +31,8 @@ enum Format {
     Spirv,
     /// A standalone Amber script, with its inputs and allowed results
     Amber,
+    /// A case file that stands alone: assembly to edit, and every input
+    Case,
 }
 
 pub fn run(args: &Args) -> Result {
@@ -39,6 +41,14 @@ pub fn run(args: &Args) -> Result {
     std::fs::create_dir_all(&args.out).map_err(Failure::writing(&args.out))?;
     if args.format == Format::Amber {
         return export(&catalog, &tools, &sources, &args.out);
+    }
+    if args.format == Format::Case {
+        if !tools.is_empty() {
+            return Err(Failure::new("--through does not go with --format case: give it to the run of that case"));
+        }
+        let (files, stopped) = catalog::for_each(&sources, |source| Ok(catalog.save(source, &args.out)?));
+        files.iter().try_for_each(|file| writeln!(io::stdout(), "Wrote {}", file.display()))?;
+        return through::conclude(stopped);
     }
     let (written, stopped) = catalog::for_each(&sources, |source| {
         let mut planned = catalog.plan(source)?;

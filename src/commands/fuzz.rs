@@ -43,7 +43,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result {
-    let mut bench = PoolBench::open(Arc::new(Catalog::open(&[])?), &args.device)?;
+    let mut bench = PoolBench::open(Arc::new(Catalog::open(&[], &Default::default())?), &args.device)?;
     std::fs::create_dir_all(&args.out).map_err(Failure::writing(&args.out))?;
     writeln!(io::stdout(), "{}\nFuzzing with seed {}", bench.device(), args.seed)?;
     let features = Features::of(bench.device());

@@ -1,11 +1,9 @@
-use crate::Result;
-use crate::catalog::{Catalog, Job};
 use crate::device::DeviceArgs;
 use crate::exit::{Exit, Failure};
-use crate::selection::Names;
-use crate::warnings::Strictness;
+use crate::one_case::OneCase;
 use crate::wording::one_line;
 use crate::workbench::PoolBench;
+use crate::{Result, shaders};
 use cts_gen_fuzz::bench::Bench;
 use cts_gen_fuzz::lift::lift;
 use cts_gen_fuzz::reduce::reduce;
@@ -16,41 +14,33 @@ use std::sync::Arc;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The whole name of a case that fails
-    name: String,
-    /// Case files, or folders of them [default: the built-in suite]
-    #[arg(value_name = "PATH")]
-    paths: Vec<PathBuf>,
-    #[command(flatten)]
-    strictness: Strictness,
     /// The folder for the reduced case, its Amber script and its bug report
     #[arg(long, short, value_name = "DIR", default_value = "findings")]
     out: PathBuf,
+    #[command(flatten)]
+    case: OneCase,
     #[command(flatten)]
     device: DeviceArgs,
 }
 
 pub fn run(args: &Args) -> Result {
-    let catalog = Arc::new(Catalog::open(&args.paths)?);
-    let (sources, errors) = catalog.sources();
-    let source = match Names::of(&sources).find(&args.name, "") {
-        Err(_) if !errors.is_empty() => return Err(errors.into()),
-        found => found?,
-    };
-    args.strictness.examine(&catalog, std::slice::from_ref(source))?;
-    let (case, name) = (catalog.case(source)?, &source.name);
+    let (catalog, source) = args.case.find()?;
+    let (catalog, name) = (Arc::new(catalog), &source.name);
+    if !catalog.is_own_shader(&source) {
+        catalog.case(&source)?;
+    }
     let mut bench = PoolBench::open(catalog.clone(), &args.device)?;
     writeln!(io::stdout(), "{}", bench.device())?;
-    let Some(outcome) = bench.run_jobs(&[Job::Source(source.clone())]).and_then(|mut outcomes| outcomes.pop()) else {
-        return bench.close(Exit::Interrupted);
-    };
+    let Some((failing, outcome)) = bench.run_case(&catalog, &source)? else { return bench.close(Exit::Interrupted) };
     let refuse = |cause: String| Failure::new(format!("{name} cannot be reduced: {}", one_line(&cause)));
     match outcome.status {
         Status::Pass => return Err(refuse("it passes on this device".into())),
-        Status::Skip => return Err(refuse(format!("it {}", outcome.reason))),
+        Status::Skip => return Err(refuse(format!("it is skipped: {}", outcome.reason))),
         _ => writeln!(io::stdout(), "Reducing {name}: {}", one_line(&outcome.reason))?,
     }
-    let program = lift(&case, |program| bench.build(program)).map_err(refuse)?;
+    let program = lift(&catalog.case(&failing)?, |program| bench.build(program))
+        .map_err(refuse)?
+        .suspecting(shaders::blamed_id(&outcome));
     let Some(finding) = reduce(program, &mut bench) else {
         return match bench.close(Exit::Success)? {
             Exit::Success => Err(refuse("it passes when the reference evaluator judges it".into())),

@@ -8,11 +8,12 @@ use crate::report::{Folder, NOTHING_CHECKED, Rerun, RunInfo, Terminal, has_check
 use crate::resume::Resume;
 use crate::selection::{Names, Selection};
 use crate::through::ThroughArgs;
-use crate::{Result, warnings};
+use crate::{Result, shaders, warnings};
 use cts_gen_generator::Source;
 use cts_gen_model::outcome::Outcome;
 use cts_gen_model::{DeviceInfo, Status};
 use cts_gen_runner::pool::{Event, Finished, Pool};
+use std::cell::Cell;
 use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
@@ -66,7 +67,7 @@ pub fn run(args: &Args) -> Result {
 
     let info = RunInfo::new(
         pool.device(),
-        Rerun::new(&args.selection.paths, &args.device),
+        Rerun::new(&args.selection.paths, &args.device).with(&args.selection.shaders.arguments()),
         [args.through.rerun_arguments(), args.sweep.rerun_arguments()].concat(),
     );
     let (folder, outcomes) = match &args.out {
@@ -116,20 +117,30 @@ fn run_pending(
             None => to_run.push(source),
         }
     }
-    let jobs: Vec<_> = to_run.iter().map(|&source| args.sweep.job(source, args.device.jobs)).collect();
-    let mut recorded = Ok(());
+    let catalog = recorder.catalog;
+    let (own, plain): (Vec<_>, Vec<_>) =
+        to_run.into_iter().partition(|source| !args.sweep.exhaustive && catalog.is_own_shader(source));
+    let jobs: Vec<_> = plain.iter().map(|&source| args.sweep.job(source, args.device.jobs)).collect();
+    let (mut recorded, is_over) = (Ok(()), Cell::new(false));
     // A sweep is too long to run twice.
     let is_surprise = |outcome: &Outcome| !args.sweep.exhaustive && expectations.status(outcome).is_unexpected();
-    pool.run(&jobs, is_surprise, |event| {
-        let Event::Finished(job, mut finished) = event else { return ControlFlow::Continue(()) };
-        crate::cts_notes::add(recorder.catalog, to_run[job], &mut finished);
+    let mut report = |source: &Source, mut finished: Finished| {
+        crate::cts_notes::add(catalog, source, &mut finished);
         expectations.apply(&mut finished.outcome);
         // The other cases of its matrix would each run away too, and take as long.
         let ran_away = finished.outcome.is_bad_input() && finished.outcome.status == Status::Timeout;
         let enough = ran_away || (args.fail_fast && finished.outcome.status.is_unexpected());
-        recorded = recorder.record(to_run[job], *finished);
-        if enough || recorded.is_err() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        recorded = recorder.record(source, finished);
+        is_over.set(enough || recorded.is_err());
+        if is_over.get() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    pool.run(&jobs, is_surprise, |event| match event {
+        Event::Finished(job, finished) => report(plain[job], *finished),
+        Event::Started(_) => ControlFlow::Continue(()),
     })?;
+    if !is_over.get() {
+        shaders::run_all((catalog, pool), &own, &is_surprise, report)?;
+    }
     recorded
 }
 
@@ -148,6 +159,7 @@ impl Recorder<'_> {
         if let Some(folder) = &mut self.folder {
             finished.outcome.fingerprint = self.catalog.fingerprint(source);
             evidence = folder.record(&finished, || self.catalog.evidence(source, &finished.outcome, &self.device))?;
+            evidence.as_deref().map(|own| self.catalog.save(source, own)).transpose()?;
         }
         self.outcomes.push(finished.outcome);
         Ok(self.terminal.record(&self.outcomes[self.outcomes.len() - 1], evidence.as_deref())?)
@@ -160,7 +172,10 @@ impl Recorder<'_> {
         let not_run = self.terminal.not_run();
         let report = self.folder.map(|folder| folder.finish(&self.outcomes, not_run, plan)).transpose()?;
         self.terminal.finish(&self.outcomes, report.as_deref())?;
-        Ok(if self.outcomes.iter().any(Outcome::is_bad_input) {
+        // A run of shaders of which nothing can be checked has not done what it was asked to.
+        let is_unjudged = |outcome: &Outcome| outcome.status == Status::Skip && !outcome.notes.is_empty();
+        let is_in_vain = !self.outcomes.is_empty() && self.outcomes.iter().all(is_unjudged);
+        Ok(if is_in_vain || self.outcomes.iter().any(Outcome::is_bad_input) {
             Exit::BadInput
         } else if self.outcomes.iter().any(|outcome| outcome.status.is_unexpected()) {
             Exit::UnexpectedResults

@@ -1,31 +1,17 @@
 use crate::Result;
-use crate::catalog::Catalog;
 use crate::exit::Exit;
-use crate::selection::Names;
-use crate::warnings::Strictness;
+use crate::one_case::OneCase;
 use std::io::{self, Write};
-use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The case's whole name
-    name: String,
-    /// Case files, or folders of them [default: the built-in suite]
-    #[arg(value_name = "PATH")]
-    paths: Vec<PathBuf>,
     #[command(flatten)]
-    strictness: Strictness,
+    case: OneCase,
 }
 
 /// All but the assembly is printed as comments, so that a case with one module can be piped to `spirv-as`.
 pub fn run(args: &Args) -> Result {
-    let catalog = Catalog::open(&args.paths)?;
-    let (sources, errors) = catalog.sources();
-    let source = match Names::of(&sources).find(&args.name, "") {
-        Err(_) if !errors.is_empty() => return Err(errors.into()),
-        found => found?,
-    };
-    args.strictness.examine(&catalog, std::slice::from_ref(source))?;
+    let (catalog, source) = &args.case.find()?;
     let plan = catalog.plan(source)?.plan;
 
     let mut out = io::stdout().lock();

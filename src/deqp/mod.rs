@@ -43,7 +43,8 @@ pub fn run(args: &DeqpArgs, selection: &Selection, device: &DeviceArgs, through:
         writeln!(out, "\nTest case '{name}'..\n  Pass (Pass)")?;
     }
 
-    let rerun = Rerun::new(&selection.paths, device).with(&through.rerun_arguments());
+    let rerun =
+        Rerun::new(&selection.paths, device).with(&selection.shaders.arguments()).with(&through.rerun_arguments());
     let mut failed = false;
     let mut print = |event| -> Result<()> {
         match event {

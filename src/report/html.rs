@@ -40,6 +40,7 @@ struct Details {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pictures: BTreeMap<String, Vec<(&'static str, String)>>,
     log: String,
+    notes: String,
     rerun: String,
     assembly: Option<String>,
 }
@@ -96,7 +97,10 @@ fn failures<'a>(
         let (log, rerun) = (printable(&outcome.log), info.rerun.command(&outcome.name));
         let mismatches = outcome.verdict.mismatches.iter().map(Mismatch::from).collect();
         let pictures = pictures_of(folder, outcome, &mut room);
-        (&*outcome.name, Details { mismatches, pictures, log, rerun, assembly })
+        (
+            &*outcome.name,
+            Details { mismatches, pictures, log, notes: printable(&outcome.notes.join("\n")), rerun, assembly },
+        )
     };
     failed.into_iter().map(details).collect()
 }

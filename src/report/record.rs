@@ -31,6 +31,8 @@ pub(super) struct Record {
     signal: Option<String>,
     #[serde(skip_serializing_if = "String::is_empty")]
     log: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     fingerprint: Option<String>,
 }
@@ -87,6 +89,7 @@ impl From<&Outcome> for Record {
             phase: outcome.phase,
             signal: outcome.signal.clone(),
             log: outcome.log.clone(),
+            notes: outcome.notes.clone(),
             fingerprint: outcome.fingerprint.clone(),
         }
     }
@@ -108,6 +111,7 @@ impl From<Record> for Outcome {
         outcome.missing = record.missing;
         outcome.phase = record.phase;
         outcome.signal = record.signal;
+        outcome.notes = record.notes;
         outcome.fingerprint = record.fingerprint;
         outcome
     }

@@ -51,12 +51,14 @@ impl<'a> Terminal<'a> {
             self.bar.set_message(format!(", {} unexpected", HumanCount(self.unexpected)));
         }
         let mut lines = Vec::new();
-        if self.verbose || is_news(outcome) {
+        if self.verbose || is_news(outcome) || !outcome.notes.is_empty() {
             lines.push(headline(outcome));
         }
         if is_news(outcome) && has_details(outcome) {
             lines.extend(details(outcome, &self.info.rerun).lines().map(|line| format!("    {line}")));
             lines.extend(evidence.map(|folder| format!("    files: {}", folder.display())));
+        } else {
+            lines.extend(outcome.notes.iter().map(|note| format!("    {}", one_line(note))));
         }
         if self.bar.is_hidden() && self.last_progress.elapsed() >= PROGRESS_INTERVAL {
             self.last_progress = Instant::now();

@@ -38,7 +38,7 @@ pub(super) fn caveats(outcomes: &[Outcome], not_run: u64) -> Vec<String> {
 
 /// The wrong values, what the driver printed, and the command that reruns the case.
 pub fn details(outcome: &Outcome, rerun: &Rerun) -> String {
-    let mut lines = Vec::new();
+    let mut lines = outcome.notes.clone();
     for mismatch in &outcome.verdict.mismatches {
         let heading = mismatch.to_string();
         if !outcome.reason.starts_with(&heading) {
@@ -102,6 +102,8 @@ impl Tally {
     /// A case that lacks two features counts under both.
     pub(super) fn of_skips(outcomes: &[Outcome]) -> Self {
         let causes = |outcome: &Outcome| match outcome.missing.is_empty() {
+            // The rest of a shader's reason has been shown with the case.
+            true if !outcome.notes.is_empty() => outcome.reason.split(':').take(1).map(Into::into).collect(),
             true => vec![outcome.reason.clone()],
             false => outcome.missing.iter().map(|missing| format!("need {missing}")).collect(),
         };

@@ -19,7 +19,7 @@ fn judged(case: &Case, invocations: &[Recorded]) -> Result<Vec<Option<u64>>, Str
         own[HEAD_WORDS..].chunks_mut(4).zip(*ballots).for_each(|(place, ballot)| place[0] = *ballot);
     }
     let bytes: Vec<u8> = words.into_iter().flat_map(u32::to_le_bytes).collect();
-    match case.data.observer.as_ref().unwrap().observe(case, Records { atomics: &[], subgroups: &bytes }) {
+    match case.data.observer.as_ref().unwrap().observe(case, Records { subgroups: &bytes, ..Records::default() }) {
         Observed::Expected(all, _) => Ok(allowed_in(case, &all, "result").iter().map(|set| set.exact()).collect()),
         Observed::Unexplained(cause) => Err(cause),
         Observed::Unjudged(cause) => Err(format!("unjudged: {cause}")),

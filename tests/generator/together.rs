@@ -64,7 +64,7 @@ fn observed(case: &Case, returned: &[&[u32]]) -> Result<Vec<Expected>, String> {
         own[1..].iter_mut().zip(*values).for_each(|(word, value)| *word = *value);
     }
     let bytes: Vec<u8> = words.into_iter().flat_map(u32::to_le_bytes).collect();
-    match case.data.observer.as_ref().unwrap().observe(case, Records { atomics: &bytes, subgroups: &[] }) {
+    match case.data.observer.as_ref().unwrap().observe(case, Records { atomics: &bytes, ..Records::default() }) {
         Observed::Expected(all, _) => Ok(all),
         Observed::Unexplained(cause) => Err(cause),
         Observed::Unjudged(cause) => Err(format!("unjudged: {cause}")),

@@ -128,6 +128,7 @@ fn finish(name: String, mut builder: Builder) -> Program {
         specialization: builder.specialization,
         subgroups: Default::default(),
         requires: builder.features.names.clone(),
+        suspect: None,
         buffers,
         rows: ROWS,
     }

@@ -4,9 +4,10 @@ use super::{flow, prune::pruned};
 use crate::Program;
 use crate::bench::Bench;
 use crate::code::{self, INPUT, Line, OUTPUT};
-use crate::program::{Buffer, Frame};
+use crate::ports;
+use crate::program::{Buffer, Frame, Keeper};
+use cts_gen_model::case::Step;
 use cts_gen_model::outcome::Outcome;
-use cts_gen_model::scalar::Scalar;
 use cts_gen_spirv::text::Section;
 use cts_gen_spirv::types::Numeric;
 use std::ops::Range;
@@ -14,8 +15,8 @@ use std::ops::Range;
 /// How many instructions back a value's stand-in may be.
 const REACH: usize = 3;
 
-pub const PASSES: [fn(&Program, &Outcome) -> Vec<Edit>; 8] =
-    [rows, deletions, earlier_outputs, scalars, control_flow, pins, bypasses, one_invocation];
+pub const PASSES: [fn(&Program, &Outcome) -> Vec<Edit>; 10] =
+    [suspect, rows, workgroups, deletions, earlier_outputs, scalars, control_flow, pins, bypasses, one_invocation];
 
 /// Each number is a place in the code, unless it says otherwise.
 pub enum Edit {
@@ -28,6 +29,10 @@ pub enum Edit {
     /// Makes the branch always go to the label.
     Fold(usize, String),
     Inline(usize),
+    /// Makes the instructions of the function with the output all that runs, one after the other.
+    Straighten,
+    /// The counts of workgroups, and their size.
+    Resize(Option<[u32; 3]>, [u32; 3]),
     /// Puts an input that holds the value in its place.
     PinAsInput(usize),
     PinAsConstant(usize),
@@ -36,8 +41,28 @@ pub enum Edit {
     Require(Vec<String>),
 }
 
+fn suspect(program: &Program, _: &Outcome) -> Vec<Edit> {
+    let blamed = values(program).find(|at| Some(&program.code[*at].result) == program.suspect.as_ref());
+    blamed.filter(|_| has_ports(program)).map(Edit::Observe).into_iter().collect()
+}
+
+/// One along every axis, then along one, and then half as many.
+fn workgroups(program: &Program, _: &Outcome) -> Vec<Edit> {
+    let Frame::Module(whole) = &program.frame else { return Vec::new() };
+    let Some(local_size) = whole.local_size else { return Vec::new() };
+    let smaller = |sides: [u32; 3]| {
+        let along =
+            move |axis: usize, side: u32| std::array::from_fn(|own| if own == axis { side } else { sides[own] });
+        let (ones, halves) =
+            ((0..3).map(move |axis| along(axis, 1)), (0..3).map(move |axis| along(axis, sides[axis].div_ceil(2))));
+        [[1; 3]].into_iter().chain(ones).chain(halves)
+    };
+    let fewer = whole.dispatch.into_iter().flat_map(smaller).map(|groups| Edit::Resize(Some(groups), local_size));
+    fewer.chain(smaller(local_size).map(|size| Edit::Resize(whole.dispatch, size))).collect()
+}
+
 fn rows(program: &Program, outcome: &Outcome) -> Vec<Edit> {
-    if matches!(program.frame, Frame::Module { dispatch: Some(_), .. }) {
+    if matches!(&program.frame, Frame::Module(whole) if whole.dispatch.is_some() || whole.draw.is_some()) {
         return Vec::new();
     }
     let wrong = outcome.verdict.mismatches.iter().flat_map(|mismatch| &mismatch.first);
@@ -54,6 +79,8 @@ fn deletions(program: &Program, outcome: &Outcome) -> Vec<Edit> {
         // The pipeline needs what a graphics stage stores in its outputs.
         "OpStore" => code::variable_of(code, &defined, line.operand(0)).is_none_or(|one| one.operand(1) != "Output"),
         OUTPUT | "OpNop" | "OpCapability" | "OpExtension" | "OpFunctionCall" | "OpCopyMemory" => true,
+        "OpImageWrite" | "OpControlBarrier" | "OpMemoryBarrier" | "OpCooperativeMatrixStoreKHR" => true,
+        "OpDemoteToHelperInvocation" => true,
         "OpExecutionMode" => line.operand(1).starts_with("Rounding"),
         _ => line.is_atomic(),
     };
@@ -77,7 +104,12 @@ fn values(program: &Program) -> impl DoubleEndedIterator<Item = usize> {
     (0..code.len()).filter(move |at| is_computed(&code[*at]) && !code[*at].is(INPUT) && !steering.contains(at))
 }
 
+/// Whether it can be given inputs and outputs.
 fn has_ports(program: &Program) -> bool {
+    program.extent().is_some()
+}
+
+fn is_random(program: &Program) -> bool {
     matches!(program.frame, Frame::Stage { .. })
 }
 
@@ -87,20 +119,27 @@ fn earlier_outputs(program: &Program, _: &Outcome) -> Vec<Edit> {
 
 fn scalars(program: &Program, _: &Outcome) -> Vec<Edit> {
     let widest = program.code.iter().filter_map(Line::value_type).map(|name| name.components).max().unwrap_or(0);
-    (0..widest).filter(|_| widest > 1 && has_ports(program)).map(Edit::Component).collect()
+    (0..widest).filter(|_| widest > 1 && is_random(program)).map(Edit::Component).collect()
 }
 
 fn control_flow(program: &Program, _: &Outcome) -> Vec<Edit> {
     let calls = (0..program.code.len()).filter(|&at| program.code[at].is("OpFunctionCall")).map(Edit::Inline);
-    flow::folds(&program.code).into_iter().map(|(at, label)| Edit::Fold(at, label)).chain(calls).collect()
+    let folds = flow::folds(&program.code).into_iter().map(|(at, label)| Edit::Fold(at, label));
+    (!is_random(program)).then_some(Edit::Straighten).into_iter().chain(folds).chain(calls).collect()
 }
 
 fn pins(program: &Program, _: &Outcome) -> Vec<Edit> {
-    let both = |at: usize| match (has_ports(program), program.code[at].value_type()) {
-        (false, Some(name)) => [0, 1].map(|bits| Edit::Substitute(at, code::constant(name, &[bits]))),
-        _ => [Edit::PinAsInput(at), Edit::PinAsConstant(at)],
+    let all = |at: usize| {
+        let own = has_ports(program).then_some([Edit::PinAsInput(at), Edit::PinAsConstant(at)]).into_iter().flatten();
+        let constant =
+            move |name: Numeric, number: &str| code::constant(name, &[name.scalar.parse(number).unwrap_or(0)]);
+        let name = program.code[at].value_type().filter(|_| !is_random(program));
+        own.chain(
+            name.into_iter()
+                .flat_map(move |name| ["0", "1"].map(|number| Edit::Substitute(at, constant(name, number)))),
+        )
     };
-    values(program).rev().flat_map(both).collect()
+    values(program).rev().flat_map(all).collect()
 }
 
 /// Puts something that a value was made of in its place.
@@ -129,7 +168,7 @@ fn one_invocation(_: &Program, _: &Outcome) -> Vec<Edit> {
 /// A random program states every feature of the device. Only maintenance8 cannot be derived from a module.
 pub fn requirements(program: &Program, _: &Outcome) -> Vec<Edit> {
     let kept = program.requires.iter().filter(|name| *name == "maintenance8").cloned().collect();
-    if has_ports(program) { vec![Edit::Require(Vec::new()), Edit::Require(kept)] } else { Vec::new() }
+    if is_random(program) { vec![Edit::Require(Vec::new()), Edit::Require(kept)] } else { Vec::new() }
 }
 
 impl Edit {
@@ -146,11 +185,13 @@ impl Edit {
                 return Some(Program { rows: rows.len(), ..new });
             }
             Self::OneInvocation => {
-                return has_ports(program).then_some(Program { frame: Frame::Stage { local_size: 1 }, ..new });
+                return is_random(program).then_some(Program { frame: Frame::Stage { local_size: 1 }, ..new });
             }
+            Self::Resize(dispatch, local_size) => return resized(new, *dispatch, *local_size),
             Self::Require(names) => return Some(Program { requires: names.clone(), ..new }),
             Self::Delete(places) => places.iter().rev().for_each(|&at| _ = new.code.remove(at)),
-            Self::Observe(at) => observe(&mut new.code, *at)?,
+            Self::Observe(at) => observe(&mut new, *at)?,
+            Self::Straighten => flow::straighten(&mut new.code)?,
             Self::Component(component) => keep_component(&mut new, *component),
             Self::Fold(at, label) => new.code[*at] = Line::new("", "OpBranch", &[label]),
             Self::Inline(at) => flow::inline(&mut new.code, *at)?,
@@ -162,13 +203,14 @@ impl Edit {
             }
             Self::PinAsInput(at) => {
                 let (name, values) = probe(program, *at, bench)?;
-                let (old, kept) =
-                    (new.code.remove(*at), if name.scalar == Scalar::Bool { Scalar::U32 } else { name.scalar });
+                let ([_, height, depth], old) = (program.extent()?, new.code.remove(*at));
                 let id = format!("{}_in", old.result);
                 code::replace_uses(&mut new.code, &old.result, &id);
-                let entry = new.code.iter().position(|line| line.result == "%entry")?;
-                new.code.insert(entry + 1, Line::new(&id, INPUT, &[old.operand(0)]));
-                new.buffers.push(Buffer::input(&id, vec![kept; name.components], values));
+                let entry = new.code.iter().position(|line| line.result == "%entry").filter(|_| is_random(program));
+                let place = entry.map_or_else(|| first_free(&new.code, *at), |entry| Some(entry + 1))?;
+                new.code.insert(place, Line::new(&id, INPUT, &[old.operand(0)]));
+                let element = vec![ports::kept(name).scalar; name.components * (height * depth) as usize];
+                new.buffers.push(Buffer::input(&id, element, values));
             }
         }
         // An output's buffer is named after its value, which must therefore be one that is computed.
@@ -177,28 +219,77 @@ impl Edit {
     }
 }
 
-fn observe(code: &mut Vec<Line>, at: usize) -> Option<()> {
+fn resized(mut program: Program, dispatch: Option<[u32; 3]>, local_size: [u32; 3]) -> Option<Program> {
+    let before = program.extent()?;
+    let Frame::Module(whole) = &mut program.frame else { return None };
+    whole.dispatch = dispatch;
+    if whole.local_size.replace(local_size) != Some(local_size) {
+        let is_size =
+            |line: &Line| line.opcode.starts_with("OpExecutionMode") && line.operand(1).starts_with("LocalSize");
+        program.code.retain(|line| !is_size(line) && !(line.is("OpDecorate") && line.operand(2) == "WorkgroupSize"));
+        let entry = program.code.iter().position(|line| line.is("OpEntryPoint"))?;
+        let [x, y, z] = local_size.map(|side| side.to_string());
+        program.code.insert(
+            entry + 1,
+            Line::new("", "OpExecutionMode", &[program.code[entry].operand(1), "LocalSize", &x, &y, &z]),
+        );
+    }
+    let after = program.extent()?;
+    let inputs = program.buffers.iter_mut().filter(|buffer| buffer.keeper == Keeper::Input);
+    inputs.for_each(|buffer| ports::crop(buffer, before, after));
+    program.rows = dispatch.map_or(program.rows, |_| after.iter().product::<u32>() as usize);
+    Some(program)
+}
+
+/// The first place from `at` on that is within a block, and after its phis, variables and inputs.
+fn first_free(code: &[Line], at: usize) -> Option<usize> {
+    let is_early =
+        |line: &Line| ["OpFunctionParameter", "OpLabel", "OpPhi", "OpVariable", INPUT].iter().any(|own| line.is(own));
+    (at..code.len()).find(|&next| !is_early(&code[next]))
+}
+
+fn observe(program: &mut Program, at: usize) -> Option<()> {
+    let (is_random, code) = (is_random(program), &mut program.code);
     let functions = code::functions(code);
     let (main, called) = functions.split_last()?;
-    if called.iter().any(|function| function.contains(&at)) {
+    if is_random && called.iter().any(|function| function.contains(&at)) {
         return None;
     }
-    let output = Line::new("", OUTPUT, &[code[at].operand(0), &code[at].result]);
-    let place =
-        (at.max(main.start + 1) + 1..main.end).find(|&next| !code[next].is("OpPhi") && !code[next].is(INPUT))?;
-    code.insert(place, output);
-    let mut places = 0..;
-    code.retain(|line| places.next() == Some(place) || !line.is(OUTPUT));
+    // A specialized value lies before all functions.
+    let start = if functions.iter().any(|function| function.contains(&at)) {
+        at
+    } else {
+        flow::entry_function(code).unwrap_or(main.clone()).start
+    };
+    let place = first_free(code, start + 1)?;
+    code.insert(place, Line::new("", OUTPUT, &[code[at].operand(0), &code[at].result]));
+    let defined = code::definitions(code);
+    let is_output = |line: &Line| match line.opcode.as_str() {
+        OUTPUT | "OpImageWrite" | "OpCooperativeMatrixStoreKHR" => true,
+        "OpStore" => {
+            let class =
+                defined.get(line.operand(0)).and_then(|at| code::class_of(code, &defined, code[*at].operand(0)));
+            class.is_some_and(|class| class.ends_with("StorageBuffer") || class == "Uniform")
+        }
+        _ => false,
+    };
+    let kept = code.iter().enumerate().filter(|(own, line)| *own == place || !is_output(line));
+    *code = kept.map(|(_, line)| line.clone()).collect();
     Some(())
 }
 
 /// A value in each row, by the evaluator. Where it may be one of several, it is the first of them.
 fn probe(program: &Program, at: usize, bench: &impl Bench) -> Option<(Numeric, Vec<u64>)> {
     let (name, mut observed) = (program.code[at].value_type()?, program.clone());
-    observe(&mut observed.code, at)?;
-    let expected = bench.build(&pruned(observed)).ok()?.data.expected.pop()?;
-    let first =
-        expected.values.iter().take(program.rows * name.components).map(|allowed| Some(allowed.ranges().next()?.0));
+    observe(&mut observed, at)?;
+    let case = bench.build(&pruned(observed)).ok()?;
+    let is_own = |buffer: usize| case.plan.buffers[buffer].name == program.code[at].result[1..];
+    let own = |step: &Step| {
+        if let Step::Check { buffer, expected } = *step { is_own(buffer).then_some(expected) } else { None }
+    };
+    let expected = &case.data.expected[case.plan.steps.iter().find_map(own)?];
+    let count = program.extent()?.iter().product::<u32>() as usize * name.components;
+    let first = expected.values.iter().take(count).map(|allowed| Some(allowed.ranges().next()?.0));
     Some((name, first.map(|bits| Some(bits? & name.scalar.mask())).collect::<Option<_>>()?))
 }
 

@@ -1,6 +1,6 @@
 //! Edits and repairs of control flow. They take blocks to be in structured order, as compilers write them.
 
-use crate::code::{self, Line};
+use crate::code::{self, Line, OUTPUT};
 use std::collections::HashSet;
 use std::ops::Range;
 
@@ -75,6 +75,42 @@ pub fn inline(code: &mut Vec<Line>, at: usize) -> Option<()> {
     let shift = if lines.start > at { body.len() - 1 } else { 0 };
     code.splice(at..=at, body);
     code.drain(lines.start + shift..lines.end + shift);
+    Some(())
+}
+
+pub fn entry_function(code: &[Line]) -> Option<Range<usize>> {
+    let entry = code.iter().find(|line| line.is("OpEntryPoint"))?;
+    code::functions(code).into_iter().find(|lines| code[lines.start].result == entry.operand(1))
+}
+
+/// Gives the entry point the instructions of the function with the output, with no branch between them. A phi takes its
+/// first value.
+pub fn straighten(code: &mut Vec<Line>) -> Option<()> {
+    let (main, output) = (entry_function(code)?, code.iter().position(|line| line.is(OUTPUT)));
+    let own = output.and_then(|at| code::functions(code).into_iter().find(|lines| lines.contains(&at)));
+    let mut body = code[own.unwrap_or(main.clone())].to_vec();
+    while let Some(phi) = body.iter().position(|line| line.is("OpPhi")).map(|at| body.remove(at)) {
+        code::replace_uses(&mut body, &phi.result, phi.operand(1));
+    }
+    let is_frame = |line: &Line| {
+        let ends = ["OpReturn", "OpReturnValue", "OpUnreachable", "OpKill", "OpTerminateInvocation"];
+        let opens = ["OpFunction", "OpFunctionParameter", "OpFunctionEnd", "OpLabel"];
+        line.is_branch() || line.is_merge() || ends.iter().chain(&opens).any(|opcode| line.is(opcode))
+    };
+    body.retain(|line| !is_frame(line));
+    body.push(Line::new("", "OpReturn", &[]));
+    let label = main.clone().find(|at| code[*at].is("OpLabel"))?;
+    let moved: HashSet<String> = body.iter().map(|line| line.result.clone()).filter(|id| !id.is_empty()).collect();
+    let holder = code::functions(code)
+        .into_iter()
+        .find(|lines| *lines != main && code[lines.clone()].iter().any(|line| moved.contains(&line.result)));
+    let holder = holder.map(|lines| code[lines.start].result.clone());
+    code.splice(label + 1..main.end - 1, body);
+    if let Some(lines) =
+        code::functions(code).into_iter().find(|lines| Some(&code[lines.start].result) == holder.as_ref())
+    {
+        code.drain(lines);
+    }
     Some(())
 }
 

@@ -51,9 +51,15 @@ pub(crate) fn slice(program: &Program, buffer: &str) -> Option<Program> {
 fn size(program: &Program) -> impl Ord + use<> {
     let count = |opcode| program.code.iter().filter(|line| line.is(opcode)).count();
     let vectors = program.code.iter().filter_map(|line| line.value_type()).filter(|name| name.components > 1).count();
-    let local_size = if let Frame::Stage { local_size } = program.frame { local_size } else { 0 };
+    let (invocations, local_size) = match &program.frame {
+        Frame::Stage { local_size } => (program.rows, *local_size),
+        Frame::Module(whole) => {
+            let invocations = program.extent().map(|sides| sides.iter().product::<u32>() as usize);
+            (invocations.unwrap_or(program.rows), whole.local_size.iter().flatten().product())
+        }
+    };
     let (calls, lines) = (count("OpFunctionCall"), program.code.len() - count(INPUT));
-    (program.rows, calls, program.instructions(), lines, vectors, count(INPUT), local_size, program.requires.len())
+    (invocations, calls, program.instructions(), lines, vectors, count(INPUT), local_size, program.requires.len())
 }
 
 impl<B: Bench> Reducer<'_, B> {

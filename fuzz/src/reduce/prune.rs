@@ -2,7 +2,7 @@
 
 use super::flow;
 use crate::code::{self, Line};
-use crate::program::{Frame, Program};
+use crate::program::{Buffer, Frame, Keeper, Program};
 use cts_gen_spirv::opcode::Role;
 use std::collections::HashSet;
 
@@ -27,12 +27,22 @@ pub fn pruned(mut program: Program) -> Program {
         }
     }
     let defined = code::definitions(code);
-    let exists =
-        |name: &str| [format!("%{name}"), format!("%{name}_buffer")].iter().any(|id| defined.contains_key(&**id));
-    program.buffers.retain(|buffer| exists(&buffer.name));
+    program.buffers.retain(|buffer| match &buffer.keeper {
+        Keeper::Input => defined.contains_key(&*format!("%{}", buffer.name)),
+        Keeper::Variables(ids) => ids.iter().any(|id| defined.contains_key(&**id)),
+        Keeper::Address | Keeper::Pipeline => true,
+    });
+    while let Some(lost) = program.buffers.iter().position(|buffer| is_out_of_reach(buffer, &program.buffers)) {
+        program.buffers.remove(lost);
+    }
     let has_id = |id: u32| code.iter().any(|line| line.operand(1) == "SpecId" && line.operand(2) == id.to_string());
     program.specialization.retain(|constant| has_id(constant.id));
     program
+}
+
+fn is_out_of_reach(buffer: &Buffer, all: &[Buffer]) -> bool {
+    let (address, others) = (format!("address({},", buffer.name), all.iter().filter(|other| other.name != buffer.name));
+    buffer.keeper == Keeper::Address && others.flat_map(|other| &other.fixed).all(|value| !value.starts_with(&address))
 }
 
 /// With `are_calls_pure`, a call whose result is unused is dead.
@@ -67,8 +77,9 @@ fn live_lines(code: &[Line], are_calls_pure: bool) -> Vec<bool> {
             "OpBranchConditional" => constructs.iter().all(|(merge, lines)| !lines.contains(&at) || live[*merge]),
             "OpDecorate" if line.operand(2) == "WorkgroupSize" => true,
             _ if line.is_annotation() => defined.contains_key(line.operand(0)) && is_live(line.operand(0)),
-            "OpStore" => code::variable_of(code, &defined, line.operand(0))
-                .is_none_or(|variable| variable.operand(1) != "Function" || is_live(&variable.result)),
+            "OpStore" => code::variable_of(code, &defined, line.operand(0)).is_none_or(|own| {
+                !["Function", "Private", "Workgroup"].contains(&own.operand(1)) || is_live(&own.result)
+            }),
             "OpLabel" | "OpFunctionParameter" => true,
             "OpFunctionCall" => !are_calls_pure,
             "OpExtInst" => line.row().is_some_and(|row| row.operands.contains(&Role::ResultPointer)),

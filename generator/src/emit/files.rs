@@ -42,7 +42,7 @@ pub fn script(case: &Case, folder: &Path) -> Result<Result<(), String>> {
 }
 
 /// Gives the name of the file, which cannot lie outside `folder`.
-fn save(folder: &Path, name: &str, ending: &str, bytes: &[u8]) -> Result<String> {
+pub(super) fn save(folder: &Path, name: &str, ending: &str, bytes: &[u8]) -> Result<String> {
     check_name(name)?;
     check_name(ending)?;
     let file = format!("{name}.{ending}");

@@ -16,6 +16,11 @@ pub fn has_tera(text: &str) -> bool {
     text.contains("{{") || text.contains("{%") || text.contains("{#")
 }
 
+/// What tera renders as this text.
+pub fn verbatim(text: &str) -> String {
+    if has_tera(text) { text.replace('{', "{{ '{' }}") } else { text.to_owned() }
+}
+
 /// Integers and booleans in their one canonical spelling are typed, so that templates can compute with
 /// them. All else stays text, and prints as it was written.
 pub fn typed(text: &str) -> Value {

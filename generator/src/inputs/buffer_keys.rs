@@ -5,7 +5,7 @@ use crate::inputs::case_keys::CaseKeys;
 use crate::inputs::draw::Draw;
 use crate::inputs::stage::Reflected;
 use crate::inputs::values::{Expression, Sets};
-use crate::inputs::{images, samplers};
+use crate::inputs::{files, images, samplers};
 use crate::read::yaml::{Entry, Kind, Node};
 use cts_gen_input::{Error, Result, limits};
 use cts_gen_model::image::Sampler;
@@ -16,6 +16,9 @@ use cts_gen_spirv::{Resource, ResourceKind};
 
 /// The most buffers of one array of descriptors, or of one block that addresses lead to.
 const MAX_DESCRIPTORS: usize = 64;
+/// How many a search gives a runtime array of descriptors, and a block that addresses lead to.
+const SEARCHED_DESCRIPTORS: usize = 4;
+const SEARCHED_TARGETS: usize = 3;
 
 pub struct Resources {
     pub buffers: Vec<BufferRecipe>,
@@ -38,7 +41,11 @@ pub fn read(
     samplers::read(case, &mut buffers)?;
     let alone = buffers.extract_if(.., |buffer| buffer.kind == ResourceKind::Sampler);
     let samplers = alone.filter_map(|one| Some((one.bound, one.sampler?))).collect();
-    let sets = add_addressed(&mut buffers, BufferRecipe::unbound(stages[0].compiled, &stages[0].shader), &fills, sets)?;
+    let unbound = BufferRecipe::unbound(stages[0].compiled, &stages[0].shader);
+    let sets = add_addressed(&mut buffers, unbound.clone(), &fills, sets)?;
+    if case.is_searched() {
+        add_targets(&mut buffers, unbound);
+    }
     match (&mut draw, keys.entries("attributes")?.first()) {
         (Some(draw), _) => draw.add_buffers(case, stages, &mut buffers)?,
         (None, Some(entry)) => {
@@ -54,6 +61,7 @@ pub fn read(
     }
     read_fills(&fills, &mut buffers, draw.map(|draw| &*draw))?;
     read_sizes(case, &mut buffers)?;
+    files::read(case, &mut buffers)?;
     if let Some(expect) = keys.get("expect") {
         read_expectations(expect, case, &mut buffers)?;
     }
@@ -87,6 +95,7 @@ fn bound_buffers(case: CaseKeys, stages: &[Reflected]) -> Result<Vec<BufferRecip
             (Some((_, _, entry, _)), false) => {
                 return Err(entry.place.error(format!("`{}` is no runtime array of descriptors", single.name)));
             }
+            (None, true) if case.is_searched() => least.max(SEARCHED_DESCRIPTORS),
             (None, true) => {
                 let error =
                     Error::new(format!("`{}` is a runtime array of descriptors, and needs a number", single.name));
@@ -137,6 +146,18 @@ fn add_addressed(
     Ok(sets.with_addresses(addresses))
 }
 
+/// The buffers that a search may point addresses at.
+fn add_targets(buffers: &mut Vec<BufferRecipe>, unbound: Vec<BufferRecipe>) {
+    for first in unbound {
+        let further: Vec<BufferRecipe> = (1..SEARCHED_TARGETS).map(|number| first.further(number)).collect();
+        for target in [first].into_iter().chain(further) {
+            if buffers.iter().all(|known| (&known.name, known.bound) != (&target.name, target.bound)) {
+                buffers.push(BufferRecipe { is_addressed: true, ..target });
+            }
+        }
+    }
+}
+
 fn read_fills(fills: &[(&Entry, Expression)], buffers: &mut [BufferRecipe], draw: Option<&Draw>) -> Result<()> {
     let mut filled = Vec::new();
     for (index, part, entry, fill) in assign(buffers, fills)? {
@@ -149,6 +170,7 @@ fn read_fills(fills: &[(&Entry, Expression)], buffers: &mut [BufferRecipe], draw
             return Err(entry.place.error(format!("the array of `{}` is given twice", buffer.name)));
         }
         filled.push(index);
+        buffer.has_stated_values = true;
         (buffer.fill, buffer.fills_array, buffer.preset) = (Some(fill.clone()), part == Part::Array, None);
         if let Some(draw) = draw.filter(|_| fill.is_word("triangles")) {
             (buffer.fill, buffer.preset) = (None, Some(Preset::Triangles));
@@ -164,6 +186,7 @@ fn read_sizes(case: CaseKeys, buffers: &mut [BufferRecipe]) -> Result<()> {
             return Err(entry.place.error(format!("`{}` takes its size from `images` or `draw`", buffers[index].name)));
         }
         buffers[index].length = Some(case.count(&entry.value, limits::CASE_VALUES)?);
+        buffers[index].has_stated_size = true;
     }
     for (index, _, entry, _) in assign(buffers, &case.given(case.keys.entries("ranges")?)?)? {
         let (buffer, range) = (&mut buffers[index], case.count(&entry.value, limits::BUFFER_BYTES)?);

@@ -14,6 +14,7 @@ use cts_gen_spirv::types::Type;
 use cts_gen_spirv::{Compiled, Resource, ResourceKind, Shader};
 use spirv::Word;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// The set that an input gets if the case gives it none.
 pub const DEFAULT_SET: &str = "values";
@@ -31,7 +32,14 @@ pub struct BufferRecipe {
     pub is_written: bool,
     /// Some value holds its device address.
     pub is_addressed: bool,
+    /// The id of its type, in the module that it has its layout from. An image has none.
+    pub block: Word,
     pub layout: Layout,
+    /// The values of a file or of a search, which stand in for `fill`. If that is for the array alone, they come before it.
+    pub contents: Option<Arc<[u64]>>,
+    /// The case itself gives these, so no search does.
+    pub has_stated_values: bool,
+    pub has_stated_size: bool,
     /// `None` for an output, which is filled with the pattern.
     pub fill: Option<Expression>,
     /// `fill` is for the runtime array alone.
@@ -86,7 +94,11 @@ impl BufferRecipe {
             bound: Bound::Nowhere,
             is_written,
             is_addressed: false,
+            block: 0,
             layout,
+            contents: None,
+            has_stated_values: false,
+            has_stated_size: false,
             fill: None,
             fills_array: false,
             head: Vec::new(),
@@ -126,7 +138,12 @@ impl BufferRecipe {
         });
         let is_written = variables.iter().any(|(resource, _)| resource.written);
         let members = members(compiled, block(first), of);
-        let mut buffer = Self { kind: first.kind, bound, ..Self::new(names, members, layout.clone(), is_written) };
+        let mut buffer = Self {
+            kind: first.kind,
+            bound,
+            block: block(first),
+            ..Self::new(names, members, layout.clone(), is_written)
+        };
         if !first.kind.is_block() {
             let usage = Usage::of(&stage.shader, first);
             buffer.sampler = first.kind.has_sampler().then(|| samplers::default(&usage));
@@ -163,7 +180,7 @@ impl BufferRecipe {
         let buffer = |(block, is_written): (Word, bool)| {
             let of = shader.declared(block).filter(|of| !of.has_opaque())?;
             let names = names(compiled, None, block);
-            Some(Self::new(names, members(compiled, block, Some(of)), of.layout()?, is_written))
+            Some(Self { block, ..Self::new(names, members(compiled, block, Some(of)), of.layout()?, is_written) })
         };
         shader.addressed_types().into_iter().filter_map(buffer).collect()
     }
@@ -199,12 +216,12 @@ impl BufferRecipe {
     }
 
     pub fn is_row_input(&self) -> bool {
-        self.fill.is_some() && self.layout.has_array() && self.length.is_none()
+        (self.fill.is_some() || self.contents.is_some()) && self.layout.has_array() && self.length.is_none()
     }
 
     /// Whether it begins with something other than the pattern.
     pub fn has_values(&self) -> bool {
-        self.fill.is_some() || self.preset.is_some() || !self.head.is_empty()
+        self.fill.is_some() || self.contents.is_some() || self.preset.is_some() || !self.head.is_empty()
     }
 
     /// In bytes. Push constants and the ranges of blocks come in whole words.

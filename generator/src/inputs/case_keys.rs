@@ -6,6 +6,7 @@ use crate::read::keys::Keys;
 use crate::read::yaml::{Entry, Node};
 use cts_gen_input::Result;
 use cts_gen_model::scalar::Scalar;
+use std::path::Path;
 
 /// One point of a family of cases: its keys, and what their text and their values may refer to.
 #[derive(Clone, Copy)]
@@ -13,6 +14,8 @@ pub struct CaseKeys<'a> {
     pub keys: &'a Keys,
     pub scope: &'a Scope<'a>,
     pub sets: &'a Sets,
+    /// The one that its paths are taken from.
+    pub folder: &'a Path,
 }
 
 impl<'a> CaseKeys<'a> {
@@ -21,6 +24,17 @@ impl<'a> CaseKeys<'a> {
             number if (1..=limit as u64).contains(&number) => Ok(number as usize),
             number => Err(node.place.error(format!("{number} is not from 1 to the limit of {limit}"))),
         }
+    }
+
+    /// Whether what it leaves open is searched for.
+    pub fn is_searched(&self) -> bool {
+        self.keys.get("search").is_some()
+    }
+
+    pub fn seed(&self) -> Result<u64> {
+        self.keys
+            .get("search")
+            .map_or(Ok(0), |node| self.sets.number(&Expression::parse(node, Some(self.scope))?, Scalar::U64))
     }
 
     /// Those of a key that may be absent.

@@ -115,6 +115,11 @@ impl DataMaker<'_> {
         Some((table.padded_rows(), self.evaluator.execute(&execution).ok()?.longest_record))
     }
 
+    /// As many as the case has before any is left out.
+    pub fn rows(&self) -> Result<usize> {
+        Ok(Table::new(self.recipe, &self.literals()?, usize::MAX)?.padded_rows())
+    }
+
     /// The most ballots that the record takes of one invocation.
     pub fn most_ballots(&self, seating: Seating) -> Option<u32> {
         let table = Table::new(self.recipe, &self.literals().ok()?, usize::MAX).ok()?;

@@ -18,6 +18,8 @@ use spirv::{BuiltIn, ExecutionMode, StorageClass};
 
 /// Both are powers of two, so that the corners of the triangles are exact.
 const DEFAULT_EXTENT: [u32; 2] = [64, 32];
+/// A search evaluates the draw many times.
+const SEARCHED_EXTENT: [u32; 2] = [32, 16];
 
 #[derive(Clone)]
 pub struct Draw {
@@ -39,7 +41,10 @@ impl Draw {
         check_stages(stages)?;
         let fragment = find(stages, Stage::Fragment);
         let mut draw = Self {
-            graphics: Graphics::new(DEFAULT_EXTENT, topology(stages)),
+            graphics: Graphics::new(
+                if case.is_searched() { SEARCHED_EXTENT } else { DEFAULT_EXTENT },
+                topology(stages),
+            ),
             vertices: 0,
             groups: find(stages, Stage::Mesh).map(|_| [1; 3]),
             has_depth: fragment.is_some_and(|one| one.shader.writes_built_in(BuiltIn::FragDepth)),

@@ -162,6 +162,7 @@ pub fn read(case: CaseKeys, buffers: &mut [BufferRecipe]) -> Result<()> {
         image.levels = levels.unwrap_or(image.levels.min(image.most_levels()));
         check(&picture).map_err(|error| error.at(&value.place))?;
         buffer.set_picture(picture);
+        buffer.has_stated_size = seen.iter().any(|what| *what != "format");
     }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! Derives a case's results again, for the addresses, the order of atomics and the subgroups that a device chose.
 
+use super::trace::{Places, Tracing, global_ids};
 use cts_gen_model::case::{Case, Expected, Step};
 use cts_gen_model::observation::{Observed, Observer, Records};
 use cts_gen_model::pipeline::Specialization;
@@ -10,6 +11,7 @@ use cts_gen_reference::{Error, Evaluator, Invocations};
 use cts_gen_spirv::text::Names;
 use cts_gen_spirv::{EntryPoint, Module};
 use std::fmt;
+use std::sync::Arc;
 
 pub struct Reevaluation {
     /// As the case gave it, with no record.
@@ -20,6 +22,8 @@ pub struct Reevaluation {
     pub environment: Environment,
     /// For each expectation that is the evaluator's, how many of its values are not those of repeated rows.
     pub distinct: Vec<Option<usize>>,
+    /// With the module's text.
+    pub trace: Option<(Tracing, Places, String)>,
 }
 
 impl fmt::Debug for Reevaluation {
@@ -31,7 +35,6 @@ impl fmt::Debug for Reevaluation {
 impl Observer for Reevaluation {
     fn observe(&self, case: &Case, records: Records) -> Observed {
         match self.results(case, records).unwrap_or_else(|error| Observed::Unjudged(error.to_string())) {
-            Observed::Unexplained(cause) => Observed::Unexplained(self.names.explain(&cause)),
             Observed::Unjudged(cause) => Observed::Unjudged(self.names.explain(&cause)),
             expected => expected,
         }
@@ -71,9 +74,13 @@ impl Reevaluation {
             }
             execution.seating = Seating::Recorded(members);
         }
+        execution.trace = self.trace.as_ref().map(|(tracing, places, _)| Arc::new(tracing.read(places, records.trace)));
         let mut results = evaluator.execute(&execution)?;
+        if let Some((departure, (tracing, _, assembly))) = results.departure.as_ref().zip(self.trace.as_ref()) {
+            return Ok(Observed::Unexplained(tracing.describe(departure, &self.module, &self.names, assembly)));
+        }
         if let Some(cause) = results.unexplained {
-            return Ok(Observed::Unexplained(cause));
+            return Ok(Observed::Unexplained(self.names.explain(&cause)));
         }
         if let Some((invocation, undefined)) = results.undefined.first_key_value() {
             let detail = results.detail;
@@ -99,12 +106,4 @@ impl Reevaluation {
         let is_a_line = case.plan.subgroup_record.as_ref().is_some_and(|record| record.height * record.depth == 1);
         Ok(Observed::Expected(all, if is_a_line { results.seats } else { Vec::new() }))
     }
-}
-
-/// In the evaluator's order: workgroup by workgroup, with x the fastest.
-fn global_ids(groups: [u32; 3], size: [u32; 3]) -> impl Iterator<Item = [u32; 3]> {
-    let places = |[x, y, z]: [u32; 3]| (0..x * y * z).map(move |number| [number % x, number / x % y, number / x / y]);
-    let global =
-        move |group: [u32; 3], local: [u32; 3]| std::array::from_fn(|axis| group[axis] * size[axis] + local[axis]);
-    places(groups).flat_map(move |group| places(size).map(move |local| global(group, local)))
 }

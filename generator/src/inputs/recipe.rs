@@ -10,13 +10,15 @@ use crate::inputs::stage::Reflected;
 use crate::inputs::values::{Expression, Sets};
 use crate::read::yaml::Node;
 use cts_gen_input::{Error, Place, Result, limits};
-use cts_gen_model::Extent;
 use cts_gen_model::image::Sampler;
 use cts_gen_model::layout::Layout;
 use cts_gen_model::observation::default_address;
+use cts_gen_model::pipeline::Stage;
 use cts_gen_model::scalar::Scalar;
+use cts_gen_model::{Extent, Version};
 use cts_gen_reference::Invocations;
 use cts_gen_reference::execution::{Bound, Buffer, Execution};
+use cts_gen_spirv::{EntryPoint, Module};
 
 /// Each row of a case with subgroup operations has a record too, and is evaluated twice.
 const SUBGROUP_ROWS: usize = 4096;
@@ -25,6 +27,7 @@ fn needs_reference(buffers: &[BufferRecipe]) -> bool {
     buffers.iter().any(|buffer| matches!(buffer.expect, Expect::Reference))
 }
 
+#[derive(Clone)]
 pub struct Recipe {
     pub buffers: Vec<BufferRecipe>,
     /// Those that are combined with no image.
@@ -38,6 +41,8 @@ pub struct Recipe {
     /// The number of rows, where the case fixes it.
     pub rows: Option<usize>,
     pub max_rows: Option<usize>,
+    /// The case gives `dispatch` or `rows`.
+    pub has_stated_extent: bool,
     pub place: Place,
 }
 
@@ -81,7 +86,22 @@ impl Recipe {
             }
             (extent, rows) = (Some(Extent::Fixed(groups)), rows.or(Some(invocations)));
         }
-        Ok(Self { buffers, samplers, sets, draw, extent, local_size, rows, max_rows, place: keys.place.clone() })
+        let (has_stated_extent, place) = (rows.is_some(), keys.place.clone());
+        Ok(Self { buffers, samplers, sets, draw, extent, local_size, rows, max_rows, has_stated_extent, place })
+    }
+
+    /// For another specialization of a stage with workgroups.
+    pub fn set_local_size(&mut self, local_size: [u32; 3]) {
+        self.local_size = local_size;
+        if let Some(Extent::Rows { per_group }) = &mut self.extent {
+            *per_group = local_size[0];
+        }
+    }
+
+    /// Whether the evaluator gives results that depend on subgroups. SPIR-V has them from version 1.3.
+    pub fn observes_subgroups(&self, module: &Module, entry: &EntryPoint) -> bool {
+        let can_record = self.draw.is_none() && !matches!(entry.stage(), Some(Stage::Task | Stage::Mesh));
+        can_record && self.needs_reference() && module.version >= Version(1, 3) && module.depends_on_subgroups()
     }
 
     /// Whether the evaluator gives the results of some buffer.

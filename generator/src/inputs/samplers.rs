@@ -42,6 +42,26 @@ pub fn default(usage: &Usage) -> Sampler {
     Sampler { border, compare: usage.compares().then_some(CompareOp::Less), ..Sampler::default() }
 }
 
+/// What [`read`] takes for it.
+pub fn words(sampler: &Sampler) -> String {
+    fn name<T: PartialEq>(table: &[(&'static str, T)], value: T) -> &'static str {
+        table.iter().find(|(_, own)| *own == value).map_or("", |(name, _)| name)
+    }
+    let Sampler { mag_filter, min_filter, mipmap_mode, lod_bias, min_lod, max_lod, .. } = *sampler;
+    let filters = [("mag", mag_filter), ("min", min_filter), ("mipmap", mipmap_mode)];
+    let mut words = Vec::from(filters.map(|(key, filter)| format!("{key}={}", name(&FILTERS, filter))));
+    words.extend(sampler.address_modes.map(|mode| name(&ADDRESS_MODES, mode).to_owned()));
+    words.extend(
+        BORDERS.iter().find(|(_, borders)| borders.contains(&sampler.border)).map(|(name, _)| name.to_string()),
+    );
+    words.extend(sampler.compare.map(|test| name(&COMPARISONS, test).to_owned()));
+    let usual = Sampler::default();
+    let numbers =
+        [("bias", lod_bias, usual.lod_bias), ("min_lod", min_lod, usual.min_lod), ("max_lod", max_lod, usual.max_lod)];
+    words.extend(numbers.iter().filter(|(_, own, usual)| own != usual).map(|(key, own, _)| format!("{key}={own}")));
+    words.join(" ")
+}
+
 fn find<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
     table.iter().find(|(own, _)| *own == name).map(|(_, value)| *value)
 }

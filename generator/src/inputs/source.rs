@@ -4,7 +4,7 @@ use crate::inputs::buffers::{BufferRecipe, DEFAULT_SET, Part, Preset};
 use crate::inputs::presets;
 use crate::inputs::recipe::Recipe;
 use crate::inputs::values::{Draw, Expression};
-use cts_gen_input::{Result, limits};
+use cts_gen_input::{Place, Result, limits};
 use cts_gen_model::Extent;
 use cts_gen_model::layout::Field;
 use cts_gen_model::scalar::Scalar;
@@ -40,6 +40,9 @@ impl Source {
         sizes: &mut Vec<usize>,
         list_factor: &mut Option<usize>,
     ) -> Result<Self> {
+        if let Some(contents) = buffer.contents.as_ref().filter(|_| !buffer.fills_array) {
+            return Self::listed(recipe, buffer, (contents.to_vec(), &recipe.place), sizes, list_factor);
+        }
         let Some(fill) = &buffer.fill else { return Self::unfilled(recipe, buffer) };
         let layout = &buffer.layout;
         if fill.is_drawn() {
@@ -71,6 +74,17 @@ impl Source {
         }
         let part = if buffer.fills_array { Part::Array } else { Part::Whole };
         fixed.extend(recipe.sets.inputs(fill, &buffer.layout_of(&part), &buffer.name)?);
+        Self::listed(recipe, buffer, (fixed, &fill.place), sizes, list_factor)
+    }
+
+    fn listed(
+        recipe: &Recipe,
+        buffer: &BufferRecipe,
+        (mut fixed, place): (Vec<u64>, &Place),
+        sizes: &mut Vec<usize>,
+        list_factor: &mut Option<usize>,
+    ) -> Result<Self> {
+        let layout = &buffer.layout;
         let listed = layout.length_for(fixed.len()).max(1);
         let wanted = layout.value_count(buffer.length.unwrap_or(listed));
         // One value, or one texel, fills an image or an attribute.
@@ -78,11 +92,7 @@ impl Source {
             fixed = fixed.into_iter().cycle().take(wanted).collect();
         }
         if fixed.len() != wanted {
-            return Err(fill.place.error(format!(
-                "`{}` needs {wanted} values here, but has {}",
-                buffer.name,
-                fixed.len()
-            )));
+            return Err(place.error(format!("`{}` needs {wanted} values here, but has {}", buffer.name, fixed.len())));
         }
         if !buffer.is_row_input() || matches!(recipe.extent, Some(Extent::Fixed(_))) {
             return Ok(Self::Whole(fixed));
@@ -97,7 +107,7 @@ impl Source {
             .filter(|rows| *rows < listed)
             .or(Some(sizes[factor]).filter(|&rows| rows > 1 && listed > 1 && rows != listed));
         if let Some(rows) = others {
-            let error = fill.place.error(format!("`{}` has {listed} rows, but the case has {rows}", buffer.name));
+            let error = place.error(format!("`{}` has {listed} rows, but the case has {rows}", buffer.name));
             return Err(error.help("give a buffer that does not go by rows its length under `lengths`"));
         }
         sizes[factor] = sizes[factor].max(listed);
@@ -138,7 +148,8 @@ pub fn head(recipe: &Recipe, buffer: &BufferRecipe) -> Result<Vec<(usize, Vec<u6
         }
         Ok((fields.start, values))
     };
-    buffer.head.iter().map(member).collect()
+    let searched = buffer.contents.as_ref().filter(|_| buffer.fills_array).map(|values| Ok((0, values.to_vec())));
+    searched.into_iter().chain(buffer.head.iter().map(member)).collect()
 }
 
 /// One expression, evaluated once for each type that a buffer holds.

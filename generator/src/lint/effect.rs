@@ -30,8 +30,9 @@ const STAND_IN: &str = "0451_7357";
 /// The keys that are not rendered with a point's variables, or are only rendered to make those.
 const UNRENDERED: [&str; 7] = ["name", "inline", "vars", "matrix", "spread", "when", "checks"];
 /// The mappings from the module's buffers and constants to values.
-const BY_NAME: [&str; 10] = [
+const BY_NAME: [&str; 11] = [
     "buffers",
+    "files",
     "constants",
     "specialize",
     "lengths",
@@ -251,6 +252,7 @@ impl Ledger {
                 let has_effect = match key {
                     _ if !self.wants_try(&entry.place) => continue,
                     "buffers" => is_given(entry)? && !takes_constants(&entry.key)?,
+                    "files" => !scope.as_ref().ok()?.text(&entry.value).ok()?.trim().is_empty(),
                     "constants" => takes_constants(&entry.key)?,
                     "lengths" => recipe()?.buffers.iter().any(|one| one.is_named(&entry.key) && one.layout.has_array()),
                     _ => is_given(entry)?,

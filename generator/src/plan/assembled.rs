@@ -59,6 +59,17 @@ impl<'t> Assembled<'t> {
         [&self.stated[..], &self.constants.specialization()].concat()
     }
 
+    /// With the further constants that a search has `found`.
+    pub fn shader(&self, found: &[Specialization], environment: &Environment) -> Result<Shader<'_>> {
+        let specialization = [&self.specialization()[..], found].concat();
+        let shader = Shader::new(&self.compiled.module, self.entry.clone(), &specialization, environment);
+        shader.map_err(|error| self.compiled.explain(error))
+    }
+
+    pub fn specialize(&mut self, found: &[Specialization]) {
+        self.stated.extend(found);
+    }
+
     /// Another stage of its draw, from the same template. `others` are those that there are so far.
     pub fn other_stage(&self, text: &str, others: &[OtherStage], case: CaseKeys) -> Result<OtherStage> {
         let earlier = others.iter().map(|other| &other.compiled).chain([&self.compiled]);
@@ -70,18 +81,21 @@ impl<'t> Assembled<'t> {
         OtherStage::new(Compiled::new(self.debug_info.add(whole, version), version)?)
     }
 
-    /// Whether it is a fragment shader that shows its results in attachments alone.
-    pub fn needs_attachments(&self) -> bool {
-        let shader =
-            || Shader::new(&self.compiled.module, self.entry.clone(), &self.specialization(), &Environment::default());
+    /// Whether it shows its results in its outputs alone.
+    pub fn has_only_outputs(&self) -> bool {
         let shows_nothing_else = |shader: Shader| {
-            let has_outputs =
-                !shader.locations(StorageClass::Output).is_empty() || shader.writes_built_in(BuiltIn::FragDepth);
+            let has_outputs = !shader.locations(StorageClass::Output).is_empty()
+                || [BuiltIn::FragDepth, BuiltIn::Position].into_iter().any(|own| shader.writes_built_in(own));
             let stores =
                 shader.resources().iter().any(|one| one.written) || shader.addressed_types().iter().any(|one| one.1);
             has_outputs && !stores
         };
-        self.stage() == Stage::Fragment && shader().is_ok_and(shows_nothing_else)
+        self.shader(&[], &Environment::default()).is_ok_and(shows_nothing_else)
+    }
+
+    /// Its variables that have bindings, which another stage must not take.
+    pub fn neighbours(&self) -> Vec<link::Neighbour> {
+        neighbours(&self.compiled).collect()
     }
 
     /// The same module with constants that each give some defined result.

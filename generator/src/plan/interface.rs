@@ -4,6 +4,7 @@ use super::assembled::Assembled;
 use super::settings;
 use crate::inputs::recipe::{CaseKeys, Recipe};
 use crate::inputs::stage::{OtherStage, Reflected};
+use crate::inputs::trial::Trial;
 use cts_gen_input::{Error, Result};
 use cts_gen_model::layout::Layout;
 use cts_gen_model::pipeline::{Specialization, Stage};
@@ -17,6 +18,8 @@ const MAX_DESCRIPTORS: usize = 1024;
 
 pub struct Interface {
     pub requirements: Needs,
+    /// Those under `requires`, as they are written.
+    pub stated: Vec<String>,
     pub subgroups: Subgroups,
     pub inputs: Inputs,
 }
@@ -30,16 +33,17 @@ pub enum Inputs {
 }
 
 impl Interface {
-    /// A draw of triangles has `others`, or the key `draw`.
-    pub fn of(module: &Assembled, others: &[OtherStage], case: CaseKeys) -> Result<Self> {
+    /// A draw of triangles has `others`, or the key `draw`. `found` are the constants of a search.
+    pub fn of(module: &Assembled, found: &[Specialization], others: &[OtherStage], case: CaseKeys) -> Result<Self> {
         let compiled = &module.compiled;
-        let mut requirements = settings::stated_requirements(case)?;
+        let (mut requirements, stated) = settings::stated_requirements(case)?;
         requirements::of_compiled(compiled, &mut requirements);
         let mut subgroups = settings::subgroups(case)?;
         if compiled.is_kernel() {
-            return Ok(Self { requirements, subgroups, inputs: Inputs::Kernel });
+            return Ok(Self { requirements, stated, subgroups, inputs: Inputs::Kernel });
         }
-        let mut stages = vec![reflect(compiled, &module.entry, &module.specialization(), &mut requirements)?];
+        let mut stages =
+            vec![reflect(compiled, &module.entry, &[&module.specialization()[..], found].concat(), &mut requirements)?];
         for other in others {
             requirements::of_compiled(&other.compiled, &mut requirements);
             stages.push(reflect(&other.compiled, &other.entry, &[], &mut requirements)?);
@@ -53,13 +57,34 @@ impl Interface {
         for stage in &mut stages {
             match bindings(stage) {
                 Ok(bindings) => stage.bindings = bindings,
-                Err(refusal) => return Ok(Self { requirements, subgroups, inputs: Inputs::Refused(refusal) }),
+                Err(refusal) => return Ok(Self { requirements, stated, subgroups, inputs: Inputs::Refused(refusal) }),
             }
         }
         let (constants, is_drawn) = (module.constants.names(), !others.is_empty() || !case.words("draw")?.is_empty());
         let recipe = Recipe::read(case, &stages, is_drawn, &constants)?;
         settings::check_constant_names(case, &constants, &recipe)?;
-        Ok(Self { requirements, subgroups, inputs: Inputs::Recipe(Box::new(recipe)) })
+        Ok(Self { requirements, stated, subgroups, inputs: Inputs::Recipe(Box::new(recipe)) })
+    }
+
+    pub fn with_trial(mut self, trial: &Trial) -> Self {
+        if let Inputs::Recipe(recipe) = self.inputs {
+            self.inputs = Inputs::Recipe(Box::new(recipe.with_trial(trial)));
+        }
+        self
+    }
+
+    /// That of the module on a device of the environment `of_device`.
+    pub fn environment(&self, of_device: Environment, compiled: &Compiled) -> Environment {
+        let with_features = of_device.with_features(&self.requirements);
+        with_features.in_pipeline(&self.requirements, self.subgroups, compiled.module.version)
+    }
+
+    pub fn into_recipe(self) -> Result<Recipe> {
+        match self.inputs {
+            Inputs::Recipe(recipe) => Ok(*recipe),
+            Inputs::Kernel => Err(Error::new("it is an OpenCL kernel, which Vulkan cannot run").lack()),
+            Inputs::Refused(refusal) => Err(refusal.lack()),
+        }
     }
 
     pub fn recipe(&self) -> Option<&Recipe> {

@@ -11,9 +11,10 @@ mod record;
 mod settings;
 mod stated;
 mod steps;
+mod trace;
 
 pub use assembled::Assembled;
 pub use interface::Interface;
-pub(crate) use planned::Origin;
+pub(crate) use planned::{Home, Origin};
 pub use planned::{Original, Planned};
 pub use settings::stated_version;

@@ -1,22 +1,25 @@
 //! A case's plan, with what is needed to make its data later.
 
 use super::interface::{Inputs, Interface};
-use super::{Assembled, record, steps};
+use super::{Assembled, record, steps, trace};
 use crate::inputs::data::DataMaker;
 use crate::inputs::observer::Reevaluation;
 use crate::inputs::recipe::Recipe;
 use crate::inputs::stage::OtherStage;
+use crate::inputs::trace::{Places, Probe, Tracing};
 use crate::read::files::CaseFile;
 use crate::relay;
 use crate::render::checks::Checks;
 use cts_gen_amber::ScriptData;
 use cts_gen_input::{Error, Place, Result};
 use cts_gen_model::case::{Case, Data, Plan};
-use cts_gen_model::pipeline::{Module, Stage};
-use cts_gen_model::{DeviceInfo, Environment, Version};
+use cts_gen_model::pipeline::Module;
+use cts_gen_model::{DeviceInfo, Environment};
 use cts_gen_reference::Evaluator;
-use cts_gen_reference::execution::Seating;
+use cts_gen_reference::execution::{Execution, Results, Seating};
+use cts_gen_reference::survey::{Survey, Trace};
 use cts_gen_spirv::{Compiled, EntryPoint, requirements};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 /// A case that is far enough along to tell whether a device can run it.
@@ -28,7 +31,7 @@ pub struct Planned {
 /// Its methods take the plan, which a tool may have changed since.
 pub(crate) enum Origin {
     Template(Box<FromTemplate>),
-    Script(ScriptData),
+    Script(ScriptData, CaseFile),
 }
 
 pub(crate) struct FromTemplate {
@@ -37,30 +40,50 @@ pub(crate) struct FromTemplate {
     others: Vec<OtherStage>,
     inputs: Inputs,
     checks: Option<Checks>,
-    place: Place,
+    stated_requirements: Vec<String>,
+    tracing: Option<Tracing>,
+    home: Home,
     /// The features come from the plan.
     environment: Environment,
+}
+
+/// Where a case is written.
+pub(crate) struct Home {
+    pub place: Place,
+    /// The shader that its case file was made for.
+    pub shader: Option<PathBuf>,
+}
+
+impl Home {
+    /// Gives an error its case, and a place in what the user wrote.
+    pub fn claim(&self, error: Error, name: &str) -> Error {
+        match &self.shader {
+            Some(path) => error.outside(&self.place, path.display()),
+            None => error.at(&self.place).in_case(name),
+        }
+    }
 }
 
 /// The module as the template gave it, whatever a tool has since made of it in the plan.
 pub struct Original<'a> {
     pub recipe: &'a Recipe,
     pub compiled: &'a Compiled,
-    pub(super) entry: &'a EntryPoint,
-    others: &'a [OtherStage],
+    pub(crate) entry: &'a EntryPoint,
+    pub(crate) others: &'a [OtherStage],
     environment: &'a Environment,
-    pub(super) plan: &'a Plan,
+    tracing: Option<&'a Tracing>,
+    pub(crate) plan: &'a Plan,
 }
 
 impl Planned {
     pub(crate) fn of_script(name: &str, file: &CaseFile) -> Result<Self> {
         let (plan, data) = cts_gen_amber::plan(name, &file.path, &file.text)?;
-        Ok(Self { plan, origin: Origin::Script(data) })
+        Ok(Self { plan, origin: Origin::Script(data, file.clone()) })
     }
 
     pub(crate) fn of_template(
         name: &str,
-        place: &Place,
+        home: Home,
         module: Assembled,
         (others, companions): (Vec<OtherStage>, Vec<Module>),
         interface: Interface,
@@ -77,8 +100,18 @@ impl Planned {
         }
         plan.requirements = interface.requirements;
         let Assembled { compiled, entry, .. } = module;
-        let (place, environment) = (place.clone(), Environment::default());
-        let template = FromTemplate { compiled, entry, others, inputs: interface.inputs, checks, place, environment };
+        let environment = Environment::default();
+        let template = FromTemplate {
+            compiled,
+            entry,
+            others,
+            inputs: interface.inputs,
+            checks,
+            stated_requirements: interface.stated,
+            tracing: None,
+            home,
+            environment,
+        };
         if let Some(recorded) =
             template.original(&plan).map(|original| record::with_records(&original)).transpose()?.flatten()
         {
@@ -87,6 +120,31 @@ impl Planned {
         steps::add_requirements(&mut plan);
         requirements::simplify(&mut plan.requirements);
         Ok(Self { plan, origin: Origin::Template(Box::new(template)) })
+    }
+
+    /// It can then be shown, and not run.
+    pub(crate) fn refused(mut self, refusal: Error) -> Self {
+        if let Origin::Template(template) = &mut self.origin {
+            template.inputs = Inputs::Refused(refusal);
+        }
+        self
+    }
+
+    pub(crate) fn traced(mut self, probe: &Probe) -> Result<Self> {
+        let original = self.origin.original(&self.plan).ok_or_else(|| Error::new("the case cannot be traced"))?;
+        let (plan, tracing) = trace::traced(&original, probe)?;
+        if let Origin::Template(template) = &mut self.origin {
+            template.tracing = Some(tracing);
+        }
+        Ok(Self { plan, ..self })
+    }
+
+    /// The instruction that last stores a value of a buffer, in words. `case` is the plan's.
+    #[doc(hidden)]
+    pub fn last_store(&self, case: &Case, wrong: &(String, usize)) -> Option<String> {
+        let original = self.origin.original(&self.plan)?;
+        let (_, store) = original.surveyed(case, None, Some(wrong)).ok()?.findings.last_store?;
+        Some(original.compiled.names.explain(&store))
     }
 
     /// Has the allowed results follow other rules than those of today's specification.
@@ -132,7 +190,7 @@ impl Origin {
     pub fn ensure_runnable(&self, plan: &Plan) -> Result<()> {
         match self {
             Self::Template(template) if let Inputs::Refused(refusal) = &template.inputs => {
-                Err(refusal.clone().at(&template.place).in_case(&plan.name))
+                Err(template.home.claim(refusal.clone(), &plan.name))
             }
             _ => Ok(()),
         }
@@ -141,13 +199,30 @@ impl Origin {
     pub fn case(&self, plan: Plan, all_by_reference: bool) -> Result<Case> {
         self.ensure_runnable(&plan)?;
         let data = match self {
-            Self::Script(script) => script.data(),
+            Self::Script(script, _) => script.data(),
             Self::Template(template) => {
                 let data = self.original(&plan).map(|original| original.data(all_by_reference)).transpose();
-                data.map_err(|error| error.at(&template.place).in_case(&plan.name))?.unwrap_or_default()
+                data.map_err(|error| template.home.claim(error, &plan.name))?.unwrap_or_default()
             }
         };
         Ok(Case::new(plan, data))
+    }
+
+    /// The ending of its file, and its text.
+    pub fn script(&self) -> Option<(String, &str)> {
+        let Self::Script(_, file) = self else { return None };
+        Some((file.path.extension()?.to_string_lossy().into_owned(), &file.text))
+    }
+
+    pub fn stated_requirements(&self) -> &[String] {
+        if let Self::Template(template) = self { &template.stated_requirements } else { &[] }
+    }
+
+    pub fn check_lines(&self) -> String {
+        match self {
+            Self::Template(template) if let Some(checks) = &template.checks => checks.text(),
+            _ => String::new(),
+        }
     }
 
     pub fn verify_checks(&self, plan: &Plan) -> Result<()> {
@@ -173,6 +248,7 @@ impl FromTemplate {
             entry: &self.entry,
             others: &self.others,
             environment: &self.environment,
+            tracing: self.tracing.as_ref(),
             plan,
         })
     }
@@ -183,11 +259,8 @@ impl<'a> Original<'a> {
         self.environment.clone().for_plan(self.plan)
     }
 
-    /// Whether the evaluator gives results that depend on subgroups. SPIR-V has them from version 1.3.
     pub(super) fn observes_subgroups(&self) -> bool {
-        let module = &self.compiled.module;
-        let can_record = self.recipe.draw.is_none() && !matches!(self.entry.stage(), Some(Stage::Task | Stage::Mesh));
-        can_record && self.recipe.needs_reference() && module.version >= Version(1, 3) && module.depends_on_subgroups()
+        self.recipe.observes_subgroups(&self.compiled.module, self.entry)
     }
 
     pub fn evaluator(&self) -> Result<Evaluator<'a>> {
@@ -235,14 +308,40 @@ impl<'a> Original<'a> {
         self.survey(subgroup_size, |maker, seating| maker.most_ballots(seating))
     }
 
+    pub(super) fn rows(&self) -> Result<u32> {
+        Ok(self.maker(&self.evaluator()?).rows()? as u32)
+    }
+
+    /// Counts the entries of a trace, and finds who stores a wrong value.
+    fn surveyed(&self, case: &Case, tracing: Option<&Tracing>, wrong: Option<&(String, usize)>) -> Result<Results> {
+        let buffer = |name: &str| case.plan.buffers.iter().position(|own| own.name == name);
+        let watched = wrong.and_then(|(name, value)| Some((buffer(name)?, *value)));
+        let mut execution = Execution::of_case(case, u32::MAX).map_err(Error::new)?;
+        execution.step_limit = u64::MAX;
+        execution.survey = Some(Arc::new(Survey { watched, ..Survey::of(case.plan.modules[0].stage) }));
+        execution.trace = tracing.map(|own| Arc::new(Trace { sites: own.sites.clone(), entries: Vec::new() }));
+        self.evaluator()?.execute(&execution).map_err(|error| self.compiled.explain(error))
+    }
+
+    /// Adds the trace's buffers.
+    fn make_room(&self, tracing: &Tracing, data: &mut Data) -> Result<(Tracing, Places, String)> {
+        let results =
+            self.surveyed(&Case::new(self.plan.clone(), data.clone()), Some(tracing), tracing.wrong.as_ref())?;
+        let first = results.findings.last_store.map_or(0, |(invocation, _)| invocation);
+        let places = tracing.places(results.longest_trace, first);
+        data.contents.extend(tracing.contents(&places));
+        Ok((tracing.clone(), places, self.compiled.text.clone()))
+    }
+
     fn data(&self, all_by_reference: bool) -> Result<Data> {
         let (mut data, distinct) = self.maker(&self.evaluator()?).data(all_by_reference)?;
         let has_record = self.plan.record.is_some() || self.plan.subgroup_record.is_some();
+        let trace = self.tracing.map(|tracing| self.make_room(tracing, &mut data)).transpose()?;
         let is_observed = has_record || !self.plan.addressed.is_empty();
         if is_observed && self.recipe.draw.is_some() {
             return Err(Error::new("a draw of triangles cannot be given device addresses"));
         }
-        if is_observed && distinct.iter().any(Option::is_some) {
+        if trace.is_some() || is_observed && distinct.iter().any(Option::is_some) {
             data.observer = Some(Arc::new(Reevaluation {
                 module: cts_gen_spirv::Module::new(self.compiled.module.ir.clone()),
                 names: self.compiled.names.clone(),
@@ -250,6 +349,7 @@ impl<'a> Original<'a> {
                 specialization: self.plan.modules[0].specialization.clone(),
                 environment: self.environment(),
                 distinct,
+                trace,
             }));
         }
         Ok(data)

@@ -30,7 +30,7 @@ pub fn with_records(original: &Original) -> Result<Option<Plan>> {
     }
     let (mut plan, mut recorded) = (original.plan.clone(), None);
     if let Some(record) = atomics {
-        let binding = add_buffer(&mut plan, "record", compiled);
+        let binding = add_buffer(&mut plan, "record", compiled, 0);
         let with_atomics = recorded.insert(with_atomics_record(compiled, entry, record, binding)?);
         plan.modules[0] = with_atomics.stage(entry, plan.modules[0].specialization.clone());
         plan.record = Some(record);
@@ -40,7 +40,7 @@ pub fn with_records(original: &Original) -> Result<Option<Plan>> {
         let entries = compiled.module.entry_points();
         let entry = entries.iter().find(|own| own.name == entry.name && own.model == entry.model).unwrap_or(entry);
         let record = of_subgroups(original, &plan);
-        let binding = add_buffer(&mut plan, "subgroups", compiled);
+        let binding = add_buffer(&mut plan, "subgroups", compiled, 0);
         let recorded = with_subgroup_record(compiled, entry, &record, binding)?;
         plan.modules[0] = recorded.stage(entry, record.unrecorded.specialization.clone());
         plan.subgroup_record = Some(record);
@@ -80,12 +80,12 @@ fn of_atomics(original: &Original, buffer: usize) -> Option<Record> {
     (record.stride() * invocations <= limits::CASE_VALUES).then_some(record)
 }
 
-/// A record's buffer comes last, and takes the next binding of set 0, which is returned.
-fn add_buffer(plan: &mut Plan, name: &str, compiled: &Compiled) -> u32 {
+/// A record's buffer comes last. It takes the next binding of set 0 but for `skipped`, which is returned.
+pub(super) fn add_buffer(plan: &mut Plan, name: &str, compiled: &Compiled, skipped: u32) -> u32 {
     let module = &compiled.module;
     let ids = module.ir.types_global_values.iter().filter_map(|global| global.result_id);
     let taken = ids.filter_map(|id| module.decoration_number(id, spirv::Decoration::Binding));
-    let binding = taken.max().map_or(0, |last| last.saturating_add(1));
+    let binding = taken.max().map_or(0, |last| last.saturating_add(1)).saturating_add(skipped);
     let descriptor = Descriptor::StorageBuffer(BufferRange::whole(plan.buffers.len()));
     plan.pipelines[0].bindings.push(Binding { set: 0, binding, descriptor });
     plan.buffers.push(Buffer::new(name, Layout::packed(Scalar::U32, 0)));

@@ -82,7 +82,10 @@ pub fn entry_point(case: CaseKeys, compiled: &Compiled) -> Result<EntryPoint> {
             let name = case.scope.text(node)?;
             let missing =
                 || node.place.error(format!("the module has no entry point `{name}`")).suggest(&name, names());
-            entries.iter().find(|entry| entry.name == name).ok_or_else(missing)?
+            entries
+                .iter()
+                .find(|entry| entry.name == name || entry.with_stage().eq_ignore_ascii_case(&name))
+                .ok_or_else(missing)?
         }
         (None, [only]) => only,
         (None, [first, ..]) if compiled.is_kernel() => first,
@@ -129,14 +132,16 @@ fn has_name(compiled: &Compiled, id: Word, name: &str) -> bool {
     compiled.module.ir.debug_names.iter().any(|any| any.operands == operands)
 }
 
-pub fn stated_requirements(case: CaseKeys) -> Result<Needs> {
-    let mut needs = Needs::new();
+/// Also gives each as it is written.
+pub fn stated_requirements(case: CaseKeys) -> Result<(Needs, Vec<String>)> {
+    let (mut needs, mut texts) = (Needs::new(), Vec::new());
     for node in case.keys.items("requires") {
         for text in case.scope.text(node)?.split(',').filter(|text| !text.trim().is_empty()) {
             needs.extend(stated(text).map_err(|error| error.at(&node.place))?);
+            texts.push(text.trim().to_owned());
         }
     }
-    Ok(needs)
+    Ok((needs, texts))
 }
 
 /// An operand may be a constant at one point of a matrix and a buffer at the next.

@@ -1,5 +1,6 @@
 //! Where case files and templates come from: the binary, or the user's disk.
 
+use super::shaders::{self, ShaderOptions};
 use cts_gen_amber as amber;
 use cts_gen_input::{Error, Result, read_text};
 use serde::{Deserialize, Serialize};
@@ -18,6 +19,9 @@ pub struct CaseFile {
     built_in: bool,
     /// The name of its one case, if it is an Amber script.
     pub(crate) script_name: Option<String>,
+    /// The file is a shader, and the text is a case file that was made for it.
+    #[serde(default)]
+    pub(crate) is_shader: bool,
 }
 
 impl Library {
@@ -28,9 +32,7 @@ impl Library {
 
     pub fn case_files(&self) -> Vec<CaseFile> {
         let cases = self.0.iter().filter(|(path, _)| path.starts_with("cases/") && is_case_file(Path::new(path)));
-        cases
-            .map(|(path, text)| CaseFile { path: path.into(), text: (*text).into(), built_in: true, script_name: None })
-            .collect()
+        cases.map(|(path, text)| CaseFile { built_in: true, ..CaseFile::new(path, *text) }).collect()
     }
 
     pub(crate) fn get(&self, path: &str) -> Option<&'static str> {
@@ -47,24 +49,31 @@ impl CaseFile {
     pub fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Self {
         let path = path.into();
         let script_name = amber::is_script(&path).then(|| amber::name(&path, 1));
-        Self { path, text: text.into(), built_in: false, script_name }
+        Self { path, text: text.into(), built_in: false, script_name, is_shader: false }
     }
 
-    /// Reads the given files, and the case files in and below the given folders, each once.
+    /// Reads the given files, and the case files in and below the given folders, each once. A shader stands for a case
+    /// file, and so do those of a folder that has none.
     pub fn find(paths: &[PathBuf]) -> Result<Vec<Self>, Vec<Error>> {
+        Self::find_with(paths, &ShaderOptions::default())
+    }
+
+    #[doc(hidden)]
+    pub fn find_with(paths: &[PathBuf], options: &ShaderOptions) -> Result<Vec<Self>, Vec<Error>> {
         let (mut files, mut errors, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
         let mut scripts = Vec::new();
         for root in paths {
-            let found = case_files_below(root).unwrap_or_else(|error| {
+            let found = case_files_below(root, options).unwrap_or_else(|error| {
                 errors.push(error);
                 Vec::new()
             });
             for path in found.into_iter().filter(|path| seen.insert(path.canonicalize().unwrap_or(path.clone()))) {
-                match read_text(&path) {
+                let is_shader = shaders::is_shader(&path);
+                match if is_shader && path.is_file() { Ok(String::new()) } else { read_text(&path) } {
                     Ok(text) => {
                         let depth = path.strip_prefix(root).map_or(1, |below| below.components().count().max(1));
                         scripts.extend(amber::is_script(&path).then_some((files.len(), depth)));
-                        files.push(Self::new(path, text));
+                        files.push(Self { is_shader, ..Self::new(path, text) });
                     }
                     Err(error) => errors.push(error),
                 }
@@ -74,7 +83,21 @@ impl CaseFile {
         for (name, (index, _)) in amber::unique_names(&placed).into_iter().zip(scripts) {
             files[index].script_name = Some(name);
         }
+        let paths: Vec<&Path> = files.iter().filter(|file| file.is_shader).map(|file| file.path.as_path()).collect();
+        for (name, file) in shaders::unique_names(&paths).iter().zip(files.iter_mut().filter(|file| file.is_shader)) {
+            file.text = shaders::case_file(&file.path, name, options).map_err(|error| vec![error])?;
+        }
         if errors.is_empty() { Ok(files) } else { Err(errors) }
+    }
+
+    #[doc(hidden)]
+    pub fn is_shader(&self) -> bool {
+        self.is_shader
+    }
+
+    /// The one that its paths are taken from.
+    pub(crate) fn folder(&self) -> PathBuf {
+        self.path.parent().filter(|_| !self.is_shader).map(PathBuf::from).unwrap_or_default()
     }
 
     /// The folders that are searched for templates before the built-in ones, in order.
@@ -88,20 +111,25 @@ fn is_case_file(path: &Path) -> bool {
     path.extension().is_some_and(|extension| ["yaml", "yml"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
-fn case_files_below(root: &Path) -> Result<Vec<PathBuf>> {
+fn case_files_below(root: &Path, options: &ShaderOptions) -> Result<Vec<PathBuf>> {
     if !root.is_dir() {
         return Ok(vec![root.into()]);
     }
     let visible = |entry: &walkdir::DirEntry| entry.depth() == 0 || entry.file_name().as_encoded_bytes()[0] != b'.';
-    let mut found = Vec::new();
+    let (mut found, mut shaders) = (Vec::new(), Vec::new());
     for entry in walkdir::WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(visible) {
         let entry = entry.map_err(Error::new)?;
         if entry.file_type().is_file() && (is_case_file(entry.path()) || amber::is_script(entry.path())) {
             found.push(entry.into_path());
+        } else if entry.file_type().is_file() && shaders::is_shader(entry.path()) {
+            shaders.push(entry.into_path());
         }
     }
     if found.is_empty() {
-        return Err(Error::new(format!("{}: the folder holds no case file", root.display())));
+        found = shaders::cases_among(shaders, options);
+    }
+    if found.is_empty() {
+        return Err(Error::new(format!("{}: the folder holds no case file, and no shader", root.display())));
     }
     Ok(found)
 }

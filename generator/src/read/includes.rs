@@ -6,23 +6,24 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-/// The contents of the shader and of every file that an `#include` could mean, whatever `#if` it stands under.
-pub fn contents(shader: &Path, includes: &[PathBuf]) -> Vec<Vec<u8>> {
+/// The real path and the contents of the shader, and then of every file that an `#include` could mean, whatever `#if`
+/// it stands under.
+pub fn files(shader: &Path, includes: &[PathBuf]) -> Vec<(PathBuf, Vec<u8>)> {
     static INCLUDE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#"#\s*include\s*["<]([^">\n]+)[">]"#).expect("the pattern is valid"));
     let (mut contents, mut seen) = (Vec::new(), HashSet::new());
     // glslang searches the folder of each file in the chain of includes.
     let mut pending = vec![(shader.to_owned(), includes.to_vec())];
     while let Some((path, mut folders)) = pending.pop() {
-        let is_new = path.is_file() && path.canonicalize().is_ok_and(|real| seen.insert(real));
-        let Some(bytes) = is_new.then(|| read_bytes(&path).ok()).flatten() else { continue };
+        let new = path.canonicalize().ok().filter(|real| real.is_file() && seen.insert(real.clone()));
+        let Some((real, bytes)) = new.and_then(|real| Some((real, read_bytes(&path).ok()?))) else { continue };
         let own = path.parent().map(Path::to_owned);
         folders.extend(own.filter(|own| !folders.contains(own)));
         for found in INCLUDE.captures_iter(&bytes) {
             let name = String::from_utf8_lossy(&found[1]);
             pending.extend(folders.iter().map(|folder| (folder.join(&*name), folders.clone())));
         }
-        contents.push(bytes);
+        contents.push((real, bytes));
     }
     contents
 }

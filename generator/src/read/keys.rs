@@ -5,7 +5,7 @@ use cts_gen_input::{Error, Place, Result};
 
 pub const FORMAT: &str = "1";
 pub const FILE_KEYS: [&str; 6] = ["format", "suite", "axes", "values", "defaults", "cases"];
-pub const CASE_KEYS: [&str; 32] = [
+pub const CASE_KEYS: [&str; 34] = [
     "name",
     "template",
     "inline",
@@ -22,6 +22,8 @@ pub const CASE_KEYS: [&str; 32] = [
     "entry_point",
     "specialize",
     "buffers",
+    "files",
+    "search",
     "constants",
     "expect",
     "checks",

@@ -3,4 +3,6 @@
 pub mod files;
 pub mod includes;
 pub mod keys;
+pub mod language;
+pub mod shaders;
 pub mod yaml;

@@ -4,6 +4,7 @@ use super::stages::{self, Listed};
 use crate::expand::scope::{Scope, has_word};
 use crate::read::includes;
 use crate::read::keys::Keys;
+use crate::read::language::Language;
 use crate::read::yaml::Entry;
 use cts_gen_input::{Error, Place, Result, read_bytes, read_text};
 use cts_gen_model::Version;
@@ -18,13 +19,6 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 /// The minor versions to try. Every Vulkan 1.1 device takes 1.3, which has all that the earlier ones have.
 const MINORS: [u8; 4] = [3, 4, 5, 6];
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Language {
-    Binary,
-    Assembly,
-    Glsl { stage: &'static str },
-}
 
 /// All that decides a shader's module, but for the contents of files.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -49,28 +43,34 @@ impl Shaders {
 
 impl Shader {
     /// `None` for a case that has a template. `folder` holds the case file, and `version` is the stated one.
-    pub fn of(keys: &Keys, scope: &Scope, folder: &Path, version: Option<Version>) -> Result<Option<Self>> {
+    /// `own` is the shader that the case file was made for.
+    pub fn of(
+        keys: &Keys,
+        scope: &Scope,
+        (folder, own): (&Path, Option<&Path>),
+        version: Option<Version>,
+    ) -> Result<Option<Self>> {
         let Some(node) = keys.get("shader") else { return Ok(None) };
-        Self::named((&scope.text(node)?, &node.place), keys, scope, folder, version).map(Some)
+        let path = own.map_or(folder.join(scope.text(node)?.trim()), Path::to_owned);
+        Self::named((path, &node.place), keys, scope, folder, version).map(Some)
     }
 
     /// The files under `stages`.
     pub fn of_stages(keys: &Keys, scope: &Scope, folder: &Path, version: Option<Version>) -> Result<Vec<Self>> {
         let shader = |(listed, place)| match listed {
-            Listed::File(name) => Some(Self::named((&name, place), keys, scope, folder, version)),
+            Listed::File(name) => Some(Self::named((folder.join(name.trim()), place), keys, scope, folder, version)),
             Listed::Rendered(_) => None,
         };
         stages::listed(keys, scope)?.into_iter().filter_map(shader).collect()
     }
 
     fn named(
-        (name, place): (&str, &Place),
+        (path, place): (PathBuf, &Place),
         keys: &Keys,
         scope: &Scope,
         folder: &Path,
         version: Option<Version>,
     ) -> Result<Self> {
-        let path = folder.join(name.trim());
         if !path.is_file() {
             return Err(missing(&path).at(place));
         }
@@ -118,7 +118,7 @@ impl Shader {
 
     fn files(&self) -> Vec<Vec<u8>> {
         match self.is_glsl() {
-            true => includes::contents(&self.path, &self.includes),
+            true => includes::files(&self.path, &self.includes).into_iter().map(|(_, bytes)| bytes).collect(),
             false => read_bytes(&self.path).into_iter().collect(),
         }
     }
@@ -138,7 +138,7 @@ impl Shader {
                     true => "put a newer compiler first on PATH, such as conda-forge's glslang or the Vulkan SDK's",
                     false => "build cts-gen with a newer SPIRV-Tools and `--features installed-spirv-tools`",
                 };
-                Err(Error::new(format!("{} needs {what}", self.path.display())).help(help))
+                Err(Error::new(format!("{} needs {what}", self.path.display())).help(help).lack())
             }
         }
     }
@@ -183,22 +183,6 @@ impl Shader {
     /// `own` is the one that the file states.
     fn minors(&self, own: Option<u8>) -> Vec<u8> {
         self.version.map(|version| version.1).or(own).map_or(MINORS.into(), |minor| vec![minor])
-    }
-}
-
-impl Language {
-    fn of(path: &Path) -> Result<Self> {
-        let extension = |path: &Path| path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-        let stage = |path: &Path| glsl::STAGES.into_iter().find(|stage| *stage == extension(path));
-        match extension(path).as_str() {
-            "spv" => Ok(Self::Binary),
-            "spvasm" => Ok(Self::Assembly),
-            "glsl" => Ok(Self::Glsl { stage: stage(&path.with_extension("")).unwrap_or("comp") }),
-            _ => stage(path).map(|stage| Self::Glsl { stage }).ok_or_else(|| {
-                let error = Error::new(format!("the name of `{}` does not tell its language", path.display()));
-                error.help("a shader ends in .spv, .spvasm, .glsl, or a stage of GLSL such as .comp")
-            }),
-        }
     }
 }
 

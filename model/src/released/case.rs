@@ -36,7 +36,7 @@ pub struct Plan {
     pub lines: Vec<usize>,
 }
 
-convert_fields!(Plan, case::Plan, same: [name, requirements, lines], one: [], each: [modules, buffers, pipelines, steps, constants], addressed, record, subgroup_record, format_features; refusing observation);
+convert_fields!(Plan, case::Plan, same: [name, requirements, lines], one: [], each: [modules, buffers, pipelines, steps, constants], addressed, record, subgroup_record, trace, format_features; refusing observation);
 
 fn observation(plan: &case::Plan) -> Result<(), TooNew> {
     match plan.record {

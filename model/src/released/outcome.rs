@@ -56,7 +56,7 @@ convert_details!(
     ],
     one: [verdict],
     each: [],
-    fingerprint
+    notes, fingerprint
 );
 
 impl Outcome {

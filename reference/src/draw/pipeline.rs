@@ -99,6 +99,9 @@ impl<'a> Pipeline<'a> {
                 self.results.buffers[index] = written;
             }
         }
+        if execution.survey.is_some_and(|survey| survey.stage == stage) {
+            self.results.findings = results.findings;
+        }
         self.results.steps += results.steps;
         self.results.has_strayed |= results.has_strayed;
         if !results.undefined.is_empty() && !execution.is_lenient {

@@ -25,6 +25,12 @@ pub(crate) fn decode(format: &TexelFormat, fields: &[Allowed], to: Scalar) -> Co
     })
 }
 
+/// What robust access reads outside an image.
+pub(crate) fn outside(to: Scalar) -> Colour {
+    let zero = whole(0, to);
+    [zero.clone(), zero.clone(), zero.clone(), zero.union(&whole(1, to))]
+}
+
 /// A texel's values. A channel that `components` do not reach is undefined.
 pub(crate) fn encode(format: &TexelFormat, components: &[Allowed], from: Scalar) -> Vec<Allowed> {
     let seen = format.seen();

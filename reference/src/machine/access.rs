@@ -162,15 +162,18 @@ impl Machine<'_> {
 
     fn load_column(&mut self, view: usize, cells: &[usize], manner: Manner) -> Result<Leaf, Error> {
         self.note_column(view, cells, manner)?;
+        self.note_reads(self.views[view].region, cells);
         let region = &self.regions[self.views[view].region];
         let leaf = Leaf::from(match (&region.cells, as_run(cells)) {
             (Column::Exact(all), Some(run)) => Column::Exact(all[run].to_vec()),
             (all, _) => all.gather(cells.iter().copied()),
         });
-        Ok(match region.histories.is_empty() {
+        let leaf = match region.histories.is_empty() {
             true => leaf,
             false => leaf.with_histories(cells.iter().map(|cell| region.history(*cell))),
-        })
+        };
+        self.note_blank_load(view, 0, &leaf.column);
+        Ok(leaf)
     }
 
     fn store_column(&mut self, view: usize, cells: &[usize], leaf: Leaf, manner: Manner) -> Result<(), Error> {
@@ -202,7 +205,12 @@ impl Machine<'_> {
         let region = &mut self.regions[place];
         region.settle();
         let cells = region.cells_of(copy, spot.place(field));
-        if region.may_race {
+        let may_race = region.may_race;
+        if manner.kind != Kind::Write {
+            let whole = self.survey.and(region.map.as_ref()).and_then(|map| map.cell_around(spot.place(field).offset));
+            self.note_reads(place, whole.map(|(cell, _)| cell).as_slice());
+        }
+        if may_race {
             let stamp = Stamp { who: self.who(lane), moment: self.moment(spot.view, manner) };
             for &cell in cells.all() {
                 self.note(place, cell, stamp)?;
@@ -221,6 +229,9 @@ impl Machine<'_> {
                 Some(spot) => self.read(lane, spot, field, manner)?,
                 None => (Allowed::Any, History::default()),
             };
+            if let Some(spot) = reach.spot(index).filter(|_| self.survey.is_some() && value.is_any()) {
+                self.note_blank_load(spot.view, index, &Column::repeat(Allowed::Any, 1));
+            }
             column.push(value);
             histories.push(history);
         }

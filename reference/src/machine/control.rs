@@ -144,10 +144,13 @@ impl<'a> Machine<'a> {
             let block = body.blocks[position];
             self.rejoin(block, previous.replace(position) >= Some(position), &mut rejoining);
             let Some((terminator, instructions)) = block.instructions.split_last() else { continue };
+            self.note_block(block.label_id());
+            self.replay_block(block);
             // A callee may terminate them all.
-            for instruction in instructions {
+            for (place, instruction) in instructions.iter().enumerate() {
                 if !self.active.is_empty() {
                     self.execute(instruction, depth)?;
+                    self.replay_result(block, place)?;
                 }
             }
             if self.active.is_empty() {

@@ -65,6 +65,7 @@ impl<'a> Machine<'a> {
             }
             Op::ArrayLength => self.array_length(ids[0])?,
             Op::CooperativeMatrixLengthKHR => self.matrix_length(instruction)?,
+            _ if let Some(zeros) = self.skipped(instruction, &ids, leaves) => zeros,
             _ if let Some(row) = row_of(Domain::Memory) => self.atomic(instruction, row, &ids)?,
             _ if row_of(Domain::Image).is_some() => self.on_images(instruction, &ids, leaves)?,
             _ if row_of(Domain::Derivative).is_some() => self.derivative(instruction, ids[0])?,

@@ -13,7 +13,7 @@ use crate::image::{Colour, texel, unconstrained};
 use crate::value::{History, Leaf, Value, lane_count};
 use cts_gen_model::image::{Sampler, Texel};
 use cts_gen_model::scalar::Scalar;
-use cts_gen_model::{Allowed, Column};
+use cts_gen_model::{Allowed, Column, Environment, Robustness};
 use cts_gen_spirv::image::ImageAccess;
 use cts_gen_spirv::opcode::Family;
 use rspirv::dr::Instruction;
@@ -131,7 +131,11 @@ impl<'a> Machine<'a> {
         let (manner, mut lanes) = (self.texel_manner(access), vec![unconstrained(); self.active.len()]);
         for (index, &lane) in self.active.clone().iter().enumerate() {
             let Some((buffer, picture)) = self.picture(&handles, index) else { continue };
-            let format = &picture.image.format;
+            let (format, view) = (&picture.image.format, view_of(handles.bits_at(index).unwrap_or(0)));
+            let is_texel_buffer = self.views[view].descriptor.is_some_and(|kind| kind.is_texel_buffer());
+            let Environment { robustness, has_robust_images, .. } = self.context.environment;
+            let is_robust = if is_texel_buffer { robustness == Robustness::BufferAccess2 } else { has_robust_images };
+            let stray = (self.first + lane, self.views[view].region, 0);
             let found = match locate(picture, [&coordinate, &lod, &offset], index) {
                 _ if !format.suits(scalar) => Err("takes a texel as a type that its format does not have"),
                 // VUID-vkCmdDispatch-OpImageWrite-08795
@@ -139,7 +143,19 @@ impl<'a> Machine<'a> {
                     Err("gives fewer components than the format has")
                 }
                 // Vulkan, "Image Writes". That does not hold for a texel buffer.
-                Ok(None) if opcode == Op::ImageWrite && !self.is_texel_buffer(&handles, index) => continue,
+                Ok(None) if opcode == Op::ImageWrite && (is_robust || !is_texel_buffer) => {
+                    self.stray_stores.extend(is_robust.then_some(stray));
+                    continue;
+                }
+                // Vulkan, "Robust Image Access". A level that the view lacks, or an earlier store, leaves it open.
+                Ok(None) if is_robust && opcode != Op::ImageTexelPointer => {
+                    let has_level =
+                        lod.integer(0, index).is_some_and(|level| (0..picture.image.levels.into()).contains(&level));
+                    if has_level && !self.stray_stores.contains(&stray) {
+                        lanes[index] = texel::outside(scalar);
+                    }
+                    continue;
+                }
                 Ok(None) => Err("has a coordinate or a level that is out of range"),
                 found => found,
             };
@@ -148,7 +164,6 @@ impl<'a> Machine<'a> {
                 self.fault_with(Some(index), found.err().unwrap_or_default(), name);
                 continue;
             };
-            let view = view_of(handles.bits_at(index).unwrap_or(0));
             let spot = Spot { view, offset: picture.image.index_of(texel) * buffer.layout.stride, is_stray: false };
             match opcode {
                 Op::ImageTexelPointer => lanes[index][0] = Allowed::Exact(to_start_of(view) + spot.offset as u64),
@@ -167,11 +182,6 @@ impl<'a> Machine<'a> {
             }
         }
         Ok(columns(&lanes, leaves))
-    }
-
-    fn is_texel_buffer(&self, handles: &Leaf, index: usize) -> bool {
-        let view = handles.bits_at(index).and_then(|handle| self.views.get(view_of(handle)));
-        view.and_then(|view| view.descriptor).is_some_and(|kind| kind.is_texel_buffer())
     }
 
     fn texel_manner(&self, access: ImageAccess) -> Manner {

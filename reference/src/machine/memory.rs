@@ -187,6 +187,9 @@ impl Machine<'_> {
         let initializer: Option<Value> = id_operands(declaration).next().map(|id| self.get(id)).transpose()?;
         let initial = match initializer {
             Some(value) => value.iter().map(|leaf| leaf.at(0).into_owned()).collect(),
+            None if self.survey.is_some_and(|survey| survey.zeroed.contains(&id)) => {
+                Column::Exact(vec![0; scalars.len()])
+            }
             None => scalars.iter().map(|scalar| self.unwritten(scalar.mask())).collect(),
         };
         let sharing = match class {

@@ -23,10 +23,12 @@ mod quad;
 mod race;
 mod reach;
 mod region;
+mod replay;
 mod robust;
 mod sample;
 mod stage;
 mod subgroup;
+mod survey;
 mod trail;
 
 pub(crate) use passes::{Finished, run};
@@ -37,6 +39,7 @@ use crate::context::Context;
 use crate::execution::{Execution, Order, Results};
 use crate::lift::Faults;
 use crate::ops::Addends;
+use crate::survey::Survey;
 use crate::value::{Leaf, Value};
 use crate::{Error, Undefined, ops};
 use control::Functions;
@@ -51,6 +54,7 @@ use moment::Moment;
 use order::Orders;
 use passes::{Hindsight, Pass};
 use region::Region;
+use replay::Replay;
 use robust::StrayStores;
 use rspirv::dr::{Instruction, Operand};
 use spirv::{BuiltIn, ExecutionMode, MemoryModel, Op, Word};
@@ -145,7 +149,13 @@ struct Machine<'a> {
     constant_contents: HashMap<usize, Vec<u8>>,
     stray_values: HashMap<(usize, Scalar), Allowed>,
 
+    /// `None` in a stage that it is not about.
+    survey: Option<&'a Survey>,
+    replay: Option<Replay<'a>>,
+
     steps: u64,
+    /// What a survey adds to them for the costly instructions.
+    heavy_steps: u64,
     undefined: BTreeMap<u32, Undefined>,
     detail: String,
     has_strayed: bool,
@@ -225,7 +235,10 @@ impl<'a> Machine<'a> {
             stray_stores: StrayStores::new(),
             constant_contents: HashMap::new(),
             stray_values: HashMap::new(),
+            survey: execution.survey.as_deref().filter(|survey| Some(survey.stage) == context.shader.entry.stage()),
+            replay: execution.trace.as_deref().map(|trace| Replay::new(trace, total as usize)),
             steps: 0,
+            heavy_steps: 0,
             undefined: BTreeMap::new(),
             detail: String::new(),
             has_strayed: false,
@@ -254,6 +267,8 @@ impl<'a> Machine<'a> {
         self.close_orders();
         let (messages, race) = self.messages();
         self.hindsight.messages = messages;
+        self.note_last_store();
+        self.hindsight.findings.work += self.steps + self.heavy_steps;
         let results = Results {
             unexplained: self.unexplained_ballots().or_else(|| self.unexplained()),
             most_ballots: self
@@ -270,6 +285,9 @@ impl<'a> Machine<'a> {
             detail: self.detail,
             steps: self.steps,
             has_strayed: self.has_strayed,
+            findings: Default::default(),
+            longest_trace: self.replay.as_ref().map_or(0, Replay::longest),
+            departure: self.replay.and_then(|replay| replay.departure),
         };
         Ok(Pass { results, yields: self.yields, unmodelled: self.unmodelled, race })
     }
@@ -333,7 +351,9 @@ impl<'a> Machine<'a> {
 
     fn spend(&mut self, steps: usize) -> Result<(), Error> {
         self.steps += steps as u64 + STEPS_TO_DECODE;
-        if self.steps > self.execution.step_limit {
+        // A survey's limit is on all its passes.
+        let earlier = self.survey.map_or(0, |_| self.hindsight.findings.work + self.heavy_steps);
+        if self.steps + earlier > self.execution.step_limit {
             return Err(Error::Limit(format!(
                 "the shader is still running after the limit of {} steps: does a loop never end?",
                 self.execution.step_limit

@@ -10,6 +10,7 @@ use crate::Error;
 use crate::context::Context;
 use crate::error::is_unsure;
 use crate::execution::{Execution, Results, Seating};
+use crate::survey::Findings;
 use cts_gen_model::{Allowed, Column};
 use spirv::BuiltIn;
 
@@ -24,6 +25,7 @@ pub(super) struct Hindsight {
     pub strays: Strays,
     pub messages: Messages,
     pub mapping: Mapping,
+    pub findings: Findings,
 }
 
 /// What one pass, or several together, have given.
@@ -55,6 +57,7 @@ pub(crate) fn run(context: &Context, execution: &Execution, feed: Option<&Feed>)
                 own.values = Column::repeat(Allowed::Any, own.values.len());
             }
         }
+        results.findings.work += other.findings.work;
         if results.undefined.is_empty() {
             (results.undefined, results.detail) = (other.undefined, other.detail);
         }
@@ -89,6 +92,7 @@ impl Pass {
 
     fn finish(mut self, hindsight: Hindsight) -> Result<Finished, Error> {
         let results = &mut self.results;
+        results.findings = hindsight.findings;
         if let Some(race) = self.race.filter(|_| results.unexplained.is_none()) {
             return Err(race);
         }

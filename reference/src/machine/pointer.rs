@@ -50,7 +50,7 @@ impl Machine<'_> {
         self.views.get(view_of(pointer))
     }
 
-    pub(super) fn array_length(&self, pointer: Word) -> Result<Value, Error> {
+    pub(super) fn array_length(&mut self, pointer: Word) -> Result<Value, Error> {
         let unknown = || Error::Unknown("OpArrayLength of this type".into());
         let block = self.context.pointee(pointer)?;
         let Type::Struct(structure) = block else { return Err(unknown()) };
@@ -66,7 +66,12 @@ impl Machine<'_> {
         };
         let blocks = self.get(pointer)?.remove(0);
         let lengths = blocks.column.iter().map(|block| block.exact().and_then(length).unwrap_or(Allowed::Any));
-        Ok(vec![lengths.collect::<Column>().into()])
+        let lengths: Column = lengths.collect();
+        let measured = blocks.bits_at(0).and_then(|first| Some(self.view_at(first)?.region));
+        if let Some(own) = measured.and_then(|region| self.use_of(region)) {
+            own.is_measured = true;
+        }
+        Ok(vec![lengths.into()])
     }
 
     pub(super) fn access_chain(&mut self, chain: &Instruction, ids: &[Word]) -> Result<Value, Error> {
@@ -186,6 +191,11 @@ impl Machine<'_> {
             {
                 column.push(Allowed::Exact(next));
                 continue;
+            }
+            if let Some(view) = self.view_at(base).filter(|_| step.bound == Bound::Range && !is_physical && signed >= 0)
+            {
+                let end = (index as usize + 1).saturating_mul(step.stride as usize).saturating_add(offset_of(base));
+                self.note_wanted(view.region, end);
             }
             self.fault_with(place, cause_of(Hazard::IndexOutOfRange), |machine| {
                 let within = machine.view_at(base).filter(|_| !is_physical);

@@ -94,7 +94,10 @@ impl Machine<'_> {
     /// One of the two writes.
     #[inline]
     pub(super) fn check(&mut self, region: usize, cell: usize, earlier: Stamp, later: Stamp) -> Result<(), Error> {
-        if earlier == Stamp::NOBODY || self.is_lenient { Ok(()) } else { self.compare(region, cell, earlier, later) }
+        if earlier == Stamp::NOBODY || self.is_lenient {
+            return Ok(());
+        }
+        self.compare(region, cell, earlier, later).or_else(|race| self.tolerate(race))
     }
 
     fn compare(&mut self, region: usize, cell: usize, earlier: Stamp, later: Stamp) -> Result<(), Error> {
@@ -127,14 +130,22 @@ impl Machine<'_> {
         }
     }
 
+    pub(super) fn invocation_name(&self, who: u32) -> String {
+        let (number, size) = ((who - 1) as usize, self.group_size());
+        match self.has_workgroups() {
+            true => format!("invocation {} of workgroup {}", number % size, number / size),
+            false => format!("row {number}"),
+        }
+    }
+
     fn both(&self, earlier: Stamp, later: Stamp) -> String {
+        // A survey keeps the words of its first race alone.
+        if self.hindsight.findings.races > 0 {
+            return String::new();
+        }
         let describe = |stamp: Stamp| {
             let place = self.context.module.describe(self.moments[stamp.moment as usize].instruction);
-            let (number, size) = ((stamp.who - 1) as usize, self.group_size());
-            match self.has_workgroups() {
-                true => format!("{place} in invocation {} of workgroup {}", number % size, number / size),
-                false => format!("{place} in row {number}"),
-            }
+            format!("{place} in {}", self.invocation_name(stamp.who))
         };
         format!("{}, and {}", describe(earlier), describe(later))
     }

@@ -101,6 +101,9 @@ impl Machine<'_> {
             return None;
         };
         let end = offset + self.extent(view, shape);
+        if end > own.range {
+            self.note_wanted(own.region, end);
+        }
         if end <= own.range || self.is_robust(&own) || self.is_lenient {
             return Some(Spot { view, offset, is_stray: end > own.range });
         }

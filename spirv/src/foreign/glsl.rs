@@ -95,7 +95,9 @@ impl Glsl<'_> {
         Some(match Lookalike::find(place.text().lines().next().unwrap_or_default(), "/") {
             Some((_, found)) => error.help(format!("the line holds {found}")),
             None if file != own.label() && has_mark() => error.help("save included files without a byte order mark"),
-            None if cause.starts_with("'#include'") => error.help("name the file's folder under the key `includes`"),
+            None if cause.starts_with("'#include'") => {
+                error.help("name the file's folder with -I, or under the key `includes`")
+            }
             None => error,
         })
     }
@@ -166,8 +168,7 @@ fn without_source_text(bytes: &[u8]) -> Vec<u8> {
 
 /// glslang 12 garbles what is not ASCII, such as a file's name, into bytes that are not UTF-8.
 fn mended_string(id: u32, text: &[u32]) -> Vec<u32> {
-    let bytes: Vec<u8> = text.iter().flat_map(|word| word.to_le_bytes()).take_while(|byte| *byte != 0).collect();
-    let operands = vec![Operand::LiteralString(String::from_utf8_lossy(&bytes).into_owned())];
+    let operands = vec![Operand::LiteralString(words::string(text))];
     Instruction::new(Op::String, None, Some(id), operands).assemble()
 }
 

@@ -48,14 +48,34 @@ pub fn from_text(assembly: &str, version: Version) -> Result<Compiled, Stop> {
     })
 }
 
-/// The magic number tells the byte order (specification, 3.1).
 pub fn from_bytes(bytes: &[u8]) -> Result<Compiled, Stop> {
+    from_words(words_of(bytes)?)
+}
+
+/// The magic number tells the byte order (specification, 3.1).
+fn words_of(bytes: &[u8]) -> Result<Vec<u32>, Error> {
     let is_big_endian = bytes.starts_with(&spirv::MAGIC_NUMBER.to_be_bytes());
     let read = if is_big_endian { u32::from_be_bytes } else { u32::from_le_bytes };
     match bytes.as_chunks() {
-        (words, []) => from_words(words.iter().map(|word| read(*word)).collect()),
-        _ => Err(Error::new(format!("{} bytes are not a whole number of SPIR-V words", bytes.len())).into()),
+        (words, []) => Ok(words.iter().map(|word| read(*word)).collect()),
+        _ => Err(Error::new(format!("{} bytes are not a whole number of SPIR-V words", bytes.len()))),
     }
+}
+
+/// The name and the execution model of each, in a module that may yet prove invalid.
+pub fn entry_points_in_bytes(bytes: &[u8]) -> Vec<(String, String)> {
+    let entry = |instruction: &[u32]| match (words::opcode(instruction)?, instruction) {
+        (spirv::Op::EntryPoint, [_, model, _, name @ ..]) => {
+            Some((words::string(name), format!("{:?}", spirv::ExecutionModel::from_u32(*model)?)))
+        }
+        _ => None,
+    };
+    words::instructions(&words_of(bytes).unwrap_or_default()).filter_map(entry).collect()
+}
+
+pub fn entry_points_in_text(assembly: &str) -> Vec<(String, String)> {
+    let entries = text::parse(assembly).into_iter().filter(|any| any.opcode == "OpEntryPoint");
+    entries.map(|entry| (entry.operand(2).trim_matches('"').to_owned(), entry.operand(0).to_owned())).collect()
 }
 
 pub fn from_words(module: Vec<u32>) -> Result<Compiled, Stop> {

@@ -19,7 +19,7 @@ use sections::Sections;
 use std::collections::{HashMap, HashSet};
 
 /// A fragment's `OpMemoryModel`. That opcode itself marks a whole module, which is taken as it is.
-const CHOSEN_MEMORY_MODEL: &str = "OpFragmentMemoryModel";
+pub const CHOSEN_MEMORY_MODEL: &str = "OpFragmentMemoryModel";
 
 pub fn is_fragment(assembly: &str) -> bool {
     !text::tokens(assembly).any(|range| &assembly[range] == "OpMemoryModel")

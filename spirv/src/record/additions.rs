@@ -36,8 +36,7 @@ impl<'m> Additions<'m> {
         all.unique("$bool = OpTypeBool");
         all.unique("$u32 = OpTypeInt 32 0");
         (2..=4).for_each(|size| all.unique(&format!("$v{size}u32 = OpTypeVector $u32 {size}")));
-        let (class, block) =
-            if version >= Version(1, 3) { ("StorageBuffer", "Block") } else { ("Uniform", "BufferBlock") };
+        let (class, block) = all.storage();
         let (element, stride) = (if words == 1 { "$u32" } else { "$v4u32" }, 4 * words);
         all.declare(&format!(
             "OpDecorate $words ArrayStride {stride}
@@ -51,6 +50,11 @@ impl<'m> Additions<'m> {
         ));
         all.variable("$record", class, "$block");
         all
+    }
+
+    /// The class of a storage buffer, and the decoration of its block.
+    pub fn storage(&self) -> (&'static str, &'static str) {
+        if self.version >= Version(1, 3) { ("StorageBuffer", "Block") } else { ("Uniform", "BufferBlock") }
     }
 
     /// With real ids.

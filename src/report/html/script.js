@@ -189,6 +189,7 @@ function caseBody({ name }) {
   if (errors) body.append(html("h3", {}, `Error in ULPs: at worst ${short(errors.worst_ulps)}`));
   if (errors?.plot.length) body.append(plot(errors.plot));
   if (!failure) return body;
+  if (failure.notes) body.append(html("h3", {}, "Notes"), html("pre", {}, failure.notes));
   if (failure.log) body.append(html("h3", {}, "Log"), html("pre", {}, failure.log));
   body.append(html("h3", {}, "Rerun"), html("pre", { class: "command" }, failure.rerun));
   const assembly = failure.assembly ?? `Not in this page: see cts-gen show ${name}`;

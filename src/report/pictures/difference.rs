@@ -48,7 +48,7 @@ fn observed(readbacks: &[Readback], case: &Case) -> Option<Vec<Expected>> {
     };
     let atomics = bytes(case.plan.record.map(|record| record.buffer));
     let subgroups = bytes(case.plan.subgroup_record.as_ref().map(|record| record.buffer));
-    match case.data.observer.as_ref()?.observe(case, Records { atomics, subgroups }) {
+    match case.data.observer.as_ref()?.observe(case, Records { atomics, subgroups, trace: &[] }) {
         Observed::Expected(expected, _) => Some(expected),
         Observed::Unexplained(_) | Observed::Unjudged(_) => None,
     }

@@ -76,7 +76,7 @@ impl<'t> Uses<'t> {
 
 impl<'t> Operands<'t> {
     fn read(first: BakedUse<'t>, count: usize, case: CaseKeys) -> Result<Self> {
-        let CaseKeys { keys, scope, sets } = case;
+        let CaseKeys { keys, scope, sets, .. } = case;
         let entries = keys.entries("constants")?.iter().chain(keys.entries("buffers")?);
         let own = entries.filter(|entry| *entry.key == *first.name);
         let given: Vec<_> = own.map(|entry| Expression::parse(&entry.value, Some(scope))).collect::<Result<_>>()?;

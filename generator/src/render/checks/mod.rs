@@ -36,6 +36,11 @@ impl Checks {
         Ok((!checks.directives.is_empty()).then_some(checks))
     }
 
+    /// With its slots filled.
+    pub fn text(&self) -> String {
+        self.lines.iter().map(|(line, _)| format!("{line}\n")).collect()
+    }
+
     pub fn verify(&self, module: &Module) -> Result<()> {
         let text = tools::disassemble(&module.words, &module.target_env).map_err(|no| self.place.error(no.message))?;
         let text = pattern::single_spaced(&text);

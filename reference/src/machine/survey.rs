@@ -1,0 +1,103 @@
+//! Takes the notes of a [`Survey`](crate::survey::Survey).
+
+use super::Machine;
+use super::race::Stamp;
+use super::region::Sharing;
+use crate::Error;
+use crate::survey::Use;
+use crate::value::{Leaf, Value};
+use cts_gen_model::{Allowed, Column};
+use cts_gen_spirv::opcode::Domain;
+use rspirv::dr::Instruction;
+use spirv::Word;
+
+/// How many steps on integers take as long as one on floats, and as one on an image or a cooperative matrix.
+const FLOAT_WORK: usize = 40;
+const HEAVY_WORK: usize = 100;
+
+impl Machine<'_> {
+    pub(super) fn note_block(&mut self, label: Option<Word>) {
+        if self.survey.is_some() {
+            self.hindsight.findings.blocks.extend(label);
+        }
+    }
+
+    /// `None` without a survey, and for a region that is no buffer.
+    pub(super) fn use_of(&mut self, region: usize) -> Option<&mut Use> {
+        self.survey?;
+        let uses = &mut self.hindsight.findings.uses;
+        uses.resize(self.execution.buffers.len(), Use::default());
+        uses.get_mut(region)
+    }
+
+    pub(super) fn note_reads(&mut self, region: usize, cells: &[usize]) {
+        let count = self.regions[region].count;
+        let Some(Use { read, .. }) = self.use_of(region) else { return };
+        for &cell in cells.iter().filter(|cell| **cell < count) {
+            if read.len() <= cell {
+                read.resize(cell + 1, false);
+            }
+            read[cell] = true;
+        }
+    }
+
+    pub(super) fn note_wanted(&mut self, region: usize, bytes: usize) {
+        if let Some(own) = self.use_of(region) {
+            own.wanted = own.wanted.max(bytes);
+        }
+    }
+
+    /// `loaded` has the active lanes from number `first` on.
+    pub(super) fn note_blank_load(&mut self, view: usize, first: usize, loaded: &Column) {
+        let (Some(_), Column::Loose(sets)) = (self.survey, loaded) else { return };
+        let Some(index) = sets.iter().position(Allowed::is_any) else { return };
+        let Some((&variable, _)) = self.slots.iter().find(|(_, own)| **own == view) else { return };
+        if !self.hindsight.findings.blank_loads.contains_key(&variable) {
+            let who = self.who(self.active[first + index]);
+            let load = format!("{} in {}", self.context.module.describe(self.current), self.invocation_name(who));
+            self.hindsight.findings.blank_loads.insert(variable, load);
+        }
+    }
+
+    /// A survey counts a race, and goes on.
+    pub(super) fn tolerate(&mut self, race: Error) -> Result<(), Error> {
+        if self.survey.is_none() {
+            return Err(race);
+        }
+        self.hindsight.findings.races += 1;
+        self.hindsight.findings.first_race.get_or_insert(race);
+        Ok(())
+    }
+
+    /// Zeros, unless the survey wants the instruction done. A lane with an unknown operand gets unknown values.
+    pub(super) fn skipped(&mut self, instruction: &Instruction, ids: &[Word], leaves: usize) -> Option<Value> {
+        if !self.survey?.skipped.contains(&instruction.result_id?) {
+            let weight = match self.context.module.opcode(instruction).family()?.domain() {
+                Domain::Float => FLOAT_WORK,
+                Domain::Image | Domain::CooperativeMatrix | Domain::Derivative => HEAVY_WORK,
+                _ => 0,
+            };
+            self.heavy_steps += (weight * leaves * self.active.len()) as u64;
+            return None;
+        }
+        let operands: Vec<Leaf> = ids.iter().flat_map(|id| self.get(*id)).flatten().collect();
+        let loose: Vec<&Leaf> = operands.iter().filter(|leaf| matches!(*leaf.column, Column::Loose(_))).collect();
+        let in_lane =
+            |index| if loose.iter().any(|leaf| leaf.at(index).is_any()) { Allowed::Any } else { Allowed::Exact(0) };
+        let lanes = if loose.is_empty() { 1 } else { self.active.len() };
+        Some(vec![(0..lanes).map(in_lane).collect::<Column>().into(); leaves])
+    }
+
+    /// At the end of a pass.
+    pub(super) fn note_last_store(&mut self) {
+        let Some((buffer, value)) = self.survey.and_then(|survey| survey.watched) else { return };
+        let Some(region) = self.regions.get_mut(buffer).filter(|own| own.sharing == Sharing::Dispatch) else { return };
+        region.settle();
+        let [atomic, _] = region.accesses.of(super::moment::Kind::AtomicWrite, value);
+        let stamps = [atomic].into_iter().chain(region.accesses.writes.get(value).copied());
+        if let Some(stamp) = stamps.into_iter().find(|stamp| *stamp != Stamp::NOBODY) {
+            let store = self.context.module.describe(self.moments[stamp.moment as usize].instruction);
+            self.hindsight.findings.last_store = Some((stamp.who - 1, store));
+        }
+    }
+}
