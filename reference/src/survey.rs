@@ -16,7 +16,7 @@ pub struct Survey {
     /// These instructions give zeros, at next to no cost.
     pub skipped: HashSet<Word>,
     /// These variables begin as zeros.
-    pub zeroed: Vec<Word>,
+    pub zeroed: HashSet<Word>,
     /// The buffer and the value whose last store is wanted.
     pub watched: Option<(usize, usize)>,
 }
@@ -83,6 +83,6 @@ pub enum DepartureKind {
 
 impl Survey {
     pub fn of(stage: Stage) -> Self {
-        Self { stage, skipped: HashSet::new(), zeroed: Vec::new(), watched: None }
+        Self { stage, skipped: HashSet::new(), zeroed: HashSet::new(), watched: None }
     }
 }

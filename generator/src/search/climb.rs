@@ -9,15 +9,18 @@ use super::tally::Tally;
 use crate::inputs::trial::Trial;
 use cts_gen_input::{Error, Result};
 use spirv::{Op, Word};
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 pub const TRIALS: usize = 3;
-/// The work for each trial, of which a second holds about 150 million.
-const WORK: u64 = 120_000_000;
+/// The work for the first trial, of which a second holds about 100 million. The later ones get half.
+const WORK: u64 = 130_000_000;
 /// A search that has too few values goes on for this many times as long.
-const PATIENCE: u64 = 12;
+const PATIENCE: u64 = 10;
 /// The work for one candidate: at first, and where no start ends within that.
-const WORK_LIMITS: [u64; 2] = [12_000_000, 300_000_000];
+const WORK_LIMITS: [u64; 2] = [16_000_000, MOST_WORK];
+const MOST_WORK: u64 = 200_000_000;
+/// A candidate that takes less is no better for it.
+const LITTLE_WORK: u64 = 1 << 17;
 const ENOUGH_VALUES: u64 = 64;
 
 /// What a search has found.
@@ -40,7 +43,6 @@ struct Point {
 struct Climber<'a> {
     gauge: Gauge<'a>,
     moves: Moves,
-    work_limit: u64,
     blocks: usize,
     /// By the trials so far.
     reached: BTreeSet<Word>,
@@ -59,8 +61,8 @@ pub fn search(subject: &Subject, seed: u64, verify: &dyn Fn(&Trial) -> Result<()
         let error = Error::new("nothing can be checked: the shader writes no buffer, image or attachment");
         return Err(Unjudged::NothingToCheck(error.help("have it store its results")));
     }
-    let (work_limit, reached) = (WORK_LIMITS[0], BTreeSet::new());
-    let mut climber = Climber { gauge, moves, work_limit, blocks, reached, tried: 0, troubled: None };
+    let reached = BTreeSet::new();
+    let mut climber = Climber { gauge, moves, blocks, reached, tried: 0, troubled: None };
     let mut best = Best { trials: Vec::new(), blocks_reached: 0, blocks, tally: Tally::default(), remark: None };
     let (mut starts, mut last) = (climber.measured_starts(seed)?, None);
     for number in 0..TRIALS {
@@ -118,7 +120,7 @@ impl Climber<'_> {
         score += if is_quick { 0.0 } else { (1.0 + variety as f64).log2() / 2.0 };
         let new = measure.blocks.difference(&self.reached).count();
         score += (2 * measure.blocks.len() + 8 * new) as f64 / self.blocks.max(1) as f64;
-        score -= (measure.work.max(1 << 20) as f64 / f64::from(1 << 20)).log2() / 4.0;
+        score -= (measure.work.max(LITTLE_WORK) as f64 / LITTLE_WORK as f64).log2() / 4.0;
         score
             - match measure.trouble {
                 None => 0.0,
@@ -127,14 +129,8 @@ impl Climber<'_> {
             }
     }
 
-    fn manner(&self, is_quick: bool) -> Manner {
-        // The floats that a quick evaluation leaves out may be most of the work.
-        let work_limit = if is_quick || !self.gauge.has_idle_floats() { self.work_limit } else { WORK_LIMITS[1] };
-        Manner { is_quick, zeroed: Vec::new(), work_limit }
-    }
-
-    fn measure(&mut self, mut candidate: Candidate, is_quick: bool) -> Result<Point> {
-        let (measure, _) = self.gauge.measure(&mut candidate, &self.manner(is_quick))?;
+    fn measure(&mut self, mut candidate: Candidate, is_quick: bool, work_limit: u64) -> Result<Point> {
+        let (measure, _) = self.gauge.measure(&mut candidate, &Manner { is_quick, work_limit, ..Manner::default() })?;
         // Room to spare saves most neighbours a second evaluation.
         for (length, reached) in candidate.lengths.iter_mut().zip(&measure.reached) {
             *length = (*length).min(4 * reached.max(&64));
@@ -153,10 +149,10 @@ impl Climber<'_> {
         let (candidates, mut points) = (starts(&self.gauge, seed), Vec::new());
         for limit in WORK_LIMITS {
             let end = self.gauge.spent + 2 * WORK.max(limit);
-            (self.work_limit, points) = (limit, Vec::new());
+            points.clear();
             for candidate in &candidates {
                 if self.gauge.spent < end {
-                    points.push(self.measure(candidate.clone(), self.gauge.has_idle_floats())?);
+                    points.push(self.measure(candidate.clone(), true, limit)?);
                 }
             }
             if !points.iter().all(|point| matches!(point.measure.trouble, Some(Trouble::TooLong))) {
@@ -168,39 +164,44 @@ impl Climber<'_> {
 
     /// The best defined point for the trial of this number: first its sizes, then its data.
     fn find(&mut self, starts: &mut [Point], number: usize) -> Result<Option<Point>> {
-        let (is_quick, began) = (self.gauge.has_idle_floats(), self.gauge.spent);
-        starts.sort_by(|a, b| self.score(&b.measure, is_quick).total_cmp(&self.score(&a.measure, is_quick)));
-        let mut best: Option<Point> = None;
-        for (round, start) in starts.iter().cycle().take(3 * starts.len()).enumerate() {
+        let (began, work) = (self.gauge.spent, if number == 0 { WORK } else { WORK / 2 });
+        starts.sort_by(|a, b| self.score(&b.measure, true).total_cmp(&self.score(&a.measure, true)));
+        let (mut best, mut last_gain) = (None::<Point>, 0);
+        for (round, start) in starts.iter().cycle().enumerate() {
             let is_enough = best.as_ref().is_some_and(|own| own.measure.is_enough());
-            let end = began + if number == 0 && !is_enough { PATIENCE * WORK } else { WORK };
-            if round > 0 && (self.gauge.spent >= end || is_enough && round > 1) {
+            let (end, rounds) =
+                if number == 0 && !is_enough { (began + PATIENCE * work, 2 * starts.len()) } else { (began + work, 1) };
+            if round > 0 && (self.gauge.spent >= end || round > last_gain + rounds) {
                 break;
             }
             let mut start = start.clone();
             start.candidate.seed = start.candidate.seed.wrapping_add(number as u64);
-            let Some(sized) = self.climb(start, is_quick, false, self.gauge.spent + WORK * 2 / 3)? else { continue };
-            let full = self.measure(sized.candidate, false)?;
-            let work = if full.measure.is_enough() { WORK / 3 } else { WORK };
-            let found = self.climb(full, false, true, self.gauge.spent + work)?;
-            best = best
-                .into_iter()
-                .chain(found)
-                .max_by(|a, b| self.score(&a.measure, false).total_cmp(&self.score(&b.measure, false)));
+            let Some(sized) = self.climb(start, true, self.gauge.spent + work * 2 / 3)? else { continue };
+            let full = self.measure(sized.candidate, false, MOST_WORK)?;
+            let end = self.gauge.spent + if full.measure.is_enough() { work / 3 } else { work };
+            let found = self.climb(full, false, end)?;
+            let score = |point: &Option<Point>| point.as_ref().map_or(f64::MIN, |own| self.score(&own.measure, false));
+            if score(&found) > score(&best) + GAIN {
+                (best, last_gain) = (found, round);
+            }
         }
         Ok(best)
     }
 
     /// Gives the best defined point on its way. It ends when the work is at `end`, or long after its last gain.
-    fn climb(&mut self, mut here: Point, is_quick: bool, for_data: bool, end: u64) -> Result<Option<Point>> {
+    /// A quick one is for sizes, and any other for data.
+    fn climb(&mut self, mut here: Point, is_quick: bool, end: u64) -> Result<Option<Point>> {
         let (mut best, mut idle) = (Some(here.clone()).filter(|own| own.measure.is_defined()), 0);
         while self.gauge.spent < end && idle < self.patience(&here.measure, is_quick) {
             idle += 1;
-            let candidate = self.moves.next(&self.gauge, &here.candidate, &here.measure, for_data);
+            let candidate = self.moves.next(&self.gauge, &here.candidate, &here.measure, !is_quick);
             if candidate == here.candidate {
                 continue;
             }
-            let next = self.measure(candidate, is_quick)?;
+            // A neighbour may be some times as much work, which lets a loop begin or a dispatch grow.
+            let limit = if here.measure.is_enough() { 4 } else { 32 } * here.measure.work.max(LITTLE_WORK);
+            let next =
+                self.measure(candidate, is_quick, limit.min(WORK_LIMITS[0].max(2 * here.measure.work)).min(MOST_WORK))?;
             let score = |point: &Point| self.score(&point.measure, is_quick);
             if next.measure.is_defined() && best.as_ref().is_none_or(|own| score(own) < score(&next) - GAIN) {
                 best = Some(next.clone());
@@ -227,7 +228,7 @@ impl Climber<'_> {
 
     /// With buffers no longer than the shader needs, and no values in those that it only writes.
     fn trimmed(&mut self, point: Point) -> Result<(Point, Trial)> {
-        let manner = self.manner(false);
+        let manner = Manner { work_limit: MOST_WORK, ..Manner::default() };
         let mut short = Candidate { lengths: point.measure.reached.clone(), ..point.candidate.clone() };
         let (measure, trial) = self.gauge.measure(&mut short, &manner)?;
         let mut trial = trial.ok_or_else(|| Error::new("a candidate that was defined has no trial"))?;
@@ -242,8 +243,8 @@ impl Climber<'_> {
         const MOST_VARIABLES: usize = 8;
         let Point { candidate, measure } = point;
         let harm = |own: &Measure| (matches!(own.trouble, Some(Trouble::Unsure(_))), own.tally.unconstrained);
-        let mut is_mended_by = |zeroed: Vec<Word>| -> Result<bool> {
-            let manner = Manner { zeroed, ..self.manner(false) };
+        let mut is_mended_by = |zeroed: HashSet<Word>| -> Result<bool> {
+            let manner = Manner { zeroed, work_limit: MOST_WORK, is_quick: false };
             Ok(harm(&self.gauge.measure(&mut candidate.clone(), &manner)?.0) < harm(measure))
         };
         let mut suspects = &measure.blank_loads[..];

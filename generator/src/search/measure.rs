@@ -17,7 +17,8 @@ use cts_gen_reference::execution::{Execution, Order, Results, Seating};
 use cts_gen_reference::survey::Survey;
 use cts_gen_reference::{Error, Evaluator, idle_floats};
 use cts_gen_spirv::record::returning_atomics;
-use spirv::Word;
+use rspirv::dr::Instruction;
+use spirv::{Op, StorageClass, Word};
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
@@ -26,9 +27,10 @@ const MOST_INVOCATIONS: u64 = 1 << 16;
 const COMMON_WORKGROUP: (u64, u64) = (256, 32 << 10);
 /// How often the buffers grow for one candidate.
 const GROWTHS: usize = 3;
-/// What an evaluation costs for each instruction of the module, and for each value of the buffers.
-const WORK_TO_LOAD: u64 = 100;
-const WORK_TO_BIND: u64 = 1;
+/// What an evaluation costs at all, for each instruction of the module, and for each value of the buffers.
+const WORK_TO_BEGIN: u64 = 15_000;
+const WORK_TO_LOAD: u64 = 150;
+const WORK_TO_BIND: u64 = 3;
 
 /// A case whose inputs are sought.
 pub struct Subject<'a> {
@@ -62,9 +64,9 @@ pub struct Measure {
 /// How a candidate is evaluated.
 #[derive(Clone, Default)]
 pub struct Manner {
-    /// The floats that steer nothing are left out.
+    /// See [`quick_survey`].
     pub is_quick: bool,
-    pub zeroed: Vec<Word>,
+    pub zeroed: HashSet<Word>,
     pub work_limit: u64,
 }
 
@@ -83,9 +85,20 @@ pub struct Gauge<'a> {
     seating: Seating,
     /// The order of its atomics has been seen to show.
     is_ordered: bool,
-    idle: HashSet<Word>,
+    quick: Arc<Survey>,
     most_workgroup: (u64, u64),
     contents: Contents,
+}
+
+/// It leaves out the floats that steer nothing, and has an invocation's own variables begin as zeros. Both save time.
+fn quick_survey(module: &Assembled) -> Survey {
+    let code = &module.compiled.module;
+    let is_own = |variable: &&Instruction| {
+        let class = variable.result_type.and_then(|pointer| code.pointer(pointer)).map(|(class, _)| class);
+        variable.class.opcode == Op::Variable && matches!(class, Some(StorageClass::Function | StorageClass::Private))
+    };
+    let zeroed = code.ir.all_inst_iter().filter(is_own).filter_map(|variable| variable.result_id).collect();
+    Survey { skipped: idle_floats(code), zeroed, ..Survey::of(module.stage()) }
 }
 
 impl<'a> Gauge<'a> {
@@ -122,7 +135,7 @@ impl<'a> Gauge<'a> {
                 Seating::Unknown
             },
             is_ordered: false,
-            idle: idle_floats(&compiled.module),
+            quick: Arc::new(quick_survey(subject.module)),
             most_workgroup: (local_size.max(COMMON_WORKGROUP.0), shader.workgroup_bytes().max(COMMON_WORKGROUP.1)),
             contents: Contents::default(),
             constants,
@@ -131,14 +144,10 @@ impl<'a> Gauge<'a> {
         })
     }
 
-    pub fn has_idle_floats(&self) -> bool {
-        !self.idle.is_empty()
-    }
-
     /// Its buffers grow to what the shader reaches. Also gives its trial, if it has one.
     pub fn measure(&mut self, candidate: &mut Candidate, manner: &Manner) -> Result<(Measure, Option<Trial>)> {
         let (before, code) = (self.spent, &self.subject.module.compiled.module);
-        self.spent += WORK_TO_LOAD * code.ir.all_inst_iter().count() as u64;
+        self.spent += WORK_TO_BEGIN + WORK_TO_LOAD * code.ir.all_inst_iter().count() as u64;
         let evaluator = match self.evaluator(candidate) {
             Ok(evaluator) => evaluator,
             Err(trouble) => return Ok((Measure { trouble: Some(trouble), ..Measure::default() }, None)),
@@ -210,9 +219,9 @@ impl<'a> Gauge<'a> {
     }
 
     fn execute(&mut self, evaluator: &Evaluator, mut execution: Execution, manner: &Manner) -> Result<Results, Error> {
-        let skipped = if manner.is_quick { self.idle.clone() } else { HashSet::new() };
-        let survey = Survey { skipped, zeroed: manner.zeroed.clone(), ..Survey::of(self.subject.module.stage()) };
-        (execution.survey, execution.seating) = (Some(Arc::new(survey)), self.seating.clone());
+        let whole = || Arc::new(Survey { zeroed: manner.zeroed.clone(), ..Survey::of(self.quick.stage) });
+        execution.survey = Some(if manner.is_quick { self.quick.clone() } else { whole() });
+        execution.seating = self.seating.clone();
         (execution.step_limit, execution.takes_all_ways) = (manner.work_limit, !manner.is_quick);
         loop {
             execution.order = if self.is_ordered { Order::Lockstep } else { Order::Any };

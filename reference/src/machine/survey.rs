@@ -11,7 +11,8 @@ use cts_gen_spirv::opcode::Domain;
 use rspirv::dr::Instruction;
 use spirv::Word;
 
-/// How many steps on integers take as long as one on floats, and as one on an image or a cooperative matrix.
+/// How many steps on integers take as long as one on floats, an atomic or a subgroup, and as one on an image or a
+/// cooperative matrix.
 const FLOAT_WORK: usize = 40;
 const HEAVY_WORK: usize = 100;
 
@@ -73,7 +74,7 @@ impl Machine<'_> {
     pub(super) fn skipped(&mut self, instruction: &Instruction, ids: &[Word], leaves: usize) -> Option<Value> {
         if !self.survey?.skipped.contains(&instruction.result_id?) {
             let weight = match self.context.module.opcode(instruction).family()?.domain() {
-                Domain::Float => FLOAT_WORK,
+                Domain::Float | Domain::Memory | Domain::Subgroup => FLOAT_WORK,
                 Domain::Image | Domain::CooperativeMatrix | Domain::Derivative => HEAVY_WORK,
                 _ => 0,
             };
