@@ -28,7 +28,7 @@ pub struct CaseEntry<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub entry_point: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub dispatch: Option<[u32; 3]>,
+    pub dispatch: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub stages: Vec<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]

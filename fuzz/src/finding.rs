@@ -21,7 +21,8 @@ impl Finding {
             let printed = self.outcome.log.lines().filter(|line| !line.trim().is_empty()).take(8);
             return [self.outcome.reason.clone()].into_iter().chain(printed.map(|line| format!("| {line}"))).collect();
         };
-        let inputs = value.inputs.iter().map(|(name, text)| format!("input    {name} = {text}"));
+        let inputs = if value.inputs.is_empty() { self.program.short_inputs() } else { value.inputs.clone() };
+        let inputs = inputs.iter().map(|(name, text)| format!("input    {name} = {text}"));
         let constants = self.program.specialization.iter();
         let constants = constants.map(|one| format!("SpecId   {} = {}", one.id, one.scalar.show(one.bits)));
         let results = [format!("actual   {} = {}", value.place, value.actual), format!("allowed  {}", value.allowed)];

@@ -113,6 +113,14 @@ impl Program {
         Some(whole.dispatch.map_or([self.rows as u32, y, z], |groups| [groups[0] * x, groups[1] * y, groups[2] * z]))
     }
 
+    /// The name and values of each buffer that has few enough to show.
+    pub(crate) fn short_inputs(&self) -> Vec<(String, String)> {
+        const MOST_SHOWN: usize = 16;
+        let all = self.buffers.iter().map(|buffer| (buffer, buffer.values()));
+        let short = all.filter(|(_, values)| (1..=MOST_SHOWN).contains(&values.len()));
+        short.map(|(buffer, values)| (buffer.name.clone(), values.join(" "))).collect()
+    }
+
     /// A case file that holds this one case.
     pub fn to_yaml(&self) -> String {
         let mut case = CaseEntry::new(&self.name, &self.requires);
@@ -167,7 +175,8 @@ impl Program {
                 .insert(if port.is(INPUT) { &port.result[1..] } else { &port.operand(1)[1..] }, extent[0] as usize);
         }
         case.entry_point = (whole.entry_point != "main").then_some(&whole.entry_point);
-        (case.inline, case.dispatch, case.draw) = (Some(inline), whole.dispatch, whole.draw.as_deref());
+        case.dispatch = whole.dispatch.map(|[x, y, z]| format!("{x} {y} {z}"));
+        (case.inline, case.draw) = (Some(inline), whole.draw.as_deref());
     }
 
     /// The code without the lines that `stage.spvasm` has.
@@ -190,7 +199,9 @@ impl Program {
         let is_shown = |line: &&Line| {
             line.is_work() || matches!(&*line.opcode, "OpLabel" | "OpLoad" | "OpStore" | "OpAccessChain")
         };
-        self.code.iter().filter(is_shown).filter(|line| line.result != "%entry").map(Line::to_string).collect()
+        let shown = self.code.iter().filter(is_shown).filter(|line| line.result != "%entry");
+        let has_branches = self.code.iter().any(Line::is_branch);
+        shown.filter(|line| has_branches || !line.is("OpLabel")).map(Line::to_string).collect()
     }
 }
 

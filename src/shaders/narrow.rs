@@ -19,7 +19,7 @@ pub fn narrow(catalog: &Catalog, pool: &mut Pool<Catalog>, source: &Source, outc
     let wrong = mismatch.first.first().map(|value| (mismatch.buffer.clone(), value.index));
     let traced = |part| source.traced(Probe { wrong: wrong.clone(), part });
     let Some(whole) = run_each(pool, &[traced(None)], &|_| false)?.and_then(|mut all| all.pop()) else { return Ok(()) };
-    let mut lines = whole.outcome.reason.lines().map(str::to_owned);
+    let (mut lines, of_search) = (whole.outcome.reason.lines().map(str::to_owned), std::mem::take(&mut outcome.notes));
     match whole.outcome.status {
         _ if whole.outcome.reason.starts_with(WRONG_INSTRUCTION) => {
             outcome.reason.extend(lines.next().map(|first| format!("; {first}")));
@@ -38,6 +38,7 @@ pub fn narrow(catalog: &Catalog, pool: &mut Pool<Catalog>, source: &Source, outc
         }
         _ => outcome.notes.push(format!("it is not narrowed down: with a trace, {}", whole.outcome.reason)),
     }
+    outcome.notes.extend(of_search);
     Ok(())
 }
 

@@ -1,0 +1,57 @@
+//! Cases that are written out as case files: by `emit --format case`, and in a failure's folder.
+
+use crate::support::{Sandbox, assert_has};
+use cts_gen_fault_layer::Fault;
+use spirv::Op;
+use std::fs;
+
+const SHIFT: &str = "#version 450
+layout(local_size_x = 64) in;
+layout(constant_id = 0) const uint amount = 0;
+layout(binding = 0) buffer Words { uint words[]; };
+void main() { words[gl_GlobalInvocationID.x] >>= amount; }
+";
+
+/// The fault shows only with a specialization that is not the default.
+#[test]
+fn a_failure_s_folder_fails_again_by_itself_and_can_be_edited() {
+    let (from, to) = (Op::ShiftRightLogical as u16, Op::ShiftLeftLogical as u16);
+    let mut sandbox = Sandbox::with_faults(&[Fault::ReplaceOpcode { from, to }]);
+    sandbox.write("shift.comp", SHIFT);
+    sandbox.expect(1, "run shift.comp --specialize amount=3 --dispatch 8 --out out");
+    fs::rename(sandbox.path("out/failures/shader.shift"), sandbox.path("moved")).unwrap();
+    fs::remove_file(sandbox.path("shift.comp")).unwrap();
+    let (rerun, file) = ("run moved/shader.shift.yaml --strict", "moved/shader.shift.spvasm");
+    assert_has(&sandbox.expect(1, rerun), &["values wrong", "OpShiftRightLogical"]);
+
+    let assembly = sandbox.read(file);
+    sandbox.write(file, assembly.replace("OpShiftRightLogical", "OpShiftRightArithmetic"));
+    sandbox.expect(0, rerun);
+    sandbox.write(file, assembly);
+    sandbox.set_faults(&[]);
+    sandbox.expect(0, rerun);
+}
+
+#[test]
+fn a_stated_expectation_stays_with_its_failure() {
+    let sandbox = Sandbox::new();
+    sandbox.expect(1, "run wrong.yaml --out first");
+    sandbox.expect(1, "run first/failures/wrong.negate/wrong.negate.yaml --out second");
+    let [first, second] = ["first", "second"].map(|out| sandbox.result(out, "wrong.negate")["reason"].to_string());
+    assert!(second.starts_with(first.trim_end_matches('"')), "{first} {second}");
+}
+
+#[test]
+fn a_sample_of_the_suite_gives_the_same_results_when_it_is_written_out() {
+    let (sandbox, sample) = (Sandbox::new(), "--shard 3/199 --exclude spirv.kernel");
+    sandbox.expect(0, &format!("emit {sample} --format case --out saved"));
+    for arguments in [format!("run {sample} --out first"), "run saved --out second".into()] {
+        let finished = sandbox.command(&arguments).output().unwrap();
+        assert!(matches!(finished.status.code(), Some(0 | 1)), "{finished:?}");
+    }
+    assert_eq!(sandbox.statuses("first"), sandbox.statuses("second"));
+    for name in sandbox.statuses("first").keys() {
+        let [first, second] = ["first", "second"].map(|out| sandbox.result(out, name)["values_checked"].as_u64());
+        assert_eq!(first, second, "{name}");
+    }
+}
