@@ -79,6 +79,8 @@ pub enum DepartureKind {
     Way {
         expected: Word,
     },
+    /// Even the entry point's first block is not there, so the trace itself is wrong.
+    Garbled,
 }
 
 impl Survey {

@@ -7,6 +7,7 @@ use cts_gen_generator::Source;
 use cts_gen_generator::suite::{Probe, WRONG_INSTRUCTION};
 use cts_gen_model::Status;
 use cts_gen_model::outcome::Outcome;
+use cts_gen_model::pipeline::Stage;
 use cts_gen_runner::pool::Pool;
 
 /// Where the whole trace hides the bug, each of so many parts of the results is looked at alone.
@@ -16,6 +17,10 @@ const HIDDEN: &str = "looking hides the bug: with every result written down, the
 /// Adds what it finds to the outcome's reason and notes.
 pub fn narrow(catalog: &Catalog, pool: &mut Pool<Catalog>, source: &Source, outcome: &mut Outcome) -> Result<()> {
     let Some(mismatch) = outcome.verdict.mismatches.first() else { return Ok(()) };
+    if !catalog.plan(source)?.plan.modules.iter().all(|module| module.stage == Stage::Compute) {
+        outcome.notes.insert(0, "only a compute shader is narrowed down to an instruction".into());
+        return Ok(());
+    }
     let wrong = mismatch.first.first().map(|value| (mismatch.buffer.clone(), value.index));
     let traced = |part| source.traced(Probe { wrong: wrong.clone(), part });
     let Some(whole) = run_each(pool, &[traced(None)], &|_| false)?.and_then(|mut all| all.pop()) else { return Ok(()) };

@@ -27,7 +27,8 @@ fn instructions(assembly: &str) -> usize {
 fn one_wrong_opcode_among_300_instructions_is_named_and_reduced_to_a_few() {
     let sandbox = miscompiling(Op::BitwiseXor, Op::BitwiseOr);
     assert!(instructions(&sandbox.expect(0, "show particles.comp")) >= 300);
-    let parts = ["the first wrong instruction is OpBitwiseXor", &line_with("bits ^="), "operand", "actual", "allowed"];
+    let parts =
+        ["the first wrong instruction is OpBitwiseXor", &line_with("return bits ^"), "operand", "actual", "allowed"];
     assert_has(&sandbox.expect(1, "run particles.comp"), &parts);
 
     assert_has(&sandbox.expect(0, "reduce particles.comp --out found"), &["1 instruction and 1 row", "input "]);

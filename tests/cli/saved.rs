@@ -52,6 +52,7 @@ fn a_sample_of_the_suite_gives_the_same_results_when_it_is_written_out() {
     assert_eq!(sandbox.statuses("first"), sandbox.statuses("second"));
     for name in sandbox.statuses("first").keys() {
         let [first, second] = ["first", "second"].map(|out| sandbox.result(out, name)["values_checked"].as_u64());
-        assert_eq!(first, second, "{name}");
+        // The rows that fill the last workgroup are spelt out, and so they count.
+        assert!(first <= second, "{name}: {first:?} {second:?}");
     }
 }

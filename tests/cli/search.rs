@@ -42,7 +42,10 @@ fn values_checked(sandbox: &Sandbox, name: &str) -> u64 {
 #[test]
 fn parameters_are_found_that_reach_every_block_and_check_many_values() {
     let sandbox = with_gather();
-    assert_has(&sandbox.expect(0, "run gather.comp --validate --out out"), &["3 trials, 6 of 6 blocks reached", "exact"]);
+    assert_has(
+        &sandbox.expect(0, "run gather.comp --validate --out out"),
+        &["3 trials, 5 of 5 blocks reached", "exact"],
+    );
     assert!(values_checked(&sandbox, "shader.gather") >= 3 * 64);
 }
 
@@ -90,7 +93,10 @@ fn a_png_fills_an_image() {
     let mut encoder = png::Encoder::new(fs::File::create(sandbox.path("two.PNG")).unwrap(), 2, 1);
     encoder.set_color(png::ColorType::Rgb);
     encoder.write_header().unwrap().write_image_data(&[1, 20, 3, 4, 50, 6]).unwrap();
-    sandbox.write("mine.yaml", "cases: [{name: one, shader: green.comp, rows: 2, files: {picture: two.PNG}, expect: {result: 20 50}}]");
+    sandbox.write(
+        "mine.yaml",
+        "cases: [{name: one, shader: green.comp, rows: 2, files: {picture: two.PNG}, expect: {result: 20 50}}]",
+    );
     assert_has(&sandbox.expect(0, "run mine.yaml green.comp --file picture=two.PNG"), &["2 Pass"]);
 }
 
@@ -157,7 +163,9 @@ fn each_entry_point_is_a_case() {
         let arguments = ["-V", "one.comp", "-e", name, "--source-entrypoint", "main", "-o", &format!("{name}.spv")];
         assert!(sandbox.program("glslangValidator").args(arguments).output().unwrap().status.success());
     }
-    assert!(sandbox.program("spirv-link").args(["twice.spv", "thrice.spv", "-o", "both.spv"]).status().unwrap().success());
+    assert!(
+        sandbox.program("spirv-link").args(["twice.spv", "thrice.spv", "-o", "both.spv"]).status().unwrap().success()
+    );
     sandbox.expect(0, "run both.spv --out out");
     assert_eq!(Vec::from_iter(sandbox.statuses("out").keys()), ["shader.both.thrice", "shader.both.twice"]);
     assert!(sandbox.not_passed("out").is_empty());

@@ -4,11 +4,13 @@ use super::files::save;
 use super::restated::{self, Resource, Restated, Slot, number};
 use crate::expand::scope::verbatim;
 use crate::inputs::buffers::{BufferRecipe, Expect, Part};
-use crate::plan::{Original, Planned};
+use crate::inputs::stage::OtherStage;
+use crate::plan::{DEFAULT_SPIRV, Original, Planned};
 use cts_gen_input::{Error, Result};
 use cts_gen_model::Allowed;
 use cts_gen_model::case::{Case, Expected, Step};
 use cts_gen_model::scalar::Scalar;
+use cts_gen_spirv::Compiled;
 use serde_yaml::{Mapping, Value};
 use std::path::{Path, PathBuf};
 
@@ -68,12 +70,20 @@ impl Writer<'_> {
 
     fn modules(&mut self, planned: &Planned) -> Result<()> {
         let Original { compiled, entry, others, plan, .. } = self.original;
-        self.add("shader", self.file("spvasm", compiled.text.as_bytes())?);
-        let stage = |other: &crate::inputs::stage::OtherStage| {
-            self.file(&format!("{}.spvasm", other.stage().name()), other.compiled.text.as_bytes())
+        // `spirv` holds for every stage.
+        let is_one_version = others.iter().all(|other| other.compiled.module.version == compiled.module.version);
+        let text = |own: &Compiled| match own.module.version {
+            version if is_one_version || version == DEFAULT_SPIRV => own.text.clone(),
+            version => format!("; Version: {version}\n{}", own.text),
+        };
+        self.add("shader", self.file("spvasm", text(compiled).as_bytes())?);
+        let stage = |other: &OtherStage| {
+            self.file(&format!("{}.spvasm", other.stage().name()), text(&other.compiled).as_bytes())
         };
         self.add("stages", others.iter().map(stage).collect::<Result<Vec<_>>>()?);
-        self.add("spirv", compiled.module.version.to_string());
+        if is_one_version {
+            self.add("spirv", compiled.module.version.to_string());
+        }
         if compiled.module.entry_points().len() > 1 {
             self.add("entry_point", verbatim(&entry.with_stage()));
         }

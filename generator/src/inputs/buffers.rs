@@ -285,7 +285,12 @@ pub fn matching(buffers: &[BufferRecipe], key: &str) -> Result<Vec<(usize, Part)
     let found: Vec<_> = buffers.iter().enumerate().filter_map(|(index, one)| Some((index, one.part(key)?))).collect();
     let Some((first, _)) = found.first() else {
         let error = Error::new(format!("the entry point uses no buffer `{key}`"));
-        return Err(error.suggest(key, buffers.iter().map(|buffer| &buffer.name)));
+        let whole = key.rsplit_once('.').map(|(whole, _)| whole);
+        let owner = whole.and_then(|whole| Some((whole, buffers.iter().find(|own| own.is_named(whole))?)));
+        return Err(match owner.filter(|(_, owner)| !owner.members.is_empty()) {
+            Some((whole, owner)) => error.suggest(key, owner.members.iter().map(|(own, _)| format!("{whole}.{own}"))),
+            None => error.suggest(key, buffers.iter().map(|buffer| &buffer.name)),
+        });
     };
     let (first, mut all) = (&buffers[*first], found.iter().map(|(index, _)| &buffers[*index]));
     match all.find(|other| other.bound != first.bound || other.layout != first.layout && other.usage.is_none()) {

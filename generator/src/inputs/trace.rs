@@ -121,6 +121,7 @@ impl Tracing {
             DepartureKind::Way { expected } => {
                 lines.push(format!("  it should lead to %{}, and the device went elsewhere", names.name(*expected)));
             }
+            DepartureKind::Garbled => return "the device gets the code wrong that writes the trace".into(),
         }
         lines.join("\n")
     }

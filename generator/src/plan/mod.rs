@@ -17,4 +17,4 @@ pub use assembled::Assembled;
 pub use interface::Interface;
 pub(crate) use planned::{Home, Origin};
 pub use planned::{Original, Planned};
-pub use settings::stated_version;
+pub use settings::{DEFAULT_SPIRV, stated_version};

@@ -75,7 +75,8 @@ impl<'a> Machine<'a> {
             let entries = replay.take(invocation, label, usize::from(replay.trace.sites.has_blocks));
             if entries.is_some_and(|entries| entries.iter().any(|entry| *entry != block_entry(label))) {
                 let from = earlier.unwrap_or(block);
-                self.depart(index, from, from.instructions.len() - 1, DepartureKind::Way { expected: label });
+                let kind = earlier.map_or(DepartureKind::Garbled, |_| DepartureKind::Way { expected: label });
+                self.depart(index, from, from.instructions.len() - 1, kind);
             }
         }
     }

@@ -1,7 +1,8 @@
 //! Has a compute shader write down the blocks that each invocation enters, and the results of its instructions.
 //!
 //! The added code does no arithmetic, since that may be just what the compiler gets wrong. A table says where each
-//! invocation's first entry goes, and which place follows each.
+//! invocation's next entry goes, and which place follows each. That cursor is volatile and in a buffer, since lavapipe
+//! 22 loses a variable's value in an invocation that leaves a loop early.
 
 use super::additions::Additions;
 use crate::text::{self, Instruction};
@@ -121,15 +122,13 @@ pub fn with_trace(
     let (main, mut edited, mut pending) = (name(shader.entry.function), Vec::new(), String::new());
     for (at, instruction) in instructions.iter().enumerate() {
         edited.push(instruction.clone());
-        if instruction.result.as_deref() == Some(&main) {
-            pending += &beginning(&mut additions);
-        }
         pending.extend(instruction.result.as_deref().and_then(|id| notes.remove(id)));
         if may_be_followed(&instructions[at..]) {
             edited.extend(additions.resolve(&std::mem::take(&mut pending)));
         }
     }
-    edited.extend(additions.resolve(NOTE));
+    let note = note_function(&mut additions);
+    edited.extend(additions.resolve(&note));
     Compiled::new(additions.merge(edited, &main), version)
 }
 
@@ -144,17 +143,27 @@ fn may_be_followed(from: &[Instruction]) -> bool {
     next.is_some_and(|next| !is_early(next))
 }
 
-const NOTE: &str = "$note = OpFunction $void None $noting
-    $entry = OpFunctionParameter $v4u32
-    $body = OpLabel
-    $place = OpLoad $u32 $cursor
-    $entry_at = OpAccessChain $to_entry $record $0 $place
-    OpStore $entry_at $entry
-    $next_at = OpAccessChain $to_word $table $1 $place
-    $next = OpLoad $u32 $next_at
-    OpStore $cursor $next
-    OpReturn
-    OpFunctionEnd";
+fn note_function(additions: &mut Additions) -> String {
+    let id = additions.load_input("$id", "$v3u32", "BuiltIn GlobalInvocationId", false);
+    format!(
+        "$note = OpFunction $void None $noting
+         $entry = OpFunctionParameter $v4u32
+         $body = OpLabel
+         {id}
+         $x = OpCompositeExtract $u32 $id 0
+         $y = OpCompositeExtract $u32 $id 1
+         $z = OpCompositeExtract $u32 $id 2
+         $cursor = OpAccessChain $to_word $table $0 $z $y $x
+         $place = OpLoad $u32 $cursor Volatile
+         $entry_at = OpAccessChain $to_entry $record $0 $place
+         OpStore $entry_at $entry
+         $next_at = OpAccessChain $to_word $table $1 $place
+         $next = OpLoad $u32 $next_at
+         OpStore $cursor $next Volatile
+         OpReturn
+         OpFunctionEnd"
+    )
+}
 
 fn declare(additions: &mut Additions, [width, height, depth]: [u32; 3], binding: u32) {
     additions.constants(&[("0", 0), ("1", 1), ("width", width), ("height", height), ("depth", depth)]);
@@ -164,12 +173,12 @@ fn declare(additions: &mut Additions, [width, height, depth]: [u32; 3], binding:
         "$to_entry = OpTypePointer {class} $v4u32
          $line = OpTypeArray $u32 $width
          $plane = OpTypeArray $line $height
-         $starts = OpTypeArray $plane $depth
+         $cursors = OpTypeArray $plane $depth
          $links = OpTypeRuntimeArray $u32
-         $table_block = OpTypeStruct $starts $links
+         $table_block = OpTypeStruct $cursors $links
          OpDecorate $line ArrayStride 4
          OpDecorate $plane ArrayStride {}
-         OpDecorate $starts ArrayStride {}
+         OpDecorate $cursors ArrayStride {}
          OpDecorate $links ArrayStride 4
          OpDecorate $table_block {block}
          OpMemberDecorate $table_block 0 Offset 0
@@ -181,17 +190,6 @@ fn declare(additions: &mut Additions, [width, height, depth]: [u32; 3], binding:
         4 * width * height * depth
     ));
     additions.variable("$table", class, "$table_block");
-    additions.variable("$cursor", "Private", "$u32");
-}
-
-fn beginning(additions: &mut Additions) -> String {
-    additions.load_input("$id", "$v3u32", "BuiltIn GlobalInvocationId", false)
-        + "$x = OpCompositeExtract $u32 $id 0
-           $y = OpCompositeExtract $u32 $id 1
-           $z = OpCompositeExtract $u32 $id 2
-           $start_at = OpAccessChain $to_word $table $0 $z $y $x
-           $start = OpLoad $u32 $start_at
-           OpStore $cursor $start\n"
 }
 
 fn of_value(additions: &mut Additions, shader: &Shader, id: Word, name: &dyn Fn(Word) -> String) -> String {
