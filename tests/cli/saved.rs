@@ -43,7 +43,7 @@ fn a_stated_expectation_stays_with_its_failure() {
 
 #[test]
 fn a_sample_of_the_suite_gives_the_same_results_when_it_is_written_out() {
-    let (sandbox, sample) = (Sandbox::new(), "--shard 3/199 --exclude spirv.kernel");
+    let (sandbox, sample) = (Sandbox::new(), "--shard 3/199");
     sandbox.expect(0, &format!("emit {sample} --format case --out saved"));
     for arguments in [format!("run {sample} --out first"), "run saved --out second".into()] {
         let finished = sandbox.command(&arguments).output().unwrap();
@@ -55,4 +55,14 @@ fn a_sample_of_the_suite_gives_the_same_results_when_it_is_written_out() {
         // The rows that fill the last workgroup are spelt out, and so they count.
         assert!(first <= second, "{name}: {first:?} {second:?}");
     }
+}
+
+#[test]
+fn a_kernel_that_a_tool_fails_on_is_saved_with_its_checks() {
+    let (sandbox, tool) = (Sandbox::new(), "--through 'false {in} {out}'");
+    sandbox.expect(1, &format!("run --filter spirv.kernel {tool} --out out"));
+    let saved = "out/failures/spirv.kernel.contraction_off/spirv.kernel.contraction_off.yaml";
+    assert_has(&sandbox.read(saved), &["CHECK", "ContractionOff"]);
+    sandbox.expect(1, &format!("run {saved} {tool}"));
+    assert_has(&sandbox.expect(0, &format!("run {saved}")), &["1 Skip"]);
 }

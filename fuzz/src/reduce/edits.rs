@@ -42,7 +42,8 @@ pub enum Edit {
 }
 
 fn suspect(program: &Program, _: &Outcome) -> Vec<Edit> {
-    let blamed = values(program).find(|at| Some(&program.code[*at].result) == program.suspect.as_ref());
+    let is_blamed = |line: &Line| is_computed(line) && Some(&line.result) == program.suspect.as_ref();
+    let blamed = program.code.iter().position(is_blamed);
     blamed.filter(|_| has_ports(program)).map(Edit::Observe).into_iter().collect()
 }
 
@@ -84,7 +85,8 @@ fn deletions(program: &Program, outcome: &Outcome) -> Vec<Edit> {
         "OpExecutionMode" => line.operand(1).starts_with("Rounding"),
         _ => line.is_atomic(),
     };
-    let places: Vec<usize> = (0..code.len()).filter(|&at| may_go(&code[at])).collect();
+    let steering = flow::loop_conditions(code);
+    let places: Vec<usize> = (0..code.len()).filter(|at| may_go(&code[*at]) && !steering.contains(at)).collect();
     let mut edits = vec![Edit::Delete(Vec::new())];
     if let Some(wrong) = outcome.verdict.mismatches.first() {
         let is_other = |at: &usize| code[*at].is(OUTPUT) && code[*at].operand(1)[1..] != wrong.buffer;
@@ -100,8 +102,11 @@ fn deletions(program: &Program, outcome: &Outcome) -> Vec<Edit> {
 /// The computed values that can be changed without making a loop endless.
 fn values(program: &Program) -> impl DoubleEndedIterator<Item = usize> {
     let (code, steering) = (&program.code, flow::loop_conditions(&program.code));
-    let is_computed = |line: &Line| line.value_type().is_some() && line.section() != Section::Constants;
-    (0..code.len()).filter(move |at| is_computed(&code[*at]) && !code[*at].is(INPUT) && !steering.contains(at))
+    (0..code.len()).filter(move |at| is_computed(&code[*at]) && !steering.contains(at))
+}
+
+fn is_computed(line: &Line) -> bool {
+    line.value_type().is_some() && line.section() != Section::Constants && !line.is(INPUT)
 }
 
 /// Whether it can be given inputs and outputs.

@@ -19,14 +19,21 @@ pub fn constructs(code: &[Line]) -> Vec<(usize, Range<usize>)> {
     (0..code.len()).filter(|&at| code[at].is_merge()).filter_map(construct).collect()
 }
 
-/// The instructions within loops that decide when they end.
+/// The instructions within loops that decide when they end, with the stores to the variables that those load.
 pub fn loop_conditions(code: &[Line]) -> HashSet<usize> {
     let (defined, mut found) = (code::definitions(code), HashSet::new());
+    let variable = |at: usize| {
+        let pointer = code[at].operand(usize::from(code[at].is("OpLoad")));
+        code::variable_of(code, &defined, pointer).map(|variable| &variable.result)
+    };
+    let stored = |at: usize| code[at].is("OpStore").then(|| variable(at)).flatten();
     for (merge, lines) in constructs(code).into_iter().filter(|(merge, _)| code[*merge].is("OpLoopMerge")) {
         let leaves = |at: &usize| code[*at].targets().any(|label| label == code[merge].operand(0));
         let mut pending: Vec<usize> = lines.clone().filter(leaves).collect();
         while let Some(at) = pending.pop() {
-            let sources = code[at].ids().filter_map(|id| defined.get(id).copied());
+            let loaded = variable(at).filter(|_| code[at].is("OpLoad"));
+            let stores = lines.clone().filter(|own| loaded.is_some() && stored(*own) == loaded);
+            let sources = code[at].ids().filter_map(|id| defined.get(id).copied()).chain(stores);
             pending.extend(sources.filter(|source| lines.contains(source) && found.insert(*source)));
         }
     }

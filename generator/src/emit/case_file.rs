@@ -4,6 +4,7 @@ use super::files::save;
 use super::restated::{self, Resource, Restated, Slot, number};
 use crate::expand::scope::verbatim;
 use crate::inputs::buffers::{BufferRecipe, Expect, Part};
+use crate::inputs::recipe::Recipe;
 use crate::inputs::stage::OtherStage;
 use crate::plan::{DEFAULT_SPIRV, Original, Planned};
 use cts_gen_input::{Error, Result};
@@ -18,7 +19,6 @@ use std::path::{Path, PathBuf};
 const MOST_LISTED: usize = 256;
 
 struct Writer<'a> {
-    original: Original<'a>,
     case: &'a Case,
     folder: &'a Path,
     keys: Mapping,
@@ -29,15 +29,17 @@ pub fn case_file(planned: &Planned, case: &Case, folder: &Path) -> Result<PathBu
     std::fs::create_dir_all(folder)
         .map_err(|error| Error::new(format!("{}: cannot create it: {error}", folder.display())))?;
     let name = &case.plan.name;
-    let Some(original) = planned.origin.original(&planned.plan) else {
-        let (ending, text) =
-            planned.origin.script().ok_or_else(|| Error::new("a kernel has no case file").in_case(name))?;
+    if let Some((ending, text)) = planned.origin.script() {
         return Ok(folder.join(save(folder, name, &format!("original.{ending}"), text.as_bytes())?));
-    };
-    let mut writer = Writer { original, case, folder, keys: Mapping::new() };
+    }
+    let mut writer = Writer { case, folder, keys: Mapping::new() };
     writer.add("name", name.as_str());
     writer.modules(planned)?;
-    writer.inputs()?;
+    // A kernel has no inputs.
+    if let Some(original) = planned.origin.original(&planned.plan) {
+        writer.pipeline(&original);
+        writer.inputs(original.recipe)?;
+    }
     let file = Mapping::from_iter([("format".into(), 1.into()), ("cases".into(), vec![writer.keys].into())]);
     let text = serde_yaml::to_string(&file).map_err(Error::new)?;
     Ok(folder.join(save(folder, name, "yaml", text.as_bytes())?))
@@ -69,7 +71,7 @@ impl Writer<'_> {
     }
 
     fn modules(&mut self, planned: &Planned) -> Result<()> {
-        let Original { compiled, entry, others, plan, .. } = self.original;
+        let Some((compiled, entry, others)) = planned.origin.modules() else { return Ok(()) };
         // `spirv` holds for every stage.
         let is_one_version = others.iter().all(|other| other.compiled.module.version == compiled.module.version);
         let text = |own: &Compiled| match own.module.version {
@@ -88,27 +90,29 @@ impl Writer<'_> {
             self.add("entry_point", verbatim(&entry.with_stage()));
         }
         self.add("requires", planned.origin.stated_requirements().to_vec());
-        self.add("subgroups", restated::subgroup_words(plan.pipelines[0].subgroups));
         self.add("checks", planned.origin.check_lines());
+        Ok(())
+    }
+
+    fn pipeline(&mut self, Original { compiled, plan, .. }: &Original) {
+        self.add("subgroups", restated::subgroup_words(plan.pipelines[0].subgroups));
         let constants = compiled.module.spec_constants();
         for own in plan.tested().into_iter().flat_map(|module| &module.specialization) {
             let id = constants.iter().find(|constant| constant.spec_id == own.id).map(|constant| constant.id);
             let name = id.map(|id| compiled.names.name(id)).filter(|name| name.starts_with(char::is_alphabetic));
             self.add_under("specialize", name.unwrap_or(&own.id.to_string()), number(own.scalar, own.bits));
         }
-        Ok(())
     }
 
-    fn inputs(&mut self) -> Result<()> {
+    fn inputs(&mut self, recipe: &Recipe) -> Result<()> {
         let (Restated { dispatch, draw, mut resources }, case) = (Restated::of(self.case), self.case);
-        resources.iter_mut().for_each(|resource| self.rename(resource));
+        resources.iter_mut().for_each(|resource| rename(resource, &recipe.buffers));
         match (dispatch, &draw) {
             (Some([x, y, z]), _) => self.add("dispatch", format!("{x} {y} {z}")),
             (None, None) => self.add("rows", case.data.rows),
             (None, Some(_)) => {}
         }
         self.add("draw", draw.unwrap_or_default());
-        let recipe = self.original.recipe;
         let is_stated = recipe.buffers.iter().any(|own| own.is_written && !matches!(own.expect, Expect::Reference));
         for resource in &resources {
             resource.settings.iter().for_each(|(key, name, value)| self.add_under(key, name, value.clone()));
@@ -120,27 +124,17 @@ impl Writer<'_> {
                 self.add_under("lengths", &resource.key, length.to_string());
             }
             if restated::has_values(case, index) {
-                self.values(resource, index, &resources)?;
+                self.values(&resource.key, (index, buffer), &resources)?;
             }
             if is_stated {
-                self.expectation(&resource.key, index);
+                self.expectation(&resource.key, index, &buffer.expect);
             }
         }
         Ok(())
     }
 
-    /// Its own name is easier to read than its slot, if no other has it.
-    fn rename(&self, resource: &mut Resource) {
-        let buffers = &self.original.recipe.buffers;
-        let Some(name) = resource.buffer.map(|index| &buffers[index].name) else { return };
-        let is_plain = name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_.".contains(letter));
-        if is_plain && resource.slot != Slot::Nowhere && buffers.iter().filter(|own| own.is_named(name)).count() == 1 {
-            resource.rename(name);
-        }
-    }
-
-    fn values(&mut self, Resource { key, .. }: &Resource, index: usize, all: &[Resource]) -> Result<()> {
-        let (buffer, bytes) = (&self.original.recipe.buffers[index], &self.case.data.contents[index]);
+    fn values(&mut self, key: &str, (index, buffer): (usize, &BufferRecipe), all: &[Resource]) -> Result<()> {
+        let bytes = &self.case.data.contents[index];
         let has_addresses = self.case.data.relocations.iter().any(|own| own.buffer == index);
         if buffer.layout.value_count(buffer.layout.length_in(bytes.len())) > MOST_LISTED && !has_addresses {
             self.add_under("files", key, self.file(&format!("buffer{index}.bin"), bytes)?);
@@ -156,16 +150,25 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn expectation(&mut self, key: &str, index: usize) {
+    fn expectation(&mut self, key: &str, index: usize, expect: &Expect) {
         let check = |step: &Step| {
             if let Step::Check { buffer, expected } = *step { (buffer == index).then_some(expected) } else { None }
         };
         let Some(expected) = self.case.plan.steps.iter().find_map(check) else { return };
-        let text = match self.original.recipe.buffers[index].expect {
+        let text = match expect {
             Expect::Literal(_) => listed(&self.case.data.expected[expected]),
             _ => "reference".into(),
         };
         self.add_under("expect", key, text);
+    }
+}
+
+/// Its own name is easier to read than its slot, if no other has it.
+fn rename(resource: &mut Resource, buffers: &[BufferRecipe]) {
+    let Some(name) = resource.buffer.map(|index| &buffers[index].name) else { return };
+    let is_plain = name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_.".contains(letter));
+    if is_plain && resource.slot != Slot::Nowhere && buffers.iter().filter(|own| own.is_named(name)).count() == 1 {
+        resource.rename(name);
     }
 }
 

@@ -214,6 +214,12 @@ impl Origin {
         Some((file.path.extension()?.to_string_lossy().into_owned(), &file.text))
     }
 
+    /// The module under test with its entry point, and the other stages. `None` for a script.
+    pub fn modules(&self) -> Option<(&Compiled, &EntryPoint, &[OtherStage])> {
+        let Self::Template(template) = self else { return None };
+        Some((&template.compiled, &template.entry, &template.others))
+    }
+
     pub fn stated_requirements(&self) -> &[String] {
         if let Self::Template(template) = self { &template.stated_requirements } else { &[] }
     }
