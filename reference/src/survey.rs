@@ -19,6 +19,8 @@ pub struct Survey {
     pub zeroed: HashSet<Word>,
     /// The buffer and the value whose last store is wanted.
     pub watched: Option<(usize, usize)>,
+    /// Asks for [`Findings::first_unbounded`].
+    pub seeks_unbounded: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -34,6 +36,8 @@ pub struct Findings {
     pub blank_loads: BTreeMap<Word, String>,
     /// Of the watched value: the invocation, and the instruction in words.
     pub last_store: Option<(u32, String)>,
+    /// In words, the first instruction that may give anything, and its operands.
+    pub first_unbounded: Option<String>,
     /// The steps of all passes, where one on floats counts for many.
     pub work: u64,
 }
@@ -85,6 +89,6 @@ pub enum DepartureKind {
 
 impl Survey {
     pub fn of(stage: Stage) -> Self {
-        Self { stage, skipped: HashSet::new(), zeroed: HashSet::new(), watched: None }
+        Self { stage, skipped: HashSet::new(), zeroed: HashSet::new(), watched: None, seeks_unbounded: false }
     }
 }

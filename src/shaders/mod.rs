@@ -122,6 +122,7 @@ pub fn findings(found: &Found) -> Vec<String> {
         kinds.iter().filter(|(values, _)| *values > 0).map(|(values, kind)| format!("{} {kind}", HumanCount(*values)));
     let (trials, blocks) = (count(found.trials.len() as u64, "trial"), count(found.blocks as u64, "block"));
     let values = kinds.collect::<Vec<_>>().join(", ");
-    let summary = format!("{trials}, {} of {blocks} reached; values: {values}", found.blocks_reached);
+    let alike = found.tally.few_kinds().map_or(String::new(), |kinds| format!("; only {kinds} distinct"));
+    let summary = format!("{trials}, {} of {blocks} reached; values: {values}{alike}", found.blocks_reached);
     [summary].into_iter().chain(found.remark.iter().map(|remark| remark.cause().to_owned())).collect()
 }

@@ -199,3 +199,13 @@ fn a_mistake_in_an_option_is_named() {
         assert_has(&sandbox.expect(2, &format!("run {arguments}")), &[message]);
     }
 }
+
+#[test]
+fn results_that_say_little_or_nothing_are_pointed_out() {
+    let sandbox = Sandbox::new();
+    sandbox.write("clear.comp", compute("", "result[i] = 0;"));
+    assert_has(&sandbox.expect(0, "run clear.comp"), &["only 1 distinct"]);
+    sandbox.write("steep.comp", compute("", "result[i] = floatBitsToUint(exp2(float(i + 200)));"));
+    let parts = ["Vulkan bounds none", "the first result with no bound is that of", "Exp2", "steep.comp:7", "200"];
+    assert_has(&sandbox.expect(2, "run steep.comp"), &parts);
+}

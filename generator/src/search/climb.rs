@@ -244,7 +244,7 @@ impl Climber<'_> {
         let Point { candidate, measure } = point;
         let harm = |own: &Measure| (matches!(own.trouble, Some(Trouble::Unsure(_))), own.tally.unconstrained);
         let mut is_mended_by = |zeroed: HashSet<Word>| -> Result<bool> {
-            let manner = Manner { zeroed, work_limit: MOST_WORK, is_quick: false };
+            let manner = Manner { zeroed, work_limit: MOST_WORK, ..Manner::default() };
             Ok(harm(&self.gauge.measure(&mut candidate.clone(), &manner)?.0) < harm(measure))
         };
         let mut suspects = &measure.blank_loads[..];
@@ -272,16 +272,24 @@ impl Climber<'_> {
             return Ok(Unjudged::NothingToCheck(error.help("give it the parameters that it waits for, with --set")));
         };
         let Some(trouble) = self.unwritten(&point)?.map(Trouble::Unwritten).or(point.measure.trouble) else {
-            let error = Error::new("nothing can be checked: Vulkan bounds none of the values that the shader writes");
-            return Ok(Unjudged::NothingToCheck(error.help(
-                "give it data for which its floats are finite and its functions have bounds, with --set or --file",
-            )));
+            return self.unbounded(point.candidate);
         };
         let (subject, tried) = (self.gauge.subject, self.tried);
         let has_inputs = ["buffers", "files", "specialize", "dispatch", "lengths", "images"]
             .iter()
             .any(|key| subject.case.keys.get(key).is_some());
         Ok(trouble.blame(has_inputs, tried, |text| subject.module.compiled.explain(text)))
+    }
+
+    /// Why a candidate that is defined checks nothing.
+    fn unbounded(&mut self, mut candidate: Candidate) -> Result<Unjudged> {
+        let manner = Manner { seeks_unbounded: true, work_limit: MOST_WORK, ..Manner::default() };
+        let first = self.gauge.measure(&mut candidate, &manner)?.0.first_unbounded;
+        let first = first.map_or(String::new(), |first| format!("; the first result with no bound is that of {first}"));
+        let cause = format!("nothing can be checked: Vulkan bounds none of the values that the shader writes{first}");
+        let error = self.gauge.subject.module.compiled.explain(cause);
+        let error = error.help("give it data for which its functions have bounds, with --set or --file");
+        Ok(Unjudged::NothingToCheck(error.more_help("an infinity has no bound without SignedZeroInfNanPreserve")))
     }
 }
 

@@ -51,6 +51,8 @@ pub struct Measure {
     pub races: u64,
     /// The variables in which a load found nothing known, each with that load.
     pub blank_loads: Vec<(Word, String)>,
+    /// If the manner seeks it: the first instruction that may give anything.
+    pub first_unbounded: Option<String>,
     /// The knobs that the shader looked at, and for each buffer whether it was read.
     pub live: Vec<usize>,
     pub is_read: Vec<bool>,
@@ -67,6 +69,7 @@ pub struct Manner {
     /// See [`quick_survey`].
     pub is_quick: bool,
     pub zeroed: HashSet<Word>,
+    pub seeks_unbounded: bool,
     pub work_limit: u64,
 }
 
@@ -219,7 +222,8 @@ impl<'a> Gauge<'a> {
     }
 
     fn execute(&mut self, evaluator: &Evaluator, mut execution: Execution, manner: &Manner) -> Result<Results, Error> {
-        let whole = || Arc::new(Survey { zeroed: manner.zeroed.clone(), ..Survey::of(self.quick.stage) });
+        let (zeroed, seeks_unbounded) = (manner.zeroed.clone(), manner.seeks_unbounded);
+        let whole = || Arc::new(Survey { zeroed, seeks_unbounded, ..Survey::of(self.quick.stage) });
         execution.survey = Some(if manner.is_quick { self.quick.clone() } else { whole() });
         execution.seating = self.seating.clone();
         (execution.step_limit, execution.takes_all_ways) = (manner.work_limit, !manner.is_quick);
@@ -284,6 +288,7 @@ impl<'a> Gauge<'a> {
             trouble: Trouble::of(results, self.recipe.extent.map(|_| self.recipe.local_size)),
             undefined: results.undefined.len() as f64 / invocations.max(results.undefined.len()).max(1) as f64,
             races: findings.races,
+            first_unbounded: findings.first_unbounded.clone(),
             blank_loads: findings.blank_loads.clone().into_iter().collect(),
             live: (0..is_live.len()).filter(|knob| is_live[*knob]).collect(),
             ..measure

@@ -9,6 +9,7 @@ use std::ops::AddAssign;
 
 /// Past this many, more kinds of result add nothing.
 const VARIETY: usize = 64;
+const FEW_KINDS: u64 = 4;
 
 /// The values that the shader writes.
 #[derive(Clone, Copy, Debug, Default)]
@@ -38,6 +39,11 @@ impl Tally {
             }
         }
         Self { variety: seen.len() as u64, ..tally }
+    }
+
+    /// How many results differ from each other, if so few do that the shader may have done little.
+    pub fn few_kinds(&self) -> Option<u64> {
+        Some(self.variety).filter(|kinds| *kinds <= FEW_KINDS && self.checked() > 4 * FEW_KINDS)
     }
 
     pub fn checked(&self) -> u64 {

@@ -151,6 +151,7 @@ impl<'a> Machine<'a> {
                 if !self.active.is_empty() {
                     self.execute(instruction, depth)?;
                     self.replay_result(block, place)?;
+                    self.note_unbounded(instruction);
                 }
             }
             if self.active.is_empty() {

@@ -3,9 +3,9 @@
 use super::Machine;
 use super::race::Stamp;
 use super::region::Sharing;
-use crate::Error;
 use crate::survey::Use;
 use crate::value::{Leaf, Value};
+use crate::{Error, ops};
 use cts_gen_model::{Allowed, Column};
 use cts_gen_spirv::opcode::Domain;
 use rspirv::dr::Instruction;
@@ -58,6 +58,28 @@ impl Machine<'_> {
             let load = format!("{} in {}", self.context.module.describe(self.current), self.invocation_name(who));
             self.hindsight.findings.blank_loads.insert(variable, load);
         }
+    }
+
+    /// The active lanes have executed it.
+    pub(super) fn note_unbounded(&mut self, instruction: &Instruction) {
+        if self.survey.is_some_and(|own| own.seeks_unbounded) && self.hindsight.findings.first_unbounded.is_none() {
+            self.hindsight.findings.first_unbounded = self.unbounded(instruction);
+        }
+    }
+
+    fn unbounded(&self, instruction: &Instruction) -> Option<String> {
+        const MOST_SHOWN: usize = 8;
+        let result = self.get(instruction.result_id?).ok()?;
+        let lane = (0..self.active.len()).find(|lane| result.iter().any(|leaf| leaf.at(*lane).is_any()))?;
+        let name = self.context.module.describe(instruction);
+        let mut operands = Vec::new();
+        for id in ops::value_operands(instruction) {
+            // A pointer or an image has no scalars to show.
+            let (Ok(scalars), Ok(value)) = (self.context.scalars_of(id), self.get(id)) else { return Some(name) };
+            operands.extend(scalars.into_iter().zip(value).map(|(scalar, leaf)| leaf.at(lane).describe(scalar)));
+        }
+        operands.truncate(MOST_SHOWN);
+        Some(if operands.is_empty() { name } else { format!("{name}, of {}", operands.join("; ")) })
     }
 
     /// A survey counts a race, and goes on.
