@@ -2,6 +2,7 @@
 
 use cts_gen_generator::emit::restated::number;
 use cts_gen_model::scalar::Scalar;
+use cts_gen_spirv::link::CHOSEN_MEMORY_MODEL;
 use cts_gen_spirv::opcode::{Family, Opcode, Row};
 use cts_gen_spirv::text::{self, Section};
 use cts_gen_spirv::types::Numeric;
@@ -103,7 +104,7 @@ impl Line {
     pub fn is_work(&self) -> bool {
         const MEMORY: [&str; 6] = [INPUT, OUTPUT, "OpLoad", "OpStore", "OpAccessChain", "OpVariable"];
         const FRAME: [&str; 5] = ["OpFunction", "OpFunctionParameter", "OpFunctionEnd", "OpLabel", "OpReturn"];
-        let is_free = MEMORY.iter().chain(&FRAME).any(|opcode| self.is(opcode));
+        let is_free = MEMORY.iter().chain(&FRAME).chain(&[CHOSEN_MEMORY_MODEL]).any(|opcode| self.is(opcode));
         !is_free && matches!(self.section(), Section::Functions | Section::SpecConstants)
     }
 }

@@ -24,6 +24,8 @@ pub struct Program {
     pub(crate) rows: usize,
     /// The id of the instruction that a trace has blamed.
     pub(crate) suspect: Option<String>,
+    /// Whether reduction leaves its workgroups as they are, and adds no [inputs and outputs](crate::ports).
+    pub(crate) keeps_interface: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -100,10 +102,10 @@ impl Program {
         self.rows
     }
 
-    /// Has reduction look first at the instruction with this id, and name it.
+    /// For a user's shader. Reduction adds inputs and outputs at once, and begins with the instruction of this id.
     #[doc(hidden)]
     pub fn suspecting(self, id: Option<String>) -> Self {
-        Self { suspect: id, ..self }
+        Self { suspect: id, keeps_interface: false, ..self }
     }
 
     /// The invocations along each axis, if it can be given inputs and outputs.

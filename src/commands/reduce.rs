@@ -38,9 +38,10 @@ pub fn run(args: &Args) -> Result {
         Status::Skip => return Err(refuse(format!("it is skipped: {}", outcome.reason))),
         _ => writeln!(io::stdout(), "Reducing {name}: {}", one_line(&outcome.reason))?,
     }
-    let program = lift(&catalog.case(&failing)?, |program| bench.build(program))
-        .map_err(refuse)?
-        .suspecting(shaders::blamed_id(&outcome));
+    let mut program = lift(&catalog.case(&failing)?, |program| bench.build(program)).map_err(refuse)?;
+    if catalog.is_own_shader(&source) {
+        program = program.suspecting(shaders::blamed_id(&outcome));
+    }
     let Some(finding) = reduce(program, &mut bench) else {
         return match bench.close(Exit::Success)? {
             Exit::Success => Err(refuse("it passes when the reference evaluator judges it".into())),

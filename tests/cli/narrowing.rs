@@ -50,6 +50,49 @@ fn a_wrong_condition_is_named_and_not_what_it_leads_to() {
     assert_has(&sandbox.expect(1, "run particles.comp"), &parts);
 }
 
+fn with_shader(fault: Fault, declarations: &str, body: &str) -> Sandbox {
+    let sandbox = Sandbox::with_faults(&[fault]);
+    let head = "#version 460\n#extension GL_EXT_buffer_reference : require\nlayout(local_size_x = 64) in;";
+    let main = format!("void main() {{\n  uint i = gl_GlobalInvocationID.x;\n  {body}\n}}");
+    sandbox.write("mine.comp", format!("{head}\n{declarations}\n{main}\n"));
+    sandbox
+}
+
+const WORDS: &str = "layout(binding = 0) buffer Words { uint words[]; };";
+
+#[test]
+fn where_looking_hides_the_bug_it_is_said_and_reduce_still_finds_it() {
+    let fault = Fault::ReplaceIfUsedOnce { from: Op::BitwiseXor as u16, to: Op::BitwiseOr as u16 };
+    let sandbox = with_shader(fault, WORDS, "words[i] = ((words[i] ^ i) * 3 + 5) * 7 - i;");
+    let output = sandbox.expect(1, "run mine.comp");
+    assert_has(&output, &["looking hides the bug", "the fault lies at or before", "(mine.comp:7)"]);
+    assert!(!output.contains("the first wrong instruction"), "{output}");
+    assert_has(&sandbox.expect(0, "reduce mine.comp"), &["1 instruction", "OpBitwiseXor"]);
+}
+
+#[test]
+fn a_wrong_store_is_suspected_when_every_result_is_right() {
+    let fault = Fault::ReplaceOpcode { from: Op::AtomicIAdd as u16, to: Op::AtomicISub as u16 };
+    let output = with_shader(fault, WORDS, "atomicAdd(words[i], i + 1);").expect(1, "run mine.comp");
+    assert_has(&output, &["every result that was written down is allowed, so suspect the OpAtomicIAdd", "mine.comp:7"]);
+}
+
+#[test]
+fn shaders_with_addresses_images_or_ordered_atomics_are_narrowed_and_reduced() {
+    let addresses = "layout(buffer_reference) buffer W { uint w[]; }; layout(push_constant) uniform P { W from, to; };";
+    let image = "layout(binding = 0, r32ui) uniform uimage1D line;";
+    for (declarations, body) in [
+        (addresses, "to.w[i] = (from.w[i] ^ 0x55) * 3;"),
+        (image, "imageStore(line, int(i), (imageLoad(line, int(i)) ^ i) * 3);"),
+        ("layout(binding = 0) buffer List { uint count, list[]; };", "list[atomicAdd(count, 1)] = (i ^ 5) * 3;"),
+    ] {
+        let fault = Fault::ReplaceOpcode { from: Op::BitwiseXor as u16, to: Op::BitwiseOr as u16 };
+        let sandbox = with_shader(fault, declarations, body);
+        assert_has(&sandbox.expect(1, "run mine.comp"), &["the first wrong instruction is OpBitwiseXor"]);
+        assert_has(&sandbox.expect(0, "reduce mine.comp"), &["reduced: 1 instruction", "OpBitwiseXor"]);
+    }
+}
+
 #[test]
 fn a_specialized_conversion_gives_a_report_its_title() {
     let target = Target::Opcode(Op::SpecConstantOp as u16);

@@ -129,6 +129,7 @@ fn finish(name: String, mut builder: Builder) -> Program {
         subgroups: Default::default(),
         requires: builder.features.names.clone(),
         suspect: None,
+        keeps_interface: false,
         buffers,
         rows: ROWS,
     }

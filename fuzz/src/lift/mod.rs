@@ -51,6 +51,7 @@ pub fn lift(case: &Case, build: impl Fn(&Program) -> Result<Case, String>) -> Re
         buffers,
         rows: case.data.rows as usize,
         suspect: None,
+        keeps_interface: true,
     };
     // What the case states itself is what is left when the derived requirements are taken away.
     let is_stated = |need: &&Requirement| !matches!(need, Requirement::AnyOf(_) | Requirement::Unsupported(_));

@@ -50,7 +50,7 @@ fn suspect(program: &Program, _: &Outcome) -> Vec<Edit> {
 /// One along every axis, then along one, and then half as many.
 fn workgroups(program: &Program, _: &Outcome) -> Vec<Edit> {
     let Frame::Module(whole) = &program.frame else { return Vec::new() };
-    let Some(local_size) = whole.local_size else { return Vec::new() };
+    let Some(local_size) = whole.local_size.filter(|_| !program.keeps_interface) else { return Vec::new() };
     let smaller = |sides: [u32; 3]| {
         let along =
             move |axis: usize, side: u32| std::array::from_fn(|own| if own == axis { side } else { sides[own] });
@@ -111,7 +111,7 @@ fn is_computed(line: &Line) -> bool {
 
 /// Whether it can be given inputs and outputs.
 fn has_ports(program: &Program) -> bool {
-    program.extent().is_some()
+    !program.keeps_interface && program.extent().is_some()
 }
 
 fn is_random(program: &Program) -> bool {

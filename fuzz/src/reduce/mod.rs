@@ -18,6 +18,8 @@ use std::collections::HashSet;
 
 /// The most candidates that are run for one program.
 const RUNS: usize = 2000;
+/// A case that gets down to this many instructions keeps its own interface, by which its author knows it.
+const FEW_INSTRUCTIONS: usize = 4;
 
 struct Reducer<'a, B> {
     bench: &'a mut B,
@@ -33,7 +35,11 @@ pub fn reduce(program: Program, bench: &mut impl Bench) -> Option<Finding> {
     let (symptom, reduced_from) = (Symptom::of(&outcome)?, (program.instructions(), program.rows));
     let best = Finding { program, outcome, reduced_from };
     let mut reducer = Reducer { bench, best, symptom, tried: HashSet::new(), is_stopped: false };
-    while PASSES.into_iter().filter(|pass| reducer.sweep(*pass)).count() > 0 {}
+    reducer.shrink();
+    if reducer.best.program.keeps_interface && reducer.best.program.instructions() > FEW_INSTRUCTIONS {
+        reducer.best.program.keeps_interface = false;
+        reducer.shrink();
+    }
     // These come last, since other features need another logical device.
     reducer.sweep(edits::requirements);
     reducer.first_failing(vec![names::tidy(&reducer.best.program)]);
@@ -63,6 +69,10 @@ fn size(program: &Program) -> impl Ord + use<> {
 }
 
 impl<B: Bench> Reducer<'_, B> {
+    fn shrink(&mut self) {
+        while PASSES.into_iter().filter(|pass| self.sweep(*pass)).count() > 0 {}
+    }
+
     /// Tries each of a pass's edits, and says whether any stayed.
     fn sweep(&mut self, pass: fn(&Program, &Outcome) -> Vec<Edit>) -> bool {
         let (mut next, mut has_shrunk) = (0, false);

@@ -39,6 +39,11 @@ fn instructions(words: &[u32]) -> impl Iterator<Item = usize> {
     std::iter::successors(Some(HEADER_WORDS), next).take_while(|&at| at < words.len())
 }
 
+/// How often the result of the instruction at `at` recurs. A later literal of that value counts too.
+fn uses(words: &[u32], at: usize) -> usize {
+    words[at + 3..].iter().filter(|word| **word == words[at + 2]).count()
+}
+
 fn is_live(target: Target) -> bool {
     let any = |wanted: &dyn Fn(&[u32]) -> bool| {
         MODULES.lock().unwrap().values().any(|words| instructions(words).any(|at| wanted(&words[at..])))
@@ -289,6 +294,12 @@ unsafe extern "system" fn create_shader_module(
     for fault in faults(|fault| matches!(*fault, Fault::ReplaceOpcode { from, .. } if with_opcode(from).count() > 0)) {
         if let Fault::ReplaceOpcode { from, to } = *fault {
             with_opcode(from).for_each(|at| words[at] = words[at] & !0xffff | u32::from(to));
+        }
+    }
+    for fault in faults(|fault| matches!(fault, Fault::ReplaceIfUsedOnce { .. })) {
+        if let Fault::ReplaceIfUsedOnce { from, to } = *fault {
+            let used_once = with_opcode(from).filter(|at| uses(original, *at) == 1);
+            used_once.for_each(|at| words[at] = words[at] & !0xffff | u32::from(to));
         }
     }
     // SAFETY: the loader's arguments are passed on, with code of the same size.

@@ -22,6 +22,8 @@ pub enum Fault {
     After { marker: PathBuf, milliseconds: u64, fault: Box<Fault> },
     /// Miscompiles: every instruction with one opcode gets the other.
     ReplaceOpcode { from: u16, to: u16 },
+    /// The same, but only where the result has one use, as with a faulty optimization.
+    ReplaceIfUsedOnce { from: u16, to: u16 },
     /// The device reports that it lacks `shaderInt16`.
     HideInt16,
     /// The device reports that no graphics stage may store.
