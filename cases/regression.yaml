@@ -167,3 +167,22 @@ cases:
     matrix: {stage: [tess_control, tess_eval]}
     vars: {op: Not, signature: u32 -> u32}
     rows: 8192
+
+  # Only the first `a` invocations get to a loop with barriers. It has no turns, so nobody executes one.
+  - name: barrier_never_reached
+    rows: 64
+    vars:
+      signature: u32 u32 -> u32
+      body: |
+        %is_kept = OpULessThan %bool %row %a
+        OpSelectionMerge %kept None
+        OpBranchConditional %is_kept %kept %dropped
+        %dropped = OpLabel
+        OpReturn
+        %kept = OpLabel
+        {{ <begin_for name="turn" limit="%b" /> }}
+        OpControlBarrier %u32_2 %u32_2 %u32_0x108
+        OpControlBarrier %u32_2 %u32_2 %u32_0x108
+        {{ <end_for name="turn" /> }}
+        %result = OpCopyObject %u32 %row
+    buffers: {a: "32", b: "0"}

@@ -73,10 +73,24 @@ pub(crate) fn combine<'a>(
         kernel(&bits)
     });
     let first = answers.next()?;
-    Some(answers.fold(first, |all, one| {
-        let (all, one) = (all?, one?);
-        Ok(if one.is_subset_of(&all) { all } else { all.union(&one) })
-    }))
+    Some(first.and_then(|first| union(first, answers)))
+}
+
+/// It merges once, since a merge for each of the others would take the square of the time.
+fn union(first: Allowed, others: impl Iterator<Item = Answer>) -> Answer {
+    let (mut more, mut is_any) = (SmallVec::<[(u64, u64); 8]>::new(), first.is_any());
+    for one in others {
+        let one = one?;
+        is_any |= one.is_any();
+        if !one.is_subset_of(&first) {
+            more.extend(one.ranges());
+        }
+    }
+    Ok(match () {
+        () if is_any => Allowed::Any,
+        () if more.is_empty() => first,
+        () => Allowed::from_ranges(first.ranges().chain(more)),
+    })
 }
 
 /// Applies `kernel` in every lane. An operand that is not pinned down gives `unknown`.

@@ -83,6 +83,8 @@ pub enum DepartureKind {
     Way {
         expected: Word,
     },
+    /// The invocation has ended, or lost its stores, though no branch has gone wrong.
+    Stopped,
     /// Even the entry point's first block is not there, so the trace itself is wrong.
     Garbled,
 }

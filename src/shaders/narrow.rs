@@ -10,9 +10,10 @@ use cts_gen_model::outcome::Outcome;
 use cts_gen_model::pipeline::Stage;
 use cts_gen_runner::pool::Pool;
 
-/// Where the whole trace hides the bug, each of so many parts of the results is looked at alone.
+/// Where the whole trace hides the bug or takes too long, each of so many parts of the results is looked at alone.
 const PARTS: usize = 8;
 const HIDDEN: &str = "looking hides the bug: with every result written down, the outputs are right";
+const TOO_SLOW: &str = "with every result written down, the driver takes longer than --timeout";
 
 /// Adds what it finds to the outcome's reason and notes.
 pub fn narrow(catalog: &Catalog, pool: &mut Pool<Catalog>, source: &Source, outcome: &mut Outcome) -> Result<()> {
@@ -30,8 +31,8 @@ pub fn narrow(catalog: &Catalog, pool: &mut Pool<Catalog>, source: &Source, outc
             outcome.reason.extend(lines.next().map(|first| format!("; {first}")));
             outcome.notes.extend(lines);
         }
-        Status::Pass => {
-            outcome.reason += &format!("; {HIDDEN}");
+        Status::Pass | Status::Timeout => {
+            outcome.reason += &format!("; {}", if whole.outcome.status == Status::Pass { HIDDEN } else { TOO_SLOW });
             let parts: Vec<Source> = (0..PARTS).map(|part| traced(Some((part..part + 1, PARTS)))).collect();
             let results = run_each(pool, &parts, &|_| false)?.unwrap_or_default();
             outcome.notes.extend(seen_in_part(results.iter().map(|finished| &finished.outcome)));
@@ -56,9 +57,7 @@ pub fn blamed_id(outcome: &Outcome) -> Option<String> {
 /// What is not looked at may be wrong before it, so this blames no instruction.
 fn seen_in_part<'a>(mut outcomes: impl Iterator<Item = &'a Outcome>) -> Vec<String> {
     let Some(seen) = outcomes.find_map(|outcome| outcome.reason.strip_prefix(WRONG_INSTRUCTION)) else {
-        return vec![format!(
-            "no 1/{PARTS} of the results shows a wrong one either; `cts-gen reduce` needs no looking"
-        )];
+        return vec![format!("no 1/{PARTS} of the results shows a wrong one; `cts-gen reduce` needs no looking")];
     };
     format!("with 1/{PARTS} of the results written down, the fault lies at or before {seen}")
         .lines()

@@ -71,6 +71,18 @@ fn where_looking_hides_the_bug_it_is_said_and_reduce_still_finds_it() {
 }
 
 #[test]
+fn a_trace_that_takes_too_long_is_tried_in_parts() {
+    let wrong = Fault::ReplaceOpcode { from: Op::BitwiseXor as u16, to: Op::BitwiseOr as u16 };
+    let mut sandbox = with_shader(wrong.clone(), WORDS, "words[i] = (words[i] ^ i) * 3;");
+    // Only a traced module has a call.
+    let target = Target::Opcode(Op::FunctionCall as u16);
+    let hang = Fault::Strike { moment: Moment::CreatePipeline, target, action: Action::Hang };
+    sandbox.set_faults(&[wrong, Fault::Once(sandbox.path("hung"), Box::new(hang))]);
+    let output = sandbox.expect(1, "run mine.comp --timeout 5");
+    assert_has(&output, &["takes longer than --timeout", "the fault lies at or before OpBitwiseXor"]);
+}
+
+#[test]
 fn a_wrong_store_is_suspected_when_every_result_is_right() {
     let fault = Fault::ReplaceOpcode { from: Op::AtomicIAdd as u16, to: Op::AtomicISub as u16 };
     let output = with_shader(fault, WORDS, "atomicAdd(words[i], i + 1);").expect(1, "run mine.comp");

@@ -209,3 +209,19 @@ fn results_that_say_little_or_nothing_are_pointed_out() {
     let parts = ["Vulkan bounds none", "the first result with no bound is that of", "Exp2", "steep.comp:7", "200"];
     assert_has(&sandbox.expect(2, "run steep.comp"), &parts);
 }
+
+#[test]
+fn the_same_results_are_counted_once() {
+    let sandbox = Sandbox::new();
+    sandbox.write("fixed.comp", compute("layout(constant_id = 0) const uint idle = 1;", "result[i] = 3 * i;"));
+    assert_has(&sandbox.expect(0, "run fixed.comp --dispatch 2 --out out"), &["1 trial,"]);
+    assert_eq!(values_checked(&sandbox, "shader.fixed"), 128);
+}
+
+#[test]
+fn a_shader_that_waits_for_a_parameter_is_said_to_write_nothing() {
+    let sandbox = Sandbox::new();
+    let key = "layout(push_constant) uniform Push { uint key; };";
+    sandbox.write("locked.comp", compute(key, "if (key * 0x9e3779b1u == 12345) result[i] = i;"));
+    assert_has(&sandbox.expect(2, "run locked.comp"), &["the shader writes nothing", "--set"]);
+}

@@ -2,7 +2,7 @@
 
 use cts_gen_model::scalar::Scalar;
 use cts_gen_reference::survey::{Departure, DepartureKind, Trace};
-use cts_gen_spirv::record::{Entry, Sites};
+use cts_gen_spirv::record::{Entry, Sites, UNWRITTEN};
 use cts_gen_spirv::text::{self, Names};
 use cts_gen_spirv::{Module, opcode::Opcode};
 use serde::{Deserialize, Serialize};
@@ -68,7 +68,7 @@ impl Tracing {
             table[(z as usize * height + y as usize) * width + x as usize] = own.start;
         }
         table.extend(places.0.iter().flat_map(|own| own.clone().map(|place| (place + 1).min(own.end - 1))));
-        let trace = vec![0; size_of::<Entry>() * places.0.last().map_or(0, |last| last.end)];
+        let trace = UNWRITTEN.map(u32::to_le_bytes).as_flattened().repeat(places.0.last().map_or(0, |last| last.end));
         [trace, table.into_iter().flat_map(|place| (place as u32).to_le_bytes()).collect()]
     }
 
@@ -104,11 +104,8 @@ impl Tracing {
         lines.extend(own.map(|own| assembly[own.range].to_owned()));
 
         let size: u32 = self.local_size.iter().product();
-        lines.push(format!(
-            "in invocation {} of workgroup {}:",
-            departure.invocation % size,
-            departure.invocation / size
-        ));
+        let who = format!("invocation {} of workgroup {}", departure.invocation % size, departure.invocation / size);
+        lines.push(format!("in {who}:"));
         for (id, values) in &departure.operands {
             lines.push(format!("  operand  %{} = {}", names.name(*id), shown(values)));
         }
@@ -121,6 +118,7 @@ impl Tracing {
             DepartureKind::Way { expected } => {
                 lines.push(format!("  it should lead to %{}, and the device went elsewhere", names.name(*expected)));
             }
+            DepartureKind::Stopped => return format!("{who} writes nothing more from {name} {at}{line} on"),
             DepartureKind::Garbled => return "the device gets the code wrong that writes the trace".into(),
         }
         lines.join("\n")

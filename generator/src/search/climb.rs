@@ -22,6 +22,8 @@ const MOST_WORK: u64 = 200_000_000;
 /// A candidate that takes less is no better for it.
 const LITTLE_WORK: u64 = 1 << 17;
 const ENOUGH_VALUES: u64 = 64;
+/// The least rise in a score that counts.
+const GAIN: f64 = 0.01;
 
 /// What a search has found.
 pub struct Best {
@@ -64,13 +66,17 @@ pub fn search(subject: &Subject, seed: u64, verify: &dyn Fn(&Trial) -> Result<()
     let reached = BTreeSet::new();
     let mut climber = Climber { gauge, moves, blocks, reached, tried: 0, troubled: None };
     let mut best = Best { trials: Vec::new(), blocks_reached: 0, blocks, tally: Tally::default(), remark: None };
-    let (mut starts, mut last) = (climber.measured_starts(seed)?, None);
+    let (mut starts, mut last, mut digests) = (climber.measured_starts(seed)?, None, HashSet::new());
     for number in 0..TRIALS {
         let Some(point) = climber.find(&mut starts, number)? else { break };
         let (point, trial) = climber.trimmed(point)?;
         if point.measure.tally.checked() == 0 {
             last = Some(point);
             break;
+        }
+        // The same results again would only swell the count.
+        if !digests.insert(point.measure.tally.digest) && point.measure.blocks.is_subset(&climber.reached) {
+            continue;
         }
         if let Err(error) = verify(&trial) {
             best.remark = Some(error).filter(|_| number == 0);
@@ -112,7 +118,7 @@ impl Measure {
 impl Climber<'_> {
     /// Trouble costs about as much as a tenfold in values, so that a climb can pass through it.
     fn score(&self, measure: &Measure, is_quick: bool) -> f64 {
-        let Tally { exact, tight, loose, unconstrained, variety } = measure.tally;
+        let Tally { exact, tight, loose, unconstrained, variety, .. } = measure.tally;
         let values = (exact + tight) as f64 + loose as f64 / 4.0;
         let mut score = (1.0 + values.min(256.0)).log2() + (1.0 + values.min(1024.0)).log2() / 4.0;
         score += if measure.is_enough() { 2.0 } else { 0.0 };
@@ -124,7 +130,9 @@ impl Climber<'_> {
         score
             - match measure.trouble {
                 None => 0.0,
-                Some(Trouble::TooLong | Trouble::Unfit(_) | Trouble::Unknown(_)) => 12.0,
+                // It comes of the search's own moves, so any other trouble says more of the shader.
+                Some(Trouble::Unfit(_)) => 16.0,
+                Some(Trouble::TooLong | Trouble::Unknown(_)) => 12.0,
                 Some(_) => 3.0 + 3.0 * measure.undefined.sqrt() + (1.0 + measure.races as f64).log2() / 4.0,
             }
     }
@@ -220,7 +228,7 @@ impl Climber<'_> {
     /// How many moves without gain end a climb.
     fn patience(&self, measure: &Measure, is_quick: bool) -> usize {
         let has_all_blocks = self.reached.union(&measure.blocks).count() >= self.blocks;
-        let Tally { exact, tight, loose, unconstrained, variety } = measure.tally;
+        let Tally { exact, tight, loose, unconstrained, variety, .. } = measure.tally;
         let is_sharp = is_quick || 10 * (loose + unconstrained) < exact + tight && variety >= 32;
         let each_knob = if has_all_blocks && is_sharp && measure.is_enough() { 1 } else { 12 };
         (2 + measure.live.len()) * each_knob
@@ -263,8 +271,10 @@ impl Climber<'_> {
 
     /// `defined` is the best point without trouble, which checks nothing.
     fn blame(&mut self, defined: Option<Point>) -> Result<Unjudged> {
+        let is_unfit = |point: &Point| matches!(point.measure.trouble, Some(Trouble::Unfit(_)));
+        let troubled = self.troubled.take().filter(|point| defined.is_none() || !is_unfit(point));
         let writes = defined.filter(|point| point.measure.tally.unconstrained > 0);
-        let Some(point) = writes.or(self.troubled.take()) else {
+        let Some(point) = writes.or(troubled) else {
             let error = Error::new(format!(
                 "nothing can be checked: with each of {} inputs, the shader writes nothing",
                 self.tried
@@ -292,6 +302,3 @@ impl Climber<'_> {
         Ok(Unjudged::NothingToCheck(error.more_help("an infinity has no bound without SignedZeroInfNanPreserve")))
     }
 }
-
-/// The least rise in a score that counts.
-const GAIN: f64 = 0.01;

@@ -5,6 +5,7 @@ use cts_gen_model::layout::Layout;
 use cts_gen_model::scalar::Scalar;
 use cts_gen_reference::Written;
 use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::AddAssign;
 
 /// Past this many, more kinds of result add nothing.
@@ -21,11 +22,13 @@ pub struct Tally {
     pub unconstrained: u64,
     /// How many differ from each other.
     pub(super) variety: u64,
+    /// A hash of them all.
+    pub(super) digest: u64,
 }
 
 impl Tally {
     pub(super) fn of(written: &Written, layout: &Layout) -> Self {
-        let (mut tally, mut seen) = (Self::default(), HashSet::new());
+        let (mut tally, mut seen, mut hasher) = (Self::default(), HashSet::new(), DefaultHasher::new());
         for index in (0..written.stored.len()).filter(|index| written.stored[*index]) {
             let allowed = written.values.get(index);
             *match *allowed {
@@ -34,11 +37,12 @@ impl Tally {
                 _ if is_tight(&allowed, layout.field(index).scalar) => &mut tally.tight,
                 _ => &mut tally.loose,
             } += 1;
+            (index, allowed.ranges().next()).hash(&mut hasher);
             if seen.len() < VARIETY && !allowed.is_any() {
                 seen.extend(allowed.ranges().next());
             }
         }
-        Self { variety: seen.len() as u64, ..tally }
+        Self { variety: seen.len() as u64, digest: hasher.finish(), ..tally }
     }
 
     /// How many results differ from each other, if so few do that the shader may have done little.
@@ -63,5 +67,6 @@ impl AddAssign for Tally {
         self.loose += more.loose;
         self.unconstrained += more.unconstrained;
         self.variety = self.variety.max(more.variety);
+        self.digest = self.digest.rotate_left(1) ^ more.digest;
     }
 }

@@ -10,7 +10,7 @@ use crate::{Error, ops};
 use cts_gen_model::Allowed;
 use cts_gen_model::float::{FloatFormat, Rounding};
 use cts_gen_model::scalar::Scalar;
-use cts_gen_spirv::record::{block_entry, entries_of, traced_scalar, traced_values};
+use cts_gen_spirv::record::{UNWRITTEN, block_entry, entries_of, traced_scalar, traced_values};
 use rspirv::dr::{Block, Instruction};
 use spirv::Word;
 
@@ -75,7 +75,11 @@ impl<'a> Machine<'a> {
             let entries = replay.take(invocation, label, usize::from(replay.trace.sites.has_blocks));
             if entries.is_some_and(|entries| entries.iter().any(|entry| *entry != block_entry(label))) {
                 let from = earlier.unwrap_or(block);
-                let kind = earlier.map_or(DepartureKind::Garbled, |_| DepartureKind::Way { expected: label });
+                let kind = match earlier {
+                    None => DepartureKind::Garbled,
+                    Some(_) if entries == Some(&[UNWRITTEN]) => DepartureKind::Stopped,
+                    Some(_) => DepartureKind::Way { expected: label },
+                };
                 self.depart(index, from, from.instructions.len() - 1, kind);
             }
         }
@@ -92,6 +96,10 @@ impl<'a> Machine<'a> {
         for (index, &lane) in self.active.clone().iter().enumerate() {
             let invocation = (self.first + lane) as usize;
             let entries = self.replay.as_mut().and_then(|replay| replay.take(invocation, id, entries_of(scalars)));
+            if entries.is_some_and(|entries| entries.contains(&UNWRITTEN)) {
+                self.depart(index, block, place, DepartureKind::Stopped);
+                continue;
+            }
             let Some(values) = entries.map(|entries| traced_values(scalars, entries)) else { continue };
             for (component, (&scalar, traced)) in scalars.iter().zip(values).enumerate() {
                 let (allowed, actual) = (as_stored[component].at(index).into_owned(), meanings(scalar, traced));

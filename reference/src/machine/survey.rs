@@ -15,6 +15,8 @@ use spirv::Word;
 /// cooperative matrix.
 const FLOAT_WORK: usize = 40;
 const HEAVY_WORK: usize = 100;
+/// The same for each range of an operand that has many, since its members are tried one by one.
+const RANGE_WORK: usize = 8;
 
 impl Machine<'_> {
     pub(super) fn note_block(&mut self, label: Option<Word>) {
@@ -100,7 +102,7 @@ impl Machine<'_> {
                 Domain::Image | Domain::CooperativeMatrix | Domain::Derivative => HEAVY_WORK,
                 _ => 0,
             };
-            self.heavy_steps += (weight * leaves * self.active.len()) as u64;
+            self.heavy_steps += (weight * leaves * self.active.len() + RANGE_WORK * self.scattered_ranges(ids)) as u64;
             return None;
         }
         let operands: Vec<Leaf> = ids.iter().flat_map(|id| self.get(*id)).flatten().collect();
@@ -109,6 +111,15 @@ impl Machine<'_> {
             |index| if loose.iter().any(|leaf| leaf.at(index).is_any()) { Allowed::Any } else { Allowed::Exact(0) };
         let lanes = if loose.is_empty() { 1 } else { self.active.len() };
         Some(vec![(0..lanes).map(in_lane).collect::<Column>().into(); leaves])
+    }
+
+    fn scattered_ranges(&self, ids: &[Word]) -> usize {
+        const FEW_RANGES: usize = 4;
+        let in_leaf = |leaf: &Leaf| match &*leaf.column {
+            Column::Loose(sets) => sets.iter().map(|set| set.ranges().count().saturating_sub(FEW_RANGES)).sum(),
+            _ => 0,
+        };
+        ids.iter().flat_map(|id| self.registers.get(*id as usize)).flatten().flatten().map(in_leaf).sum()
     }
 
     /// At the end of a pass.

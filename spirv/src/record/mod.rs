@@ -8,4 +8,4 @@ mod trace;
 pub use additions::is_added;
 pub use atomics::{returning_atomics, with_atomics_record};
 pub use subgroups::with_subgroup_record;
-pub use trace::{Entry, Sites, block_entry, entries_of, traced_scalar, traced_values, with_trace};
+pub use trace::{Entry, Sites, UNWRITTEN, block_entry, entries_of, traced_scalar, traced_values, with_trace};

@@ -21,6 +21,9 @@ const MOST_SCALARS: usize = 16;
 /// A block takes one, and a value as many as its words fill.
 pub type Entry = [u32; 4];
 
+/// What each entry holds at first. No block gives it, nor any value that leaves a word unused.
+pub const UNWRITTEN: Entry = [0x6e6f_7420, 0x7772_6974, 0x7465_6e20, 0x7965_742e];
+
 /// What is written down.
 #[derive(Clone, Debug)]
 pub struct Sites {
