@@ -144,7 +144,7 @@ impl Error {
         let valid: Vec<String> = valid.into_iter().map(|name| name.as_ref().to_owned()).collect();
         match nearest(word, &valid) {
             Some(name) => self.help(format!("did you mean `{name}`?")),
-            None if (1..=32).contains(&valid.len()) => self.help(format!("the choices are: {}", valid.join(", "))),
+            None if (1..=48).contains(&valid.len()) => self.help(format!("the choices are: {}", valid.join(", "))),
             None => self,
         }
     }

@@ -92,8 +92,11 @@ fn picture(buffer: &mut BufferRecipe, bytes: &[u8]) -> Result<Vec<u64>> {
     Ok(values.concat())
 }
 
-/// Its size, and red, green, blue and alpha in 8 bits.
-fn decode(bytes: &[u8]) -> Result<([u32; 2], Vec<[u8; 4]>), Box<dyn std::error::Error>> {
+/// Red, green, blue and alpha.
+type Pixel = [u8; 4];
+
+/// Its size and its pixels.
+fn decode(bytes: &[u8]) -> Result<([u32; 2], Vec<Pixel>), Box<dyn std::error::Error>> {
     let mut decoder = png::Decoder::new(Cursor::new(bytes));
     decoder.set_transformations(png::Transformations::normalize_to_color8() | png::Transformations::ALPHA);
     let mut reader = decoder.read_info()?;
@@ -111,7 +114,7 @@ fn decode(bytes: &[u8]) -> Result<([u32; 2], Vec<[u8; 4]>), Box<dyn std::error::
 }
 
 /// An integer channel gets the byte, and any other the byte over 255.
-fn texel(format: &TexelFormat, pixel: [u8; 4]) -> Option<Vec<u64>> {
+fn texel(format: &TexelFormat, pixel: Pixel) -> Option<Vec<u64>> {
     let mut values = vec![0; format.channels().iter().map(|channel| channel.field + 1).max()?];
     for (channel, byte) in format.seen().into_iter().zip(pixel).filter_map(|(channel, byte)| Some((channel?, byte))) {
         values[channel.field] |= bits(channel, byte)? << channel.shift;

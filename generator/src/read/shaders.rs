@@ -68,7 +68,7 @@ pub fn unique_names(paths: &[&Path]) -> Vec<String> {
                 group.iter().any(|own| part(paths[*own]) != part(paths[group[0]]))
             };
             let step = match (differs(Path::extension), differs(|path| Some(path.parent()?.as_os_str()))) {
-                (true, _) if group.iter().any(|own| before[*own] % 2 == 0) => |step| step | 1,
+                (true, _) if group.iter().any(|own| before[*own].is_multiple_of(2)) => |step| step | 1,
                 (_, true) => |step| step + 2,
                 _ => continue,
             };

@@ -16,6 +16,7 @@ mod memory;
 mod precise;
 mod program;
 mod relaxed;
+mod replay;
 mod rewriting;
 mod special;
 mod specialization;
