@@ -231,7 +231,8 @@ fn resized(mut program: Program, dispatch: Option<[u32; 3]>, local_size: [u32; 3
     if whole.local_size.replace(local_size) != Some(local_size) {
         let is_size =
             |line: &Line| line.opcode.starts_with("OpExecutionMode") && line.operand(1).starts_with("LocalSize");
-        program.code.retain(|line| !is_size(line) && !(line.is("OpDecorate") && line.operand(2) == "WorkgroupSize"));
+        let is_built_in = |line: &Line| line.is("OpDecorate") && line.operand(2) == "WorkgroupSize";
+        program.code.retain(|line| !is_size(line) && !is_built_in(line));
         let entry = program.code.iter().position(|line| line.is("OpEntryPoint"))?;
         let [x, y, z] = local_size.map(|side| side.to_string());
         program.code.insert(
