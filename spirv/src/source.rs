@@ -1,7 +1,6 @@
 //! Where an instruction comes from, for messages.
 
 use crate::module::{Module, id_operands, literal};
-use crate::opcode::Opcode;
 use rspirv::dr::{Instruction, Operand};
 use spirv::{Op, Word};
 
@@ -12,14 +11,11 @@ const DEBUG_NO_LINE: u32 = 104;
 impl Module {
     /// One of the module's own instructions, by its id or else its first operand, and by its source line.
     pub fn describe(&self, instruction: &Instruction) -> String {
-        let opcode = match self.opcode(instruction) {
-            glsl @ Opcode::Glsl(_) => glsl.to_string(),
-            Opcode::Core(_) => format!("Op{}", instruction.class.opname),
-        };
+        let opcode = self.opcode(instruction);
         let name = match (instruction.result_id, id_operands(instruction).next()) {
             (Some(id), _) => format!("{opcode} at %{id}"),
             (None, Some(pointer)) => format!("{opcode} to %{pointer}"),
-            (None, None) => opcode,
+            (None, None) => opcode.to_string(),
         };
         self.source_line(instruction).map_or(name.clone(), |line| format!("{name} ({line})"))
     }
