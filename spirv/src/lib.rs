@@ -27,6 +27,7 @@ pub mod subgroup;
 pub mod text;
 pub mod tools;
 pub mod types;
+pub mod uses;
 pub mod words;
 
 pub use compile::{Compiled, compile_fragment};

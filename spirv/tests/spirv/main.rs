@@ -6,6 +6,7 @@ mod placement;
 mod reflect;
 mod table;
 mod types;
+mod uses;
 
 use cts_gen_model::Version;
 use cts_gen_spirv::Compiled;
