@@ -13,7 +13,7 @@ const ALL_ACCEPTED: &str = ", all of which the Khronos CTS accepts";
 const UNSEEN: &str = "; the Khronos CTS lets this pass, as its precision tests have no constant operands";
 
 pub fn add(catalog: &Catalog, source: &Source, finished: &mut Finished) {
-    let Finished { outcome, actual: readbacks } = finished;
+    let Finished { outcome, actual: readbacks, .. } = finished;
     if outcome.verdict.mismatches.is_empty() || readbacks.is_empty() {
         return;
     }

@@ -217,6 +217,14 @@ impl Suite {
         labels.join(" ")
     }
 
+    /// Each axis of the case's matrix, with the label that the case has on it.
+    #[doc(hidden)]
+    pub fn axes(&self, source: &Source) -> Vec<(String, String)> {
+        let family = self.script(source).is_none().then(|| self.family(source).ok()).flatten();
+        let values = family.into_iter().flat_map(|(_, family)| family.values(&source.point));
+        values.map(|(axis, value)| (axis.name.to_string(), value.label.clone())).collect()
+    }
+
     /// It succeeds for every valid module. [`Planned::ensure_runnable`] says whether the case can also be run.
     pub fn plan(&self, source: &Source) -> Result<Planned> {
         if let Some(script) = self.script(source) {

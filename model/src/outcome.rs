@@ -115,6 +115,9 @@ pub struct Outcome {
     #[doc(hidden)]
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fingerprint: Option<String>,
+    /// The same for unexpected results of one likely cause.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
 }
 
 impl Outcome {

@@ -1,5 +1,6 @@
 //! Where a case's buffers lie in memory, and the judging of that memory afterwards. No Vulkan here.
 
+use crate::capture::Capture;
 use cts_gen_model::case::{Case, Step};
 use cts_gen_model::observation::{Observed, Records};
 use cts_gen_model::outcome::Outcome;
@@ -27,6 +28,9 @@ pub struct Finished {
     pub outcome: Outcome,
     /// What the device left in the checked buffers, and in its records. Empty unless the case failed.
     pub actual: Vec<Readback>,
+    /// Empty unless the pool [captures](crate::pool::Pool::start_capturing).
+    #[serde(skip)]
+    pub capture: Capture,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -39,7 +43,7 @@ pub struct Readback {
 
 impl From<Outcome> for Finished {
     fn from(outcome: Outcome) -> Self {
-        Self { outcome, actual: Vec::new() }
+        Self { outcome, actual: Vec::new(), capture: Capture::default() }
     }
 }
 
@@ -173,7 +177,7 @@ impl Execution {
         let checked = checked.chain(recorded.into_iter().flatten().map(|buffer| (0, buffer)));
         let mut seen = HashSet::new();
         let distinct = checked.filter(|&(step, buffer)| seen.insert(placement.at_step(step, buffer)));
-        Finished { outcome, actual: distinct.take(READBACKS_KEPT).map(readback).collect() }
+        Finished { actual: distinct.take(READBACKS_KEPT).map(readback).collect(), ..outcome.into() }
     }
 }
 

@@ -1,6 +1,8 @@
 //! Runs cases on a Vulkan device, in worker processes that a broken driver is free to take down.
 //! It never prints.
 
+#[doc(hidden)]
+pub mod capture;
 mod execution;
 mod float_environment;
 #[doc(hidden)]

@@ -75,7 +75,7 @@ impl<'a> Folder<'a> {
     }
 
     fn write_evidence(&self, finished: &Finished, case: &Case) -> Result<PathBuf> {
-        let Finished { outcome, actual } = finished;
+        let Finished { outcome, actual, .. } = finished;
         let folder = self.path.join(FAILURES).join(&outcome.name);
         fs::create_dir_all(&folder).map_err(Failure::writing(&folder))?;
         emit::files(&case.plan, Some(&case.data), &folder)?;

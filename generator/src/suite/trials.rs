@@ -35,6 +35,12 @@ impl Suite {
         self.has_key(source, "shader")
     }
 
+    /// Whether all of its modules are made without an outside compiler.
+    #[doc(hidden)]
+    pub fn has_only_templates(&self, source: &Source) -> bool {
+        self.script(source).is_none() && !self.has_shader(source) && !self.has_key(source, "stages")
+    }
+
     /// Whether its inputs are still to be found.
     #[doc(hidden)]
     pub fn needs_search(&self, source: &Source) -> bool {

@@ -56,7 +56,7 @@ convert_details!(
     ],
     one: [verdict],
     each: [],
-    notes, fingerprint
+    notes, fingerprint, group
 );
 
 impl Outcome {

@@ -5,6 +5,7 @@ use super::protocol::{Reply, Start};
 use super::worker::{Silence, Worker};
 use super::{Workload, bad_case};
 use crate::Unusable;
+use crate::capture::{Capture, Executable};
 use crate::execution::Finished;
 use cts_gen_model::outcome::Outcome;
 use cts_gen_model::{Phase, Status};
@@ -22,6 +23,7 @@ struct Slot {
     job: usize,
     /// The part of the worker's output that was printed while the driver had the job.
     printed: Option<Range<u64>>,
+    executables: Vec<Executable>,
     finished: Option<Finished>,
     /// Whether its set-up has failed once already.
     is_retried: bool,
@@ -61,7 +63,13 @@ impl<'a, W: Workload> Lane<'a, W> {
     /// Takes jobs until the worker has enough. Gives the oldest, whose result comes next.
     pub(super) fn top_up(&mut self, more: impl Iterator<Item = usize>) -> Option<usize> {
         for job in more.take(JOBS_IN_FLIGHT - self.slots.len()) {
-            self.slots.push_back(Slot { job, printed: None, finished: None, is_retried: false });
+            self.slots.push_back(Slot {
+                job,
+                printed: None,
+                executables: Vec::new(),
+                finished: None,
+                is_retried: false,
+            });
             if let Some(worker) = &mut self.worker {
                 worker.send(job, &self.jobs[job]);
             }
@@ -126,6 +134,11 @@ impl<'a, W: Workload> Lane<'a, W> {
                 let fresh = InDriver { job, phase, since: Instant::now(), size_before: None };
                 self.in_driver = Some(InDriver { job, phase, ..self.in_driver.unwrap_or(fresh) });
             }
+            Reply::Compiled(executables) => {
+                if let Some(InDriver { job, .. }) = self.in_driver {
+                    self.slot(job).executables = executables;
+                }
+            }
             Reply::Swept(part) => {
                 self.launcher.swept.fetch_max(part, Relaxed);
                 // The time limit holds for each step of a sweep, not for the whole.
@@ -147,7 +160,7 @@ impl<'a, W: Workload> Lane<'a, W> {
                 if let Some(range) = slot.printed.clone().filter(|_| status.is_failure()) {
                     finished.outcome.log += &worker.printed(range);
                 }
-                slot.finished = Some(*finished);
+                self.conclude(job, *finished, worker);
                 return status != Status::Crash;
             }
             Reply::GaveUp { job, outcome } => {
@@ -187,6 +200,16 @@ impl<'a, W: Workload> Lane<'a, W> {
         outcome.seconds = self.in_driver.map_or(0.0, |in_driver| in_driver.since.elapsed().as_secs_f64());
         outcome.signal = signal;
         outcome.log = worker.printed(printed.map_or(0, |range| range.start)..u64::MAX);
-        self.slot(job).finished = Some(outcome.into());
+        self.conclude(job, outcome.into(), &worker);
+    }
+
+    fn conclude(&mut self, job: usize, mut finished: Finished, worker: &Worker) {
+        let captures = self.launcher.captures;
+        let slot = self.slot(job);
+        if let Some(range) = slot.printed.clone().filter(|_| captures) {
+            let executables = std::mem::take(&mut slot.executables);
+            finished.capture = Capture { printed: worker.printed_in_full(range), executables };
+        }
+        slot.finished = Some(finished);
     }
 }

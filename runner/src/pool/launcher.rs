@@ -21,6 +21,7 @@ pub(super) struct Launcher {
     pub(super) arguments: Vec<String>,
     pub(super) environment: Vec<(&'static str, &'static str)>,
     pub(super) setup: Vec<u8>,
+    pub(super) captures: bool,
     pub(super) timeout: Duration,
     pub(super) memory_limit: u64,
     pub(super) swept: Arc<AtomicU64>,

@@ -120,13 +120,19 @@ pub struct Pool<W> {
 
 impl<W: Workload> Pool<W> {
     pub fn start(workload: Arc<W>, options: PoolOptions) -> Starting<W> {
+        Self::start_capturing(workload, options, false)
+    }
+
+    /// With `captures`, and with workers, each result has all that the driver said about its case.
+    pub fn start_capturing(workload: Arc<W>, options: PoolOptions, captures: bool) -> Starting<W> {
         let first = options.worker_arguments.clone().map(|arguments| {
-            let setup = protocol::line(&Setup { device: options.device.clone(), workload: &*workload })
+            let setup = protocol::line(&Setup { device: options.device.clone(), captures, workload: &*workload })
                 .map_err(|error| Unusable::new(format!("cannot pass the cases to a worker: {error}"), ""))?;
             let launcher = Launcher {
                 arguments,
                 environment: options.environment.clone(),
                 setup,
+                captures,
                 timeout: options.timeout,
                 memory_limit: options.memory_limit,
                 swept: options.swept.clone(),

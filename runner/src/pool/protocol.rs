@@ -1,6 +1,7 @@
 //! What a parent and its worker say to each other: one JSON value a line.
 //! The parent sends a [`Setup`], a [`Start`], and then [`Request`]s.
 
+use crate::capture::Executable;
 use crate::execution::Finished;
 use crate::vulkan::Driver;
 use crate::{DeviceOptions, Unusable};
@@ -12,6 +13,7 @@ use std::io::{self, Write};
 #[derive(Serialize, Deserialize)]
 pub(super) struct Setup<W> {
     pub(super) device: DeviceOptions,
+    pub(super) captures: bool,
     pub(super) workload: W,
 }
 
@@ -63,6 +65,8 @@ pub(super) enum Reply {
         phase: Phase,
         printed: u64,
     },
+    /// What the job that the driver entered last was compiled to.
+    Compiled(Vec<Executable>),
     /// A sweep has come this far, in parts of [`WHOLE_SWEEP`](crate::WHOLE_SWEEP).
     Swept(u64),
     /// The driver is done with the job that it entered last.

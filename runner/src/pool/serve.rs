@@ -60,6 +60,10 @@ pub fn serve<W: Workload>() -> io::Result<Infallible> {
             unix::exit_now()
         });
         parent.tell(&Reply::Ready(Ok(Devices::of(&driver))));
+        if setup.captures {
+            let parent = parent.clone();
+            driver.capture_executables(move |executables| parent.tell(&Reply::Compiled(executables)));
+        }
 
         let (workload, device) = (&setup.workload, driver.info().clone());
         scope.spawn(move || {

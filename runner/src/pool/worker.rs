@@ -15,6 +15,8 @@ const POLL: Duration = Duration::from_millis(50);
 const GRACE: Duration = Duration::from_secs(10);
 /// Only the end of a case's output is kept.
 const LOG_BYTES: u64 = 16 << 10;
+/// A capture has a limit too, since a driver may print in a loop until it is stopped.
+const CAPTURE_BYTES: u64 = 256 << 20;
 
 pub(super) struct Worker {
     child: Child,
@@ -153,8 +155,16 @@ impl Worker {
 
     /// That range of what the worker, its driver and its layers have printed.
     pub(super) fn printed(&self, range: Range<u64>) -> String {
+        self.end_of_printed(range, LOG_BYTES)
+    }
+
+    pub(super) fn printed_in_full(&self, range: Range<u64>) -> String {
+        self.end_of_printed(range, CAPTURE_BYTES)
+    }
+
+    fn end_of_printed(&self, range: Range<u64>, most: u64) -> String {
         let end = range.end.min(self.output.metadata().map_or(0, |metadata| metadata.len()));
-        let start = range.start.max(end.saturating_sub(LOG_BYTES)).min(end);
+        let start = range.start.max(end.saturating_sub(most)).min(end);
         let mut bytes = vec![0; (end - start) as usize];
         if let Err(error) = unix::read_at(&self.output, &mut bytes, start) {
             return format!("[cannot read the driver's output: {error}]\n");

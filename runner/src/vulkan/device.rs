@@ -2,7 +2,8 @@
 
 use super::features::FeatureChain;
 use super::memory::Memory;
-use super::{CallError, failed};
+use super::{CallError, executables, failed};
+use ash::khr::pipeline_executable_properties;
 use ash::vk;
 use cts_gen_model::{DeviceInfo, Enabled, SubgroupSize};
 use std::ffi::CString;
@@ -26,6 +27,8 @@ pub(super) struct Device {
     /// For a device that has addresses from the extension, and not from Vulkan 1.2.
     address_extension: Option<ash::khr::buffer_device_address::Device>,
     pub(super) mesh_extension: Option<ash::ext::mesh_shader::Device>,
+    /// Its pipelines capture their statistics and internal representations.
+    pub(super) executable_extension: Option<pipeline_executable_properties::Device>,
 }
 
 impl Device {
@@ -51,7 +54,9 @@ impl Device {
         };
         let has_extension = enabled.extensions.contains("VK_KHR_buffer_device_address");
         let has_mesh = enabled.extensions.contains("VK_EXT_mesh_shader");
+        let has_executables = enabled.features.contains(executables::FEATURE);
         let mut device = Self {
+            executable_extension: has_executables.then(|| pipeline_executable_properties::Device::new(instance, &raw)),
             mesh_extension: has_mesh.then(|| ash::ext::mesh_shader::Device::new(instance, &raw)),
             address_extension: has_extension.then(|| ash::khr::buffer_device_address::Device::new(instance, &raw)),
             raw,

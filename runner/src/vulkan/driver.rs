@@ -5,13 +5,14 @@ use super::device::Device;
 use super::formats::Formats;
 use super::instance::Instance;
 use super::pipeline::Pipelines;
-use super::{CallError, DeviceOptions, Unusable, commands, failed};
+use super::{CallError, DeviceOptions, Unusable, commands, executables, failed};
+use crate::capture::Executable;
 use crate::execution::{Execution, Placement};
 use crate::float_environment;
 use ash::vk;
 use cts_gen_model::case::{Case, Data, Plan, Step};
 use cts_gen_model::outcome::Outcome;
-use cts_gen_model::{DeviceInfo, Enabled, Phase, Status};
+use cts_gen_model::{DeviceInfo, Enabled, Phase, Requirement, Status};
 use std::time::{Duration, Instant};
 
 /// A logical device takes up to 0.3 s to create, and tens of MiB to keep.
@@ -26,6 +27,8 @@ pub(crate) struct Driver {
     can_draw: bool,
     pub(crate) devices: Vec<DeviceInfo>,
     pub(crate) chosen: usize,
+    /// Gets each case's executables before they run, so that a crash or a hang does not lose them.
+    on_compiled: Option<Box<dyn Fn(Vec<Executable>)>>,
 }
 
 #[derive(Default)]
@@ -58,7 +61,15 @@ impl Driver {
             can_draw: universal.is_some(),
             devices,
             chosen,
+            on_compiled: None,
         })
+    }
+
+    /// It has no effect on a device without VK_KHR_pipeline_executable_properties.
+    pub(crate) fn capture_executables(&mut self, on_compiled: impl Fn(Vec<Executable>) + 'static) {
+        if self.info().features.contains_key(executables::FEATURE) {
+            self.on_compiled = Some(Box::new(on_compiled));
+        }
     }
 
     pub(crate) fn info(&self) -> &DeviceInfo {
@@ -144,7 +155,8 @@ impl Driver {
         if !formats.is_empty() {
             return Err(formats);
         }
-        self.info().gate(&case.requirements())
+        let capturing = self.on_compiled.as_ref().map(|_| Requirement::Feature(executables::FEATURE.into()));
+        self.info().gate(case.requirements().iter().chain(&capturing))
     }
 
     /// Gives the staging memory as the case left it. After an error, the logical device is not used again.
@@ -171,6 +183,9 @@ impl Driver {
         enter(Phase::Compile);
         let pipelines = Pipelines::new(&device, case, placement)?;
         *compiling = pipelines.all.iter().map(|pipeline| pipeline.compiling).sum();
+        if let Some(on_compiled) = &self.on_compiled {
+            on_compiled(pipelines.executables(&device)?);
+        }
 
         enter(Phase::Execute);
         commands::submit(&device, case, &pipelines, placement)?;

@@ -9,6 +9,7 @@ use cts_gen_model::state::{Blend, Rasterization, State, Stencil, Viewport};
 
 pub(super) fn compile(
     device: &ash::Device,
+    flags: vk::PipelineCreateFlags,
     stages: &[vk::PipelineShaderStageCreateInfo],
     layout: vk::PipelineLayout,
     graphics: &Graphics,
@@ -39,6 +40,7 @@ pub(super) fn compile(
         .logic_op(vk::LogicOp::from_raw(state.logic_op.map_or(0, |op| op as i32)))
         .attachments(&blends);
     let mut info = vk::GraphicsPipelineCreateInfo::default()
+        .flags(flags)
         .stages(stages)
         .viewport_state(&viewport)
         .rasterization_state(&rasterization)

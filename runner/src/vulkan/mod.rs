@@ -9,6 +9,7 @@ mod descriptors;
 mod device;
 mod draw;
 mod driver;
+mod executables;
 mod features;
 mod formats;
 mod graphics;

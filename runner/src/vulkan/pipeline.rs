@@ -4,7 +4,8 @@ use super::descriptors::Descriptors;
 use super::device::Device;
 use super::image::Images;
 use super::target::Target;
-use super::{CallError, failed, graphics};
+use super::{CallError, executables, failed, graphics};
+use crate::capture::Executable;
 use crate::execution::Placement;
 use ash::vk;
 use cts_gen_model::case::Case;
@@ -33,6 +34,7 @@ pub(super) struct Pipeline<'a> {
     pub(super) drawing: Option<(Graphics, Target<'a>)>,
     /// The time that creating its modules and itself took.
     pub(super) compiling: Duration,
+    flags: vk::PipelineCreateFlags,
     shaders: Vec<vk::ShaderModule>,
     subgroups: model::Subgroups,
     subgroup_size: Option<u32>,
@@ -43,6 +45,16 @@ impl<'a> Pipelines<'a> {
         let images = Images::new(device, &case.plan, |buffer| placement.buffers[buffer].start)?;
         let all = case.plan.pipelines.iter().map(|plan| Pipeline::new(device, case, plan, placement, &images));
         Ok(Self { all: all.collect::<Result<_, _>>()?, images })
+    }
+
+    /// None, unless the device captures them.
+    pub(super) fn executables(&self, device: &Device) -> Result<Vec<Executable>, CallError> {
+        let Some(extension) = &device.executable_extension else { return Ok(Vec::new()) };
+        let mut all = Vec::new();
+        for (place, pipeline) in self.all.iter().enumerate() {
+            all.extend(executables::describe(extension, pipeline.raw, place)?);
+        }
+        Ok(all)
     }
 }
 
@@ -70,6 +82,7 @@ impl<'a> Pipeline<'a> {
             push_constants,
             drawing: None,
             compiling: Duration::ZERO,
+            flags: device.executable_extension.as_ref().map_or_else(Default::default, |_| executables::FLAGS),
             shaders: Vec::new(),
             subgroups: plan.subgroups,
             subgroup_size: plan.subgroups.size.and_then(|size| device.subgroup_size(size)),
@@ -121,7 +134,9 @@ impl<'a> Pipeline<'a> {
         };
         let stages: Vec<_> = (0..modules.len()).map(stage).collect();
         self.raw = match &self.drawing {
-            Some((graphics, target)) => graphics::compile(self.device, &stages, self.layout, graphics, target)?,
+            Some((graphics, target)) => {
+                graphics::compile(self.device, self.flags, &stages, self.layout, graphics, target)?
+            }
             None => self.compile_compute(stages[0])?,
         };
         Ok(())
@@ -140,7 +155,7 @@ impl<'a> Pipeline<'a> {
         if self.subgroups.are_full {
             stage.flags |= vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS;
         }
-        let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(self.layout);
+        let info = vk::ComputePipelineCreateInfo::default().flags(self.flags).stage(stage).layout(self.layout);
         // SAFETY: the layout has every resource that the module uses.
         let pipelines = unsafe { self.device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None) };
         Ok(pipelines.map_err(|(_, result)| failed("vkCreateComputePipelines")(result))?[0])
