@@ -251,6 +251,11 @@ impl Catalog {
         emit::case_file(&planned, &case, folder)
     }
 
+    /// Leaves the files of the tools under test in `folder`, if there are any.
+    pub fn keep_tool_files(&self, source: &Source, folder: &Path) -> Result<()> {
+        if self.through.is_empty() { Ok(()) } else { self.through.keep_files(&self.plan(source)?.plan, folder) }
+    }
+
     pub fn complete(&self, source: &Source, planned: Planned) -> Result<Case, Error> {
         watch(self.subject(source, "computing its results"), DATA_BUDGET, || planned.case())
     }
@@ -295,7 +300,7 @@ impl Workload for Catalog {
             Job::Case(case) => Ok((**case).clone()),
             Job::Text { name, yaml } => {
                 let (catalog, source) = Self::of_text(name, yaml).map_err(|error| bad_case(name, &error))?;
-                catalog.case_for(&source, device)
+                catalog.through(self.through.clone()).case_for(&source, device)
             }
         }
     }

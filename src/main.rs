@@ -9,6 +9,7 @@ mod device;
 mod exhaustive;
 mod exit;
 mod expectations;
+mod known;
 mod lists;
 mod one_case;
 mod patterns;

@@ -8,7 +8,7 @@ use cts_gen_generator::Error;
 use cts_gen_generator::suite::Planned;
 use cts_gen_model::case::Plan;
 use cts_gen_model::outcome::Outcome;
-use cts_gen_model::pipeline::Module;
+use cts_gen_model::pipeline::{Module, Stage};
 use cts_gen_model::{Phase, Status};
 use cts_gen_runner::Tool;
 use cts_gen_spirv::replace_module;
@@ -17,10 +17,13 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::time::Duration;
 
+const STAGE: &str = "{stage}";
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Testing a tool")]
 pub struct ThroughArgs {
-    /// Pass each module through a tool before the checks and the device; repeat it for a chain of tools
+    /// Pass each module through a tool before the checks and the device; repeat it for a chain of tools. {stage} stands
+    /// for comp, vert, frag and so on
     #[arg(long, value_name = "'COMMAND {in} {out}'", value_parser = tool)]
     through: Vec<Tool>,
 }
@@ -45,7 +48,7 @@ impl ThroughArgs {
             let words = [&tool.program].into_iter().chain(&tool.arguments);
             // A placeholder needs no quotes here, where the whole command gets its own.
             let quoted = words.map(|word| match word.as_str() {
-                Tool::INPUT | Tool::OUTPUT => word.into(),
+                Tool::INPUT | Tool::OUTPUT | STAGE => word.into(),
                 _ => shlex::try_quote(word).unwrap_or_default(),
             });
             quoted.collect::<Vec<_>>().join(" ")
@@ -79,7 +82,7 @@ fn tool(text: &str) -> Result<Tool, String> {
 }
 
 /// Each tool takes the output of the one before. Only the last output need be SPIR-V.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Chain {
     tools: Vec<Tool>,
     timeout: Duration,
@@ -114,7 +117,8 @@ impl Chain {
         for index in 0..plan.modules.len() {
             let module = &plan.modules[index];
             let which = module.label.as_ref().map_or(String::new(), |label| format!(" (the {label} module)"));
-            let output = self.tools.iter().try_fold(module.bytes(), |bytes, tool| tool.apply(&bytes, self.timeout));
+            let output =
+                self.for_stage(module.stage).try_fold(module.bytes(), |bytes, tool| tool.apply(&bytes, self.timeout));
             let output = output.map_err(|failure| {
                 let mut outcome = failed(&plan.name, Phase::Tool, failure.status, failure.reason + &which, failure.log);
                 outcome.signal = failure.signal;
@@ -129,6 +133,30 @@ impl Chain {
         Ok(())
     }
 
+    fn for_stage(&self, stage: Stage) -> impl Iterator<Item = Tool> {
+        let filled = move |argument: &String| argument.replace(STAGE, short_name(stage));
+        self.tools
+            .iter()
+            .map(move |tool| Tool { arguments: tool.arguments.iter().map(filled).collect(), ..tool.clone() })
+    }
+
+    /// Runs the tools again, as far as they get, and leaves the files of each in a folder such as `comp.1` in `folder`.
+    pub fn keep_files(&self, plan: &Plan, folder: &Path) -> Result<()> {
+        if !self.is_empty() && folder.exists() {
+            std::fs::remove_dir_all(folder).map_err(Failure::writing(folder))?;
+        }
+        for (index, module) in plan.modules.iter().enumerate() {
+            let stage = short_name(module.stage);
+            let is_shared = plan.modules.iter().filter(|other| other.stage == module.stage).count() > 1;
+            let stem = if is_shared { format!("{stage}{index}") } else { stage.into() };
+            let apply = |bytes: Vec<u8>, (tool, number): (Tool, u32)| {
+                tool.apply_in(&folder.join(format!("{stem}.{number}")), &bytes, self.timeout).ok()
+            };
+            self.for_stage(module.stage).zip(1..).try_fold(module.bytes(), apply);
+        }
+        Ok(())
+    }
+
     /// For a failure's files: the modules that the device got, if the tools give any, and the original beside them.
     pub fn transform_for_report(&self, plan: &mut Plan) {
         let mut transformed = plan.clone();
@@ -137,6 +165,25 @@ impl Chain {
             transformed.modules.extend(plan.modules.first().map(original));
             *plan = transformed;
         }
+    }
+}
+
+/// As glslang, glslc and SPIRV-Cross spell it.
+fn short_name(stage: Stage) -> &'static str {
+    match stage {
+        Stage::Compute => "comp",
+        Stage::Vertex => "vert",
+        Stage::TessControl => "tesc",
+        Stage::TessEval => "tese",
+        Stage::Geometry => "geom",
+        Stage::Fragment => "frag",
+        Stage::RayGeneration => "rgen",
+        Stage::Intersection => "rint",
+        Stage::AnyHit => "rahit",
+        Stage::ClosestHit => "rchit",
+        Stage::Miss => "rmiss",
+        Stage::Callable => "rcall",
+        _ => stage.name(),
     }
 }
 

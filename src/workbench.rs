@@ -3,6 +3,7 @@
 use crate::catalog::{self, Catalog, Job};
 use crate::device::{self, DeviceArgs};
 use crate::exit::{Exit, Failure};
+use crate::through::{Chain, ThroughArgs};
 use crate::wording::{count, printable};
 use crate::{Result, shaders, warnings};
 use cts_gen_fuzz::Program;
@@ -14,6 +15,7 @@ use cts_gen_model::case::Case;
 use cts_gen_model::outcome::Outcome;
 use cts_gen_runner::Unusable;
 use cts_gen_runner::pool::{Event, Pool};
+use rayon::prelude::*;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -23,15 +25,20 @@ pub struct PoolBench {
     pool: Pool<Catalog>,
     interrupted: Arc<AtomicBool>,
     broken: Option<Unusable>,
+    through: Chain,
     rerun_arguments: Vec<String>,
 }
 
 impl PoolBench {
-    pub fn open(catalog: Arc<Catalog>, device: &DeviceArgs) -> Result<Self> {
+    /// Also gives the catalog back, which then has the tools.
+    pub fn open(catalog: Catalog, device: &DeviceArgs, tools: &ThroughArgs) -> Result<(Self, Arc<Catalog>)> {
         let options = device.pool_options();
-        let pool = Pool::start(catalog, options.clone()).ready()?;
+        let through = tools.chain(options.timeout);
+        let catalog = Arc::new(catalog.through(through.clone()));
+        let pool = Pool::start(catalog.clone(), options.clone()).ready()?;
         let interrupted = device::stop_on_interrupt(&options);
-        Ok(Self { pool, interrupted, broken: None, rerun_arguments: device.rerun_arguments() })
+        let rerun_arguments = [device.rerun_arguments(), tools.rerun_arguments()].concat();
+        Ok((Self { pool, interrupted, broken: None, through, rerun_arguments }, catalog))
     }
 
     pub fn device(&self) -> &DeviceInfo {
@@ -79,8 +86,16 @@ impl PoolBench {
         let (program, name) = (&finding.program, &finding.program.name);
         let case = self.build(program).map_err(Failure::new)?;
         let mut files = vec![write(folder, name, "yaml", &program.to_yaml())?];
-        let mut commands = vec![format!("cts-gen run {name}.yaml {}", self.rerun_arguments.join(" ")).trim().into()];
-        let script = cts_gen_amber::export(&case);
+        let words = ["cts-gen", "run", &format!("{name}.yaml")].map(String::from);
+        let words = words.iter().chain(&self.rerun_arguments).map(|word| shlex::try_quote(word).unwrap_or_default());
+        let mut commands = vec![words.collect::<Vec<_>>().join(" ")];
+        let script = if self.through.is_empty() {
+            cts_gen_amber::export(&case).map_err(|cause| cause.to_string())
+        } else {
+            files.push(folder.join(format!("{name}.through")));
+            self.through.keep_files(&case.plan, &files[1])?;
+            Err("it would not pass the module through the tools".into())
+        };
         if let Ok(script) = &script {
             files.push(write(folder, name, "amber", script)?);
             commands.push(format!("amber {name}.amber"));
@@ -112,7 +127,7 @@ impl Bench for PoolBench {
 
     fn run(&mut self, programs: &[Program]) -> Option<Vec<Outcome>> {
         let job = |program: &Program| Job::Text { name: program.name.clone(), yaml: program.to_yaml() };
-        self.run_jobs(&programs.iter().map(job).collect::<Vec<_>>())
+        self.run_jobs(&programs.par_iter().map(job).collect::<Vec<_>>())
     }
 
     fn workers(&self) -> usize {

@@ -49,7 +49,10 @@ pub struct CaseEntry<'a> {
 /// The variables of `stage.spvasm`.
 #[derive(Serialize)]
 pub struct StageVars {
-    pub local_size: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stage: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub local_size: Option<u32>,
     pub body: String,
 }
 

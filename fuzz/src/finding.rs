@@ -1,10 +1,12 @@
 //! A reduced program that a driver gets wrong, and its bug report.
 
 use crate::Program;
+use crate::code::Line;
 use crate::symptom::Symptom;
 use cts_gen_model::DeviceInfo;
 use cts_gen_model::case::Case;
 use cts_gen_model::outcome::Outcome;
+use std::collections::BTreeSet;
 
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -39,7 +41,7 @@ impl Finding {
         let module = &case.plan.modules[0];
         let needs: Vec<String> = case.plan.requirements.iter().map(ToString::to_string).collect();
         let parts = [
-            format!("# {title}: {}", crate::fingerprint::opcodes(&self.program)),
+            format!("# {title}: {}", opcodes(&self.program)),
             format!("- Device: {device}\n- Stage: {}\n- Needs: {}", module.stage.name(), needs.join(", ")),
             fenced(&self.program.listing()),
             fenced(&self.summary()),
@@ -50,4 +52,16 @@ impl Finding {
         ];
         parts.join("\n\n") + "\n"
     }
+}
+
+/// For a title: the instruction that a trace has blamed, or else the first few.
+fn opcodes(program: &Program) -> String {
+    if let Some(blamed) = program.code.iter().find(|line| Some(&line.result) == program.suspect.as_ref()) {
+        return blamed.name().into();
+    }
+    let mut seen = BTreeSet::new();
+    let all = program.code.iter().filter(|line| line.is_work() && !line.result.is_empty()).map(Line::name);
+    let all = all.filter(|name| !name.starts_with("SpecConstant"));
+    let first: Vec<&str> = all.filter(|opcode| seen.insert(*opcode)).take(6).collect();
+    if first.is_empty() { "loads and stores".into() } else { first.join(", ") }
 }

@@ -8,21 +8,25 @@ pub mod bench;
 #[doc(hidden)]
 pub mod campaign;
 mod case_file;
+mod cause;
 mod code;
 #[doc(hidden)]
 pub mod finding;
-mod fingerprint;
-mod generate;
+#[doc(hidden)]
+pub mod generate;
 #[doc(hidden)]
 pub mod lift;
+mod lower;
 mod ports;
 mod program;
 #[doc(hidden)]
 pub mod reduce;
 mod released;
 mod symptom;
+#[doc(hidden)]
+pub mod tree;
 
 pub use campaign::Totals;
-pub use generate::{Features, generate};
+pub use generate::Features;
 pub use program::Program;
-pub use released::{Bench, Campaign, Finding, News, lift, reduce};
+pub use released::{Bench, Campaign, Finding, News, generate, lift, reduce};

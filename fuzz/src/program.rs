@@ -30,8 +30,8 @@ pub struct Program {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Frame {
-    /// The code ends with `%main`, which `stage.spvasm` begins and ends. Its buffers are inputs and outputs.
-    Stage { local_size: u32 },
+    /// The code ends with `%main`, which `stage.spvasm` begins and ends.
+    Stage { stage: Stage, local_size: u32 },
     /// The code is all of the module.
     Module(Box<WholeModule>),
 }
@@ -108,6 +108,14 @@ impl Program {
         Self { suspect: id, keeps_interface: false, ..self }
     }
 
+    pub(crate) fn keep_rows(&mut self, rows: std::ops::Range<usize>) {
+        for buffer in &mut self.buffers {
+            let width = buffer.element.len();
+            buffer.by_row = buffer.by_row.iter().copied().take(rows.end * width).skip(rows.start * width).collect();
+        }
+        self.rows = rows.len();
+    }
+
     /// The invocations along each axis, if it can be given inputs and outputs.
     pub(crate) fn extent(&self) -> Option<[u32; 3]> {
         let Frame::Module(whole) = &self.frame else { return Some([self.rows as u32, 1, 1]) };
@@ -129,9 +137,11 @@ impl Program {
         case.spirv = (self.spirv != USUAL_SPIRV).then(|| self.spirv.to_string());
         case.subgroups = subgroup_words(self.subgroups);
         match &self.frame {
-            Frame::Stage { local_size } => {
+            Frame::Stage { stage, local_size } => {
                 case.template = Some("stage.spvasm");
-                case.vars = Some(StageVars { local_size: *local_size, body: block(self.body()) });
+                let local_size = stage.has_workgroups().then_some(*local_size);
+                let stage = (*stage != Stage::Compute).then(|| stage.name());
+                case.vars = Some(StageVars { stage, local_size, body: block(self.body()) });
             }
             Frame::Module(whole) => self.describe(whole, &mut case),
         }

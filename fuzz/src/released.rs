@@ -1,5 +1,6 @@
 //! The names of release 0.1, over the successors of their types.
 
+use crate::generate::Programs;
 use crate::{Features, Program, Totals, bench, campaign, finding};
 use cts_gen_model::{Case, DeviceInfo, Outcome, case, outcome};
 use std::time::Duration;
@@ -62,6 +63,11 @@ impl Finding {
     }
 }
 
+/// Program `number` of `seed`: a compute shader of a few expressions.
+pub fn generate(features: &Features, seed: u64, number: u64) -> Program {
+    Programs::of_expressions(features.clone(), seed).get(number).program()
+}
+
 /// The case's module under test with its inputs spelt out, or why the evaluator cannot judge that.
 pub fn lift(case: &Case, bench: &impl Bench) -> Result<Program, String> {
     crate::lift::lift(&case.clone().into(), |program| bench.build(program).map(Into::into))
@@ -100,9 +106,10 @@ impl<'a, B: Bench> Campaign<'a, B> {
         let Self { bench, tell } = self;
         let mut tell = |Adapter(bench): &Adapter<B>, news: campaign::News| match news {
             campaign::News::Progress(totals) => tell(bench, News::Progress(totals)),
-            campaign::News::Found(finding) => tell(bench, News::Found(&Finding::of(finding.clone()))),
+            campaign::News::Found(finding, _) => tell(bench, News::Found(&Finding::of(finding.clone()))),
             campaign::News::Refused(program, outcome) => tell(bench, News::Refused(program, &outcome.clone().into())),
         };
-        campaign::Campaign::new(&mut Adapter(bench), &mut tell).run(features, seed, numbers, time)
+        let programs = Programs::of_expressions(features.clone(), seed);
+        campaign::Campaign::new(&mut Adapter(bench), &mut tell).run(&programs, numbers, time).0
     }
 }

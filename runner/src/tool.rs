@@ -37,13 +37,24 @@ impl Tool {
 
     /// The file that the tool makes of `input`.
     pub fn apply(&self, input: &[u8], timeout: Duration) -> Result<Vec<u8>, ToolFailure> {
-        self.try_to_apply(input, timeout)
-            .unwrap_or_else(|error| Err(self.failure(Status::Fail, &format!("cannot be run: {error}"), String::new())))
+        let folder = tempfile::tempdir().map_err(|error| self.unable(&error))?;
+        self.apply_in(folder.path(), input, timeout)
     }
 
-    fn try_to_apply(&self, input: &[u8], timeout: Duration) -> io::Result<Result<Vec<u8>, ToolFailure>> {
-        let (folder, mut printed) = (tempfile::tempdir()?, tempfile::tempfile()?);
-        let (from, to) = (folder.path().join("in.spv"), folder.path().join("out.spv"));
+    /// The same, where its files stay in `folder` with what it printed.
+    #[doc(hidden)]
+    pub fn apply_in(&self, folder: &Path, input: &[u8], timeout: Duration) -> Result<Vec<u8>, ToolFailure> {
+        self.try_to_apply(folder, input, timeout).unwrap_or_else(|error| Err(self.unable(&error)))
+    }
+
+    fn unable(&self, error: &io::Error) -> ToolFailure {
+        self.failure(Status::Fail, &format!("cannot be run: {error}"), String::new())
+    }
+
+    fn try_to_apply(&self, folder: &Path, input: &[u8], timeout: Duration) -> io::Result<Result<Vec<u8>, ToolFailure>> {
+        fs::create_dir_all(folder)?;
+        let mut printed = File::create_new(folder.join("printed.txt"))?;
+        let (from, to) = (folder.join("in.spv"), folder.join("out.spv"));
         fs::write(&from, input)?;
         let mut command = self.command(&from, &to);
         command.stdin(Stdio::null()).stdout(printed.try_clone()?).stderr(printed.try_clone()?);

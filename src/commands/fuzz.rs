@@ -1,17 +1,20 @@
-use crate::Result;
 use crate::catalog::Catalog;
 use crate::device::{self, DeviceArgs};
 use crate::exit::{Exit, Failure};
 use crate::selection::Shard;
+use crate::through::ThroughArgs;
 use crate::wording::{count, one_line};
 use crate::workbench::{self, PoolBench};
-use cts_gen_fuzz::campaign::{Campaign, News};
+use crate::{Result, known};
+use cts_gen_fuzz::campaign::{Campaign, Cause, News};
+use cts_gen_fuzz::generate::{Programs, SIZES};
 use cts_gen_fuzz::{Features, Totals};
+use cts_gen_spirv::uses::Query;
 use indicatif::ProgressBar;
 use std::io::{self, Write};
 use std::num::NonZero;
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 const DEFAULT_TIME: Duration = Duration::from_secs(60);
@@ -35,26 +38,52 @@ pub struct Args {
     /// Try every Nth program, from the Ith on; I begins at 1
     #[arg(long, value_name = "I/N", default_value = "1/1")]
     shard: Shard,
+    /// Make only programs that use this, such as OpSConvert, f16, fragment or OpShiftLeftLogical+u64; repeats are
+    /// alternatives
+    #[arg(long, value_name = "WHAT")]
+    uses: Vec<Query>,
+    /// About how many instructions a program has [default: 10..1000]
+    #[arg(long, value_name = "N|LEAST..MOST", value_parser = sizes)]
+    size: Option<RangeInclusive<usize>>,
+    /// Earlier findings or other failing cases, whose causes are counted but not reported again
+    #[arg(long, value_name = "DIR")]
+    known: Vec<PathBuf>,
     /// The folder for each finding's case, Amber script and bug report
     #[arg(long, short, value_name = "DIR", default_value = "findings")]
     out: PathBuf,
     #[command(flatten)]
     device: DeviceArgs,
+    #[command(flatten)]
+    through: ThroughArgs,
+}
+
+fn sizes(text: &str) -> Result<RangeInclusive<usize>, String> {
+    let (least, most) = text.split_once("..").unwrap_or((text, text));
+    match [least, most].map(|number| number.trim().parse().ok().filter(|size| SIZES.contains(size))) {
+        [Some(least), Some(most)] if least <= most => Ok(least..=most),
+        _ => Err(format!("expected a number from {} to {}, or a range such as 50..200", SIZES.start(), SIZES.end())),
+    }
 }
 
 pub fn run(args: &Args) -> Result {
-    let mut bench = PoolBench::open(Arc::new(Catalog::open(&[], &Default::default())?), &args.device)?;
+    let earlier = known::read(&args.known)?;
+    let (mut bench, _) = PoolBench::open(Catalog::open(&[], &Default::default())?, &args.device, &args.through)?;
+    let programs = Programs::new(Features::of(bench.device()), args.seed, args.size.clone().unwrap_or(SIZES));
+    let programs = programs.using(&args.uses).map_err(|query| {
+        let help = "`cts-gen run --uses` has cases for more";
+        Failure::with_help(format!("the fuzzer makes no program for this device that uses {query}"), help)
+    })?;
     std::fs::create_dir_all(&args.out).map_err(Failure::writing(&args.out))?;
     writeln!(io::stdout(), "{}\nFuzzing with seed {}", bench.device(), args.seed)?;
-    let features = Features::of(bench.device());
     let numbers = args.first..args.count.map_or(u64::MAX, |count| args.first.saturating_add(count.get()));
     let time = args.time.or(args.count.is_none().then_some(DEFAULT_TIME));
 
     let (spinner, mut last_progress) = (ProgressBar::new_spinner(), Instant::now());
     let mut show = |bench: &PoolBench, news: News| -> Result<()> {
         let text = match news {
-            News::Found(finding) => {
-                format!("After {:.0} s: {}", spinner.elapsed().as_secs_f64(), bench.save(finding, &args.out)?)
+            News::Found(finding, cause) => {
+                let (seconds, saved) = (spinner.elapsed().as_secs_f64(), bench.save(finding, &args.out)?);
+                format!("After {seconds:.0} s: {saved}\n    needs    {}", cause.needs)
             }
             News::Refused(program, outcome) => {
                 let file = workbench::write(&args.out, &program.name, "yaml", &program.to_yaml())?;
@@ -78,10 +107,13 @@ pub fn run(args: &Args) -> Result {
             shown = Err(failure);
         }
     };
-    let totals = Campaign::new(&mut bench, &mut tell).run(&features, args.seed, args.shard.among(numbers), time);
+    let mut campaign = Campaign::new(&mut bench, &mut tell);
+    known::teach(&mut campaign, &earlier)?;
+    spinner.reset_elapsed();
+    let (totals, causes) = campaign.run(&programs, args.shard.among(numbers), time);
     spinner.finish_and_clear();
     shown?;
-    summarize(&totals, spinner.elapsed())?;
+    summarize(&totals, &causes, spinner.elapsed())?;
     bench.close(match totals {
         Totals { refused: 1.., .. } => Exit::BadInput,
         Totals { programs: 1.., .. } if totals.skipped == totals.programs => Exit::NoDevice,
@@ -96,14 +128,20 @@ fn progress(totals: &Totals, elapsed: Duration) -> String {
     format!("{programs} in {seconds:.0} s, {:.1} a second, {findings}", totals.programs as f64 / seconds)
 }
 
-fn summarize(totals: &Totals, elapsed: Duration) -> io::Result<()> {
+fn summarize(totals: &Totals, causes: &[Cause], elapsed: Duration) -> io::Result<()> {
     let mut out = io::stdout().lock();
     writeln!(out, "\n{}\n{} checked", progress(totals, elapsed), count(totals.values_checked, "value"))?;
-    for (name, failures) in &totals.findings {
-        writeln!(out, "  {name}: {} of this shape", count(*failures, "failure"))?;
+    for (is_known, heading) in [(false, "New"), (true, "Known")] {
+        let own: Vec<_> = causes.iter().filter(|cause| cause.is_known == is_known && cause.failures > 0).collect();
+        if !own.is_empty() {
+            writeln!(out, "{heading}")?;
+        }
+        for Cause { name, needs, failures, .. } in own {
+            writeln!(out, "  {name}: {}; needs {needs}", count(*failures, "failure"))?;
+        }
     }
-    for (number, what) in [(totals.skipped, "past the device's limits"), (totals.refused, "refused by cts-gen itself")]
-    {
+    let skipped = "skipped: past the device's limits, or not judged under its subgroups or its order of atomics";
+    for (number, what) in [(totals.skipped, skipped), (totals.refused, "refused by cts-gen itself")] {
         if number > 0 {
             writeln!(out, "{} {what}", count(number, "program"))?;
         }

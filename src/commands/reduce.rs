@@ -1,6 +1,7 @@
 use crate::device::DeviceArgs;
 use crate::exit::{Exit, Failure};
 use crate::one_case::OneCase;
+use crate::through::ThroughArgs;
 use crate::wording::one_line;
 use crate::workbench::PoolBench;
 use crate::{Result, shaders};
@@ -10,7 +11,6 @@ use cts_gen_fuzz::reduce::reduce;
 use cts_gen_model::Status;
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::sync::Arc;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,15 +21,17 @@ pub struct Args {
     case: OneCase,
     #[command(flatten)]
     device: DeviceArgs,
+    #[command(flatten)]
+    through: ThroughArgs,
 }
 
 pub fn run(args: &Args) -> Result {
     let (catalog, source) = args.case.find()?;
-    let (catalog, name) = (Arc::new(catalog), &source.name);
+    let name = &source.name;
     if !catalog.is_own_shader(&source) {
         catalog.case(&source)?;
     }
-    let mut bench = PoolBench::open(catalog.clone(), &args.device)?;
+    let (mut bench, catalog) = PoolBench::open(catalog, &args.device, &args.through)?;
     writeln!(io::stdout(), "{}", bench.device())?;
     let Some((failing, outcome)) = bench.run_case(&catalog, &source)? else { return bench.close(Exit::Interrupted) };
     let refuse = |cause: String| Failure::new(format!("{name} cannot be reduced: {}", one_line(&cause)));

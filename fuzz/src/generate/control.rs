@@ -1,153 +1,224 @@
-//! Branches, switches, bounded loops, calls and small arrays, each as a way to make one value.
+//! Selections, switches, bounded loops and every way out of them.
 
-use super::builder::{Builder, Id, of};
-use super::integer;
-use super::opcodes::{self, BINARY, COMPARISONS};
-use super::values;
+use super::builder::{BOOL, Builder, Id, OUTPUTS, WORD, value};
+use super::flow::{Construct, Flow};
+use super::mix::Step;
+use super::opcodes::{self, COMPARISONS};
+use super::{integer, memory, values, variables};
+use crate::tree::{Block, Case, If, Loop, Statement, Switch, Test, Way};
 use cts_gen_model::scalar::Scalar;
 use cts_gen_spirv::types::Numeric;
 use std::mem;
 
-/// Gives each label a block with a value of its own, and takes the one that ran.
-fn arms(b: &mut Builder, labels: &[Id], merge: &str, kind: Numeric, depth: u32) -> Id {
-    let mut incoming = Vec::new();
-    for (number, label) in labels.iter().enumerate() {
-        b.label(label);
-        let value = b.enclosed(|b| if number == 0 { b.value(kind, depth) } else { b.operand(kind, depth) });
-        incoming.push(format!("{value} {}", b.block));
-        b.body.push(format!("OpBranch {merge}"));
+const DEPTH: usize = 5;
+/// No statement runs more than 2 to the power of this many times, which keeps the evaluator quick.
+const REPEATS: u32 = 6;
+
+/// A scalar that decides a branch, and whether it is the same throughout a workgroup.
+fn decider(b: &mut Builder) -> (Id, Numeric, bool) {
+    if b.chance(b.mix.uniform_percent) {
+        return (memory::uniform(b), WORD, true);
     }
-    b.label(merge);
-    b.op("Phi", kind, &[&incoming.join(" ")])
+    let kind = b.any_integer(1);
+    (b.value(kind, 1), kind, false)
 }
 
-pub fn branch(b: &mut Builder, kind: Numeric, depth: u32) -> Option<Id> {
-    let (condition, [yes, no, merge]) = (integer::condition(b, 1, depth.min(1)), [(); 3].map(|()| b.fresh()));
-    b.body
-        .push(format!("OpSelectionMerge {merge} {}", values::pick(&mut b.random, &["None", "Flatten", "DontFlatten"])));
-    b.body.push(format!("OpBranchConditional {condition} {yes} {no}"));
-    Some(arms(b, &[yes, no], &merge, kind, depth))
+/// Most are true about half of the time, so that both ways are taken.
+fn condition(b: &mut Builder) -> (Id, bool) {
+    if b.chance(30) {
+        return (integer::condition(b, 1, 1), false);
+    }
+    let (x, kind, is_uniform) = decider(b);
+    let (bit, zero) = (1 << b.random.below(4), b.number(kind, 0));
+    let x = b.with_number(&["BitwiseAnd"], kind, &x, bit);
+    (b.any_op(&["IEqual", "INotEqual"], BOOL, &[&x, &zero]), is_uniform)
 }
 
-pub fn switch(b: &mut Builder, kind: Numeric, depth: u32) -> Option<Id> {
-    let selector_kind = b.any_integer(1);
-    let selector = b.value(selector_kind, depth.min(1));
-    let (labels, merge) = ([(); 3].map(|()| b.fresh()), b.fresh());
-    let mut cases: Vec<u64> = (0..4).map(|_| values::value(&mut b.random, selector_kind.scalar)).collect();
-    cases.sort_unstable();
-    cases.dedup();
-    b.constants.extend(&cases);
-    // Every label needs a way in, and the cases of one label stand together.
-    let labels = &labels[..labels.len().min(cases.len() + 1)];
-    let case = |(number, bits): (usize, &u64)| format!("{bits} {}", labels[(number + 1).min(labels.len() - 1)]);
-    let cases: Vec<String> = cases.iter().enumerate().map(case).collect();
-    b.body.push(format!("OpSelectionMerge {merge} None"));
-    b.body.push(format!("OpSwitch {selector} {} {}", labels[0], cases.join(" ")));
-    Some(arms(b, labels, &merge, kind, depth))
-}
-
-/// A loop of at most 8 turns that carries a value. Its counter may wrap, and may be tested before or after the body.
-pub fn repeat(b: &mut Builder, kind: Numeric, depth: u32) -> Option<Id> {
-    let (start, counter_kind) = (b.operand(kind, depth), b.any_integer(1));
-    let varying_turns = b.chance(40).then(|| b.leaf(counter_kind));
-    let [header, body, next, merge, counter, carried] = [(); 6].map(|()| b.fresh());
-    let (first, step, test) = counting(b, counter_kind.scalar, varying_turns.is_some());
-    let (first, step) = (b.number(counter_kind, first), b.number(counter_kind, step));
-    let goes_on = |b: &mut Builder, counter: &str| {
-        let mut last = b.number(counter_kind, test.1);
-        if let Some(turns) = &varying_turns {
-            last = b.op("BitwiseAnd", counter_kind, &[turns, &last]);
+/// Statements that now and then end in a way out.
+fn arm(b: &mut Builder, flow: Flow, size: usize) -> Block {
+    b.block(flow, |b| {
+        b.statements(size);
+        if b.chance(b.mix.exit_percent) {
+            leave(b);
         }
-        b.op(test.0, "bool", &[counter, &last])
-    };
-    let (before, tests_first) = (b.block.clone(), b.chance(50));
-    b.body.push(format!("OpBranch {header}"));
-    b.label(&header);
-    let phis = b.body.len();
-    let entering = match tests_first {
-        true => format!("OpBranchConditional {} {body} {merge}", goes_on(b, &counter)),
-        false => format!("OpBranch {body}"),
-    };
-    let hint = b.pick(&["None", "None", "Unroll", "DontUnroll"]);
-    b.body.extend([format!("OpLoopMerge {merge} {next} {hint}"), entering]);
-    b.label(&body);
-    let updated = b.enclosed(|b| {
-        b.scope.extend([(counter.clone(), counter_kind), (carried.clone(), kind)]);
-        let term = if counter_kind == kind && b.chance(30) { counter.clone() } else { b.value(kind, depth) };
-        b.any_op(&BINARY, kind, &[&carried, &term])
-    });
-    b.body.push(format!("OpBranch {next}"));
-    b.label(&next);
-    let stepped = b.op("IAdd", counter_kind, &[&counter, &step]);
-    let leaving = match tests_first {
-        true => format!("OpBranch {header}"),
-        false => format!("OpBranchConditional {} {header} {merge}", goes_on(b, &stepped)),
-    };
-    b.body.push(leaving);
-    b.label(&merge);
-    b.body.insert(phis, format!("{counter} = OpPhi %{counter_kind} {first} {before} {stepped} {next}"));
-    b.body.insert(phis, format!("{carried} = OpPhi %{kind} {start} {before} {updated} {next}"));
-    Some(if tests_first { carried } else { updated })
+    })
 }
 
-/// A counter's first value and step, and the comparison and bound that keep its loop going.
-fn counting(b: &mut Builder, scalar: Scalar, is_masked: bool) -> (u64, u64, (&'static str, u64)) {
-    if is_masked {
-        return (0, 1, (b.pick(&["ULessThan", "SLessThan", "ULessThanEqual"]), 7));
+pub fn selection(b: &mut Builder) -> Option<()> {
+    (b.flow.depth < DEPTH).then(|| {
+        let ((condition, is_uniform), size) = (condition(b), b.share(2));
+        let flow = b.flow.within(is_uniform);
+        let yes = arm(b, flow.clone(), size);
+        let no = if b.chance(50) { b.block(flow, |b| b.statements(size / 2)) } else { Block::new() };
+        let (control, arms) = (b.pick(&["None", "None", "Flatten", "DontFlatten"]), [yes, no]);
+        b.body.push(Statement::If(If { condition, control, arms, is_direct: false }));
+        b.size += 4;
+    })
+}
+
+/// `if (condition) break;` and its like.
+pub fn way_out(b: &mut Builder) -> Option<()> {
+    b.flow.exits().first()?;
+    let (condition, is_uniform) = condition(b);
+    let yes = b.block(b.flow.within(is_uniform), |b| {
+        if leave(b).is_none() {
+            b.statements(1);
+        }
+    });
+    let (is_direct, arms) = (b.chance(50), [yes, Block::new()]);
+    b.body.push(Statement::If(If { condition, control: "None", arms, is_direct }));
+    b.size += 2;
+    Some(())
+}
+
+fn leave(b: &mut Builder) -> Option<()> {
+    let way = match b.pick_among(b.flow.exits())? {
+        Construct::Loop => b.pick(&[Way::Break, Way::Continue]),
+        Construct::Switch => Way::SwitchBreak,
+        Construct::Function(Some(kind)) => Way::Return(Some(b.value(kind, 1))),
+        // Most of a program should run, and what it has computed should not be lost.
+        Construct::Function(None) if b.flow.depth > 1 && b.outputs < OUTPUTS / 2 => {
+            let (variable, kind) = b.pick_among(b.scope.variables.clone())?;
+            let last = b.read(&variable, kind);
+            b.output(kind, &last);
+            Way::Return(None)
+        }
+        Construct::Function(None) => return None,
+    };
+    b.body.push(Statement::Leave(way));
+    Some(())
+}
+
+pub fn switch(b: &mut Builder) -> Option<()> {
+    if b.flow.depth >= DEPTH {
+        return None;
     }
+    let (mut selector, kind, is_uniform) = decider(b);
+    let mut literals: Vec<u64> = (0..8).collect();
+    if b.chance(70) {
+        selector = b.with_number(&["BitwiseAnd", "UMod"], kind, &selector, 7);
+    } else {
+        literals = (0..8).map(|_| values::value(&mut b.random, kind.scalar)).collect();
+        literals.sort_unstable();
+        literals.dedup();
+        b.constants.extend(&literals);
+    }
+    b.random.shuffle(&mut literals);
+    let count = 1 + b.random.below(4);
+    let (default, mut cases) = (b.random.below(count + 1), Vec::new());
+    let flow = b.flow.entering(Construct::Switch, is_uniform);
+    for at in 0..count {
+        let taken = if at == default { 0 } else { (1 + b.random.below(2)).min(literals.len()) };
+        if at == default || taken > 0 {
+            let (literals, size) = (literals.split_off(literals.len() - taken), b.share(2 * count));
+            cases.push(Case { literals, body: arm(b, flow.clone(), size), falls_through: b.chance(30) });
+        }
+    }
+    b.body.push(Statement::Switch(Switch { selector, cases }));
+    b.size += 2 + 2 * count;
+    Some(())
+}
+
+/// A loop of at most 8 turns. Its counter may wrap.
+pub fn repetition(b: &mut Builder) -> Option<()> {
+    let turns = if b.flow.repeats == 0 { 3 } else { 2 };
+    if b.flow.depth >= DEPTH || b.flow.repeats + turns > REPEATS {
+        return None;
+    }
+    let varying = b.chance(45).then(|| decider(b));
+    let kind = varying.as_ref().map_or_else(|| b.any_integer(1), |(_, kind, _)| *kind);
+    let (first, step, comparison, bound) = match varying {
+        Some(_) => (0, 1, b.pick(&["ULessThan", "SLessThan", "ULessThanEqual"]), (1 << turns) - 1),
+        None => counting(b, kind.scalar, 1 << turns),
+    };
+    let is_uniform = varying.as_ref().is_none_or(|(.., is_uniform)| *is_uniform) && b.chance(b.mix.uniform_percent);
+    let mut flow = b.flow.entering(Construct::Loop, is_uniform);
+    flow.repeats += turns;
+    flow.is_in_divergent_loop |= !flow.is_uniform;
+    let (counter, size) = (b.fresh(), b.share(1) * 2 / 3);
+    let with_counter = |b: &mut Builder| b.scope.values.push((counter.clone(), kind));
+    // What an invocation computed in its last turn, while others may go on.
+    let sum = variables::any_integer(b).filter(|_| b.chance(35));
+    let last = sum.as_ref().map(|(_, kind)| (b.declare(*kind, &format!("%{kind}_0")), *kind));
+    let body = b.block(flow.clone(), |b| {
+        with_counter(b);
+        if let Some((last, kind)) = &last {
+            let new = b.grow(*kind, 1);
+            b.assign(last, &new);
+        }
+        b.statements(size);
+    });
+    let continuing = b.block(Flow { targets: Vec::new(), ..flow }, |b| {
+        with_counter(b);
+        if b.chance(25) {
+            b.statements(size / 8);
+        }
+    });
+    let [first, step, bound] = [first, step, bound].map(|bits| b.number(kind, bits));
+    let own = Loop {
+        control: b.pick(&["None", "None", "Unroll", "DontUnroll"]),
+        counter: value(&counter, kind),
+        home: values::pick(&mut b.random, &b.mix.homes),
+        varying: varying.map(|(id, ..)| id),
+        test: b.pick(&[Test::Header, Test::Body, Test::BackEdge]),
+        first,
+        step,
+        comparison,
+        bound,
+        body,
+        continuing,
+    };
+    b.body.push(Statement::Loop(own));
+    b.size += 9;
+    if let Some(((sum, kind), (last, _))) = sum.zip(last) {
+        let last = b.read(&last, kind);
+        variables::add_to(b, &sum, kind, &last);
+    }
+    Some(())
+}
+
+/// A counter's first value and step, and the comparison and bound that end its loop within `most` turns.
+fn counting(b: &mut Builder, scalar: Scalar, most: u64) -> (u64, u64, &'static str, u64) {
     loop {
-        let (first, step) = (values::value(&mut b.random, scalar), b.pick(&[1, 1, 2, 3, u64::MAX, u64::MAX - 1]));
+        let first = if b.chance(40) { 0 } else { values::value(&mut b.random, scalar) };
+        let step = b.pick(&[1, 1, 2, 3, u64::MAX, u64::MAX - 1]);
         let after = |turns: u64| first.wrapping_add(step.wrapping_mul(turns)) & scalar.mask();
-        let (name, turns) = (b.pick(&COMPARISONS), 1 + b.random.below(6) as u64);
+        let (name, turns) = (b.pick(&COMPARISONS), 1 + b.random.below(most as usize - 1) as u64);
         let row = opcodes::row(name);
         let (bound, bias) = (after(turns), if row.is_signed() { scalar.sign_bit() } else { 0 });
         let order = |turns: u64| (after(turns) ^ bias).cmp(&(bound ^ bias));
         let holds = |turns: u64| row.comparison.is_some_and(|test| test.holds(Some(order(turns))));
-        if holds(0) && !(1..=8).all(holds) {
-            return (first, step, (name, bound));
+        if holds(0) && !(1..=most).all(holds) {
+            return (first, step, name, bound);
         }
     }
 }
 
-pub fn call(b: &mut Builder, kind: Numeric, depth: u32) -> Option<Id> {
-    if b.parameters.is_some() {
+/// A value that a small construct makes, by changing a variable of its own.
+fn through(b: &mut Builder, kind: Numeric, depth: u32, construct: Step) -> Option<Id> {
+    if b.flow.depth >= 2 {
         return None;
     }
-    let other = b.any_integer(kind.components);
-    let arguments = [b.value(kind, depth), b.operand(other, depth)];
-    let [function, entry, first, second] = [(); 4].map(|()| b.fresh());
-    let control = b.pick(&["None", "Inline", "DontInline"]);
-    let head = format!(
-        "{function} = OpFunction %{kind} {control} %fn_{kind}_{kind}_{other}
-         {first} = OpFunctionParameter %{kind} {second} = OpFunctionParameter %{other}"
-    );
-    let caller = (mem::replace(&mut b.body, vec![head]), mem::take(&mut b.block), mem::take(&mut b.scope));
-    b.parameters = Some(vec![(first, kind), (second, other)]);
-    b.label(&entry);
-    let result = b.grow(kind, 2);
-    b.globals.push(format!("{}\nOpReturnValue {result} OpFunctionEnd", b.body.join("\n")));
-    (b.body, b.block, b.scope) = caller;
-    b.parameters = None;
-    Some(b.op("FunctionCall", kind, &[&function, &arguments[0], &arguments[1]]))
+    let first = b.operand(kind, depth);
+    let (variable, limit) = (b.declare(kind, &first), b.size + 4);
+    let outer = (mem::replace(&mut b.mix.steps, vec![variables::accumulate]), mem::replace(&mut b.limit, limit));
+    let block = b.block(Flow { targets: Vec::new(), depth: b.flow.depth + 1, ..b.flow.clone() }, |b| {
+        b.scope.variables = vec![(variable.clone(), kind)];
+        construct(b);
+    });
+    (b.mix.steps, b.limit) = outer;
+    b.body.extend(block);
+    Some(b.read(&variable, kind))
 }
 
-/// Fills an array, may overwrite one element, and reads one.
-pub fn array(b: &mut Builder, kind: Numeric, depth: u32) -> Option<Id> {
-    let length = b.pick(&[2, 4]);
-    let array = format!("arr{length}_{kind}");
-    let elements: Vec<Id> = (0..length).map(|_| b.operand(kind, depth.min(1))).collect();
-    let whole = b.op("CompositeConstruct", &array, &[&elements.join(" ")]);
-    let variable = b.op("Variable", format!("ptr_Function_{array}"), &["Function"]);
-    b.body.push(format!("OpStore {variable} {whole}"));
-    let element = |b: &mut Builder| {
-        let index_kind = if b.chance(50) { of(Scalar::U32, 1) } else { b.any_integer(1) };
-        let index = integer::below(b, index_kind, depth, length);
-        b.op("AccessChain", format!("ptr_Function_{kind}"), &[&variable, &index])
-    };
-    if b.chance(60) {
-        let (value, pointer) = (b.value(kind, depth), element(b));
-        b.body.push(format!("OpStore {pointer} {value}"));
-    }
-    let pointer = element(b);
-    Some(b.op("Load", kind, &[&pointer]))
+pub fn selected(b: &mut Builder, kind: Numeric, depth: u32) -> Option<Id> {
+    through(b, kind, depth, selection)
+}
+
+pub fn switched(b: &mut Builder, kind: Numeric, depth: u32) -> Option<Id> {
+    through(b, kind, depth, switch)
+}
+
+pub fn repeated(b: &mut Builder, kind: Numeric, depth: u32) -> Option<Id> {
+    through(b, kind, depth, repetition)
 }

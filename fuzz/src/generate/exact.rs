@@ -1,6 +1,7 @@
 //! Floats that are exact in every format, and so may feed integers and branches.
 
 use super::builder::{Builder, Id, of, truth};
+use crate::tree::Statement;
 use cts_gen_model::float::{FloatFormat, Rounding};
 use cts_gen_model::scalar::Scalar;
 use cts_gen_spirv::types::Numeric;
@@ -21,13 +22,16 @@ pub const COMPARISONS: [&str; 8] = [
 ];
 
 pub fn any_float(b: &mut Builder, components: usize) -> Numeric {
-    let floats: Vec<Scalar> = b.features.types.iter().copied().filter(|one| one.format().is_some()).collect();
+    let all = if b.mix.floats.is_empty() { &b.features.types } else { &b.mix.floats };
+    let floats: Vec<Scalar> = all.iter().copied().filter(|one| one.format().is_some()).collect();
     of(b.pick(&floats), components)
 }
 
 pub fn precise(b: &mut Builder, names: &[&str], kind: Numeric, operands: &[&str]) -> Id {
     let id = b.any_op(names, kind, operands);
-    b.globals.push(format!("OpDecorate {id} NoContraction"));
+    if let Some(Statement::Instruction(own)) = b.body.last_mut() {
+        own.is_precise = true;
+    }
     id
 }
 

@@ -8,13 +8,8 @@ use cts_gen_spirv::types::Numeric;
 
 const RIGHT_SHIFTS: [&str; 2] = ["ShiftRightLogical", "ShiftRightArithmetic"];
 
-fn with_number(b: &mut Builder, names: &[&str], kind: Numeric, x: &str, bits: u64) -> Id {
-    let number = b.number(kind, bits);
-    b.any_op(names, kind, &[x, &number])
-}
-
 fn any_binary(b: &mut Builder) -> &'static str {
-    b.pick(&BINARY)
+    b.name(&BINARY)
 }
 
 /// A truth as 0 and 1, or as a mask.
@@ -36,7 +31,7 @@ pub fn field(b: &mut Builder, kind: Numeric, depth: u32) -> Option<Id> {
         3 => [(&SHIFTS, offset), (&SHIFTS, offset)],
         _ => [(&SHIFTS, offset), (&SHIFTS, count)],
     };
-    Some(steps.into_iter().fold(x, |x, (names, bits)| with_number(b, names, kind, &x, bits)))
+    Some(steps.into_iter().fold(x, |x, (names, bits)| b.with_number(names, kind, &x, bits)))
 }
 
 /// To another width and back.
@@ -52,10 +47,10 @@ pub fn funnel(b: &mut Builder, kind: Numeric, depth: u32) -> Option<Id> {
     let (x, width) = (b.value(kind, depth), kind.scalar.width());
     let y = if b.chance(50) { x.clone() } else { b.value(kind, depth.min(1)) };
     let count = values::position(&mut b.random, width).max(1);
-    let high = with_number(b, &["ShiftLeftLogical"], kind, &x, count);
+    let high = b.with_number(&["ShiftLeftLogical"], kind, &x, count);
     let low = match b.chance(65) {
-        true => with_number(b, &RIGHT_SHIFTS[..], kind, &y, u64::from(width) - count),
-        false => with_number(b, &["BitwiseAnd"], kind, &y, (1 << count) - 1),
+        true => b.with_number(&RIGHT_SHIFTS[..], kind, &y, u64::from(width) - count),
+        false => b.with_number(&["BitwiseAnd"], kind, &y, (1 << count) - 1),
     };
     Some(b.any_op(&["BitwiseOr", "BitwiseOr", "BitwiseXor", "IAdd"], kind, &[&high, &low]))
 }
@@ -74,7 +69,7 @@ pub fn widened(b: &mut Builder, kind: Numeric, depth: u32) -> Option<Id> {
         (&MIN_MAX[..], scalar.sign_bit() - 1),
     ]);
     if b.chance(75) {
-        result = with_number(b, names, wide, &result, bits);
+        result = b.with_number(names, wide, &result, bits);
     }
     Some(if wide == kind { result } else { b.resize(&result, kind) })
 }

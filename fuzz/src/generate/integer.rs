@@ -7,7 +7,7 @@ use super::opcodes::{
 };
 use super::{exact, values};
 use crate::code;
-use cts_gen_model::pipeline::Specialization;
+use crate::tree::Global;
 use cts_gen_model::scalar::Scalar;
 use cts_gen_spirv::opcode::Hazard;
 use cts_gen_spirv::types::Numeric;
@@ -136,7 +136,7 @@ pub fn condition(b: &mut Builder, components: usize, depth: u32) -> Id {
 }
 
 pub fn divide(b: &mut Builder, kind: Numeric, depth: u32) -> Option<Id> {
-    let (name, scalar) = (b.pick(&DIVISIONS), kind.scalar);
+    let (name, scalar) = (b.name(&DIVISIONS), kind.scalar);
     // Without maintenance8, the signed remainder of a negative operand is undefined.
     let is_natural = opcodes::row(name).has(Hazard::NegativeRemainder) && !b.features.has("maintenance8");
     let mask = if is_natural { scalar.sign_bit() - 1 } else { scalar.mask() };
@@ -195,7 +195,7 @@ pub fn bit_scan(b: &mut Builder, kind: Numeric, depth: u32) -> Option<Id> {
 }
 
 pub fn two_results(b: &mut Builder, kind: Numeric, depth: u32) -> Option<Id> {
-    let ([x, y], name) = (b.pair(kind, depth), b.pick(&EXTENDED));
+    let ([x, y], name) = (b.pair(kind, depth), b.name(&EXTENDED));
     let (both, member) = (b.op(name, format!("struct_{kind}_{kind}"), &[&x, &y]), b.pick(&["0", "1", "1", "1"]));
     Some(b.op("CompositeExtract", kind, &[&both, member]))
 }
@@ -226,11 +226,12 @@ fn spec_constant(b: &mut Builder, scalar: Scalar, depth: u32) -> Id {
             format!("{name} {} {}", spec_constant(b, scalar, depth - 1), spec_constant(b, scalar, 0))
         }
         _ => {
-            let (id, bits) = (b.specialization.len() as u32, values::value(&mut b.random, scalar));
+            let bits = values::value(&mut b.random, scalar);
             // The default differs, so that a driver that ignores specialization fails.
             let constant = global(b, format!("OpSpecConstant %{scalar} {}", u8::from(bits != 1)));
-            b.globals.push(format!("OpDecorate {constant} SpecId {id}"));
-            b.specialization.push(Specialization { id, scalar, bits });
+            if let Some(own) = b.tree.globals.last_mut() {
+                own.specialization = Some((scalar, bits));
+            }
             return constant;
         }
     };
@@ -239,6 +240,6 @@ fn spec_constant(b: &mut Builder, scalar: Scalar, depth: u32) -> Id {
 
 fn global(b: &mut Builder, definition: String) -> Id {
     let id = b.fresh();
-    b.globals.push(format!("{id} = {definition}"));
+    b.tree.globals.push(Global { id: id.clone(), definition, specialization: None, image: None });
     id
 }

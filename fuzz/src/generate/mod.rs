@@ -1,136 +1,171 @@
-//! Makes random programs that are valid and free of undefined behaviour by construction.
+//! Makes random programs that are valid, defined and free of races by construction.
 //!
-//! A program is several expressions, each grown from its root by rules. Each program uses its own few rules and
-//! widths (swarm testing: Groce and others, 2012), since a rewrite fires only where its instructions crowd together.
+//! A program is statements, and each expression in them is grown from its root by rules. `mix` lists both.
 
 mod builder;
+mod calls;
 mod control;
 mod exact;
 mod features;
 mod float;
+mod flow;
 mod idioms;
+mod image;
 mod integer;
+mod memory;
+mod mix;
 mod opcodes;
+mod shared;
+mod steering;
+mod subgroup;
 mod values;
+mod variables;
 mod vector;
 
 pub use features::Features;
 
-use crate::code;
-use crate::program::{Buffer, Frame, Program, USUAL_SPIRV};
-use builder::{Builder, Id, Mix};
-use cts_gen_model::Random;
-use cts_gen_model::scalar::Scalar;
-use cts_gen_spirv::types::Numeric;
+use crate::program::USUAL_SPIRV;
+use crate::tree::Tree;
+use builder::{Builder, OUTPUTS, of};
+use cts_gen_model::pipeline::Stage;
+use cts_gen_model::{Random, Version};
+use cts_gen_spirv::uses::Query;
+use flow::{Construct, Flow, Target};
+use mix::{Aim, Mix};
+use std::ops::RangeInclusive;
+use steering::Steering;
 
-const ROWS: usize = 128;
-const LOCAL_SIZE: u32 = 64;
-/// Expressions are added until there are this many lines for each component of a vector, or this many outputs.
-const LINES: usize = 48;
-const OUTPUTS: usize = 8;
+/// In instructions.
+pub const SIZES: RangeInclusive<usize> = 10..=1000;
+/// Expressions alone find bugs in arithmetic soonest, as each has an output of its own.
+const EXPRESSIONS_PERCENT: usize = 30;
+/// They are added until there are this many instructions for each component of a vector.
+const EXPRESSIONS_SIZE: usize = 40;
 
-/// Grows a value of the type, with operands of at most the depth. `None` if the rule does not apply to the type.
-type Rule = fn(&mut Builder, Numeric, u32) -> Option<Id>;
-
-/// Each rule, the percentage of programs that use it, and its weight in those.
-const RULES: [(Rule, usize, usize); 29] = [
-    (integer::convert, 90, 8),
-    (integer::arithmetic, 70, 5),
-    (integer::bitwise, 70, 5),
-    (integer::unary, 50, 2),
-    (integer::shift, 70, 5),
-    (integer::min_max, 50, 4),
-    (integer::clamp, 20, 2),
-    (integer::abs_sign, 30, 2),
-    (integer::select, 60, 4),
-    (integer::divide, 25, 2),
-    (integer::bit_field, 30, 3),
-    (integer::bit_scan, 20, 2),
-    (integer::two_results, 15, 2),
-    (integer::specialized, 10, 2),
-    (idioms::from_truth, 35, 3),
-    (idioms::field, 35, 3),
-    (idioms::round_trip, 35, 3),
-    (idioms::funnel, 20, 2),
-    (idioms::widened, 25, 2),
-    (idioms::twice, 30, 3),
-    (idioms::compare_and_pick, 30, 3),
-    (idioms::shared_operand, 30, 3),
-    (exact::detour, 12, 3),
-    (vector::rearrange, 40, 3),
-    (control::branch, 15, 2),
-    (control::switch, 8, 1),
-    (control::repeat, 12, 2),
-    (control::call, 8, 2),
-    (control::array, 8, 1),
-];
-
-/// Program `number` of `seed`.
-pub fn generate(features: &Features, seed: u64, number: u64) -> Program {
-    let name = format!("fuzz.seed_{seed}.program_{number}");
-    let mut random = Random::from_text(&name);
-    let mix = mix(&mut random, features);
-    let mut builder = Builder::new(random, features, mix);
-    let mut outputs = 0;
-    while outputs < OUTPUTS && builder.body.len() * builder.mix.components.div_ceil(2) < LINES {
-        let depth = 2 + builder.random.below(3) as u32;
-        let (kind, value) = if !builder.mix.floats.is_empty() && builder.chance(60) {
-            float::root(&mut builder, depth)
-        } else {
-            let kind = builder.any_integer(builder.mix.components);
-            (kind, builder.grow(kind, depth))
-        };
-        outputs += usize::from(builder.output(kind, &value));
-    }
-    finish(name, builder)
+/// The programs of one seed.
+pub struct Programs {
+    features: Features,
+    seed: u64,
+    /// With none, they are expressions alone.
+    sizes: Option<RangeInclusive<usize>>,
+    steerings: Vec<Steering>,
 }
 
-fn mix(random: &mut Random, features: &Features) -> Mix {
-    let (floats, mut integers): (Vec<Scalar>, Vec<Scalar>) =
-        features.types.iter().partition(|one| one.format().is_some());
-    random.shuffle(&mut integers);
-    integers.truncate(values::pick(random, &[1, 2, 2, 2, 3, 3, 4, 4]));
-    // Plain arithmetic applies to every type, so that growing never runs out of rules.
-    let mut rules = vec![integer::arithmetic as Rule];
-    for (rule, percent, weight) in RULES {
-        if random.below(100) < percent {
-            rules.extend([rule].repeat(weight));
+impl Programs {
+    pub fn new(features: Features, seed: u64, sizes: RangeInclusive<usize>) -> Self {
+        Self { features, seed, sizes: Some(sizes), steerings: Vec::new() }
+    }
+
+    /// Compute shaders of a few expressions.
+    pub fn of_expressions(features: Features, seed: u64) -> Self {
+        Self { features, seed, sizes: None, steerings: Vec::new() }
+    }
+
+    /// Each program then meets one of the queries. The error is one that no program for this device meets.
+    pub fn using(mut self, queries: &[Query]) -> Result<Self, Query> {
+        let learn = |query: &Query| Steering::learn(query, |random, aim| self.draw("", random, aim, Some(40)));
+        self.steerings = queries.iter().map(|query| learn(query).ok_or(query.clone())).collect::<Result<_, _>>()?;
+        Ok(self)
+    }
+
+    pub fn get(&self, number: u64) -> Tree {
+        let name = format!("fuzz.seed_{}.program_{number}", self.seed);
+        let mut random = Random::from_text(&name);
+        let size = self.sizes.as_ref().and_then(|sizes| size(&mut random, sizes));
+        if self.steerings.is_empty() {
+            return self.draw(&name, random, Aim::default(), size);
+        }
+        let steering = &self.steerings[random.below(self.steerings.len())];
+        steering.steer(random, |random, aim| self.draw(&name, random, aim, size.or(Some(EXPRESSIONS_SIZE))))
+    }
+
+    /// With no `size`, expressions alone.
+    fn draw(&self, name: &str, mut random: Random, aim: Aim, size: Option<usize>) -> Tree {
+        let mix = Mix::new(&mut random, &self.features, size.is_some(), aim);
+        let tree = self.empty(name, &mut random, &mix, size.is_some());
+        let mut b = Builder::new(random, &self.features, mix, tree);
+        match size {
+            Some(size) => statements(&mut b, size),
+            None => expressions(&mut b),
+        }
+        finish(b)
+    }
+
+    fn empty(&self, name: &str, random: &mut Random, mix: &Mix, is_whole: bool) -> Tree {
+        let is_mesh = matches!(mix.stage, Stage::Task | Stage::Mesh);
+        let is_newer = is_mesh || is_whole && self.features.has_spirv_1_4 && random.below(2) == 0;
+        let local_size = if is_whole { values::pick(random, &[64, 64, 64, 128, 32, 16]) } else { 64 };
+        Tree {
+            name: name.into(),
+            stage: mix.stage,
+            local_size,
+            rows: if mix.stage.has_workgroups() { 128 } else { 64 },
+            spirv: if is_newer { Version(1, 4) } else { USUAL_SPIRV },
+            requires: self.features.names.clone(),
+            modes: mix.is_maximal.then(|| "MaximallyReconvergesKHR".into()).into_iter().collect(),
+            is_specialized: is_whole && random.below(10) == 0,
+            inputs: Vec::new(),
+            memories: Vec::new(),
+            globals: Vec::new(),
+            functions: Vec::new(),
+            main: Vec::new(),
         }
     }
-    Mix {
-        rules,
-        integers,
-        floats: if random.below(12) == 0 { floats } else { Vec::new() },
-        components: values::pick(random, &[1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 3, 4]),
-        constant_percent: values::pick(random, &[15, 35, 60]),
+}
+
+/// Most are small, since a compiler's time grows faster than a program.
+fn size(random: &mut Random, sizes: &RangeInclusive<usize>) -> Option<usize> {
+    if sizes.contains(&EXPRESSIONS_SIZE) && random.below(100) < EXPRESSIONS_PERCENT {
+        return None;
+    }
+    let (least, most) = (*sizes.start(), *sizes.end());
+    let doublings = (most / least).ilog2() as usize + 1;
+    let from = least << random.below(doublings).min(random.below(doublings)).min(random.below(2 * doublings));
+    Some((from + random.below(from)).min(most))
+}
+
+fn expressions(b: &mut Builder) {
+    while b.outputs < OUTPUTS && b.size * b.mix.components.div_ceil(2) < EXPRESSIONS_SIZE {
+        variables::output(b);
     }
 }
 
-fn finish(name: String, mut builder: Builder) -> Program {
-    let mut buffers: Vec<Buffer> = Vec::new();
-    let mut text = builder.globals.join("\n") + &float::modes(&mut builder);
-    text += "\n%main = OpFunction %void None %fn_void %entry = OpLabel\n";
-    for (id, kind) in &builder.inputs {
-        let draw = |at: usize| {
-            let before = buffers.last().map(|before| before.by_row[at]);
-            values::input(&mut builder.random, kind.scalar, &builder.constants, before)
-        };
-        let by_row = (0..ROWS * kind.components).map(draw).collect();
-        buffers.push(Buffer::input(id, vec![kind.scalar; kind.components], by_row));
-        text += &format!("{id} = {} %{kind}\n", code::INPUT);
+fn statements(b: &mut Builder, size: usize) {
+    // A task shader ends by launching meshes, which all of its invocations must do together.
+    let has_workgroups = b.tree.stage.has_workgroups();
+    let stays_uniform = has_workgroups && (b.mix.uniform_percent > 0 || b.chance(50));
+    let main = (b.tree.stage != Stage::Task).then_some(Target { construct: Construct::Function(None), stays_uniform });
+    b.flow = Flow { is_uniform: stays_uniform, targets: main.into_iter().collect(), ..Flow::default() };
+    let count = 1 + b.random.below(3);
+    let mut kinds: Vec<_> = (0..count).map(|_| b.any_integer(b.mix.components)).collect();
+    kinds.extend(b.mix.floats.iter().take(2).map(|scalar| of(*scalar, b.mix.components)));
+    for kind in kinds {
+        let first = if b.chance(30) { b.constant(kind) } else { b.leaf(kind) };
+        let variable = b.declare(kind, &first);
+        b.scope.variables.push((variable, kind));
     }
-    text += &builder.body.join("\n");
-    Program {
-        name,
-        frame: Frame::Stage { local_size: LOCAL_SIZE },
-        code: code::parse(&(text + "\nOpReturn OpFunctionEnd")),
-        spirv: USUAL_SPIRV,
-        specialization: builder.specialization,
-        subgroups: Default::default(),
-        requires: builder.features.names.clone(),
-        suspect: None,
-        keeps_interface: false,
-        buffers,
-        rows: ROWS,
+    if !b.mix.classes.is_empty() {
+        memory::open(b);
     }
+    // Phis, branches and access chains come on top of what is counted.
+    b.statements(size * 5 / 6);
+    memory::close(b);
+    for (variable, kind) in b.scope.variables.clone() {
+        let last = b.read(&variable, kind);
+        b.output(kind, &last);
+    }
+}
+
+fn finish(mut b: Builder) -> Tree {
+    float::add_modes(&mut b);
+    let mut tree = Tree { main: b.body, ..b.tree };
+    let mut before: Option<Vec<u64>> = None;
+    for (_, kind, by_row) in &mut tree.inputs {
+        let draw =
+            |at: usize| values::input(&mut b.random, kind.scalar, &b.constants, before.as_ref().map(|own| own[at]));
+        *by_row = (0..tree.rows * kind.components).map(draw).collect();
+        before = Some(by_row.clone());
+    }
+    tree.prune();
+    tree
 }

@@ -1,5 +1,6 @@
-//! The ways to make a program smaller. A pass lists the edits of one kind, the most promising first.
+//! The ways to make a program's lines fewer.
 
+use super::search::{self, Pass, Shrinkable};
 use super::{flow, prune::pruned};
 use crate::Program;
 use crate::bench::Bench;
@@ -15,7 +16,7 @@ use std::ops::Range;
 /// How many instructions back a value's stand-in may be.
 const REACH: usize = 3;
 
-pub const PASSES: [fn(&Program, &Outcome) -> Vec<Edit>; 10] =
+pub const PASSES: [Pass<Program>; 10] =
     [suspect, rows, workgroups, deletions, earlier_outputs, scalars, control_flow, pins, bypasses, one_invocation];
 
 /// Each number is a place in the code, unless it says otherwise.
@@ -66,11 +67,7 @@ fn rows(program: &Program, outcome: &Outcome) -> Vec<Edit> {
     if matches!(&program.frame, Frame::Module(whole) if whole.dispatch.is_some() || whole.draw.is_some()) {
         return Vec::new();
     }
-    let wrong = outcome.verdict.mismatches.iter().flat_map(|mismatch| &mismatch.first);
-    let wrong = wrong.filter_map(|value| value.element);
-    let (all, single) = (program.rows, wrong.take(3).chain([0]).map(|row| row % program.rows));
-    let ranges = single.map(|row| row..row + 1).chain([0..all / 2, all / 2..all]);
-    ranges.filter(|range| (1..all).contains(&range.len())).map(Edit::KeepRows).collect()
+    search::row_ranges(program.rows, outcome).map(Edit::KeepRows).collect()
 }
 
 /// All but one, then halves, quarters and so on.
@@ -92,10 +89,7 @@ fn deletions(program: &Program, outcome: &Outcome) -> Vec<Edit> {
         let is_other = |at: &usize| code[*at].is(OUTPUT) && code[*at].operand(1)[1..] != wrong.buffer;
         edits.push(Edit::Delete(places.iter().copied().filter(is_other).collect()));
     }
-    let lengths = std::iter::successors(Some(places.len().div_ceil(2).max(1)), |&length| {
-        (length > 1).then_some(length.div_ceil(2))
-    });
-    edits.extend(lengths.flat_map(|length| places.chunks(length)).map(|chunk| Edit::Delete(chunk.to_vec())));
+    edits.extend(search::chunks(&places).map(Edit::Delete));
     edits
 }
 
@@ -176,21 +170,44 @@ pub fn requirements(program: &Program, _: &Outcome) -> Vec<Edit> {
     if is_random(program) { vec![Edit::Require(Vec::new()), Edit::Require(kept)] } else { Vec::new() }
 }
 
+impl Shrinkable for Program {
+    type Edit = Edit;
+
+    fn size(&self) -> Vec<usize> {
+        let count = |opcode| self.code.iter().filter(|line| line.is(opcode)).count();
+        let vectors = self.code.iter().filter_map(Line::value_type).filter(|name| name.components > 1).count();
+        let (invocations, local_size) = match &self.frame {
+            Frame::Stage { local_size, .. } => (self.rows, *local_size),
+            Frame::Module(whole) => {
+                let invocations = self.extent().map(|sides| sides.iter().product::<u32>() as usize);
+                (invocations.unwrap_or(self.rows), whole.local_size.iter().flatten().product())
+            }
+        };
+        let (calls, lines, inputs) = (count("OpFunctionCall"), self.code.len() - count(INPUT), count(INPUT));
+        vec![invocations, calls, self.instructions(), lines, vectors, inputs, local_size as usize, self.requires.len()]
+    }
+
+    fn edited(&self, edit: &Edit, bench: &impl Bench) -> Option<Self> {
+        edit.apply(self, bench)
+    }
+
+    fn to_program(&self) -> Program {
+        self.clone()
+    }
+}
+
 impl Edit {
-    /// `None` if it does not apply.
-    pub fn apply(&self, program: &Program, bench: &impl Bench) -> Option<Program> {
+    fn apply(&self, program: &Program, bench: &impl Bench) -> Option<Program> {
         let mut new = program.clone();
         match self {
             // These leave dead code alone, in case the failure depends on it.
             Self::KeepRows(rows) => {
-                for buffer in new.buffers.iter_mut().filter(|buffer| !buffer.by_row.is_empty()) {
-                    let width = buffer.element.len();
-                    buffer.by_row = buffer.by_row.get(rows.start * width..rows.end * width)?.to_vec();
-                }
-                return Some(Program { rows: rows.len(), ..new });
+                new.keep_rows(rows.clone());
+                return Some(new);
             }
             Self::OneInvocation => {
-                return is_random(program).then_some(Program { frame: Frame::Stage { local_size: 1 }, ..new });
+                let Frame::Stage { stage, .. } = new.frame else { return None };
+                return Some(Program { frame: Frame::Stage { stage, local_size: 1 }, ..new });
             }
             Self::Resize(dispatch, local_size) => return resized(new, *dispatch, *local_size),
             Self::Require(names) => return Some(Program { requires: names.clone(), ..new }),
@@ -254,6 +271,12 @@ fn first_free(code: &[Line], at: usize) -> Option<usize> {
     (at..code.len()).find(|&next| !is_early(&code[next]))
 }
 
+/// With the value at `at` as its only output, if it can be given one.
+pub fn observing(mut program: Program, at: usize) -> Option<Program> {
+    has_ports(&program).then(|| observe(&mut program, at))??;
+    Some(pruned(program))
+}
+
 fn observe(program: &mut Program, at: usize) -> Option<()> {
     let (is_random, code) = (is_random(program), &mut program.code);
     let functions = code::functions(code);
@@ -308,7 +331,7 @@ fn keep_component(program: &mut Program, component: usize) {
             *operand = format!("%{}", operand[1..].split('_').map(scalar).collect::<Vec<_>>().join("_"));
         }
     }
-    for buffer in &mut program.buffers {
+    for buffer in program.buffers.iter_mut().filter(|buffer| buffer.keeper == Keeper::Input) {
         let width = buffer.element.len();
         buffer.by_row = buffer.by_row.iter().copied().skip(component % width).step_by(width).collect();
         buffer.element.truncate(1);

@@ -1,7 +1,8 @@
 //! Gives a reduced program's ids names that are easy to follow.
 
-use crate::code::{self, INPUT, OUTPUT};
+use crate::code::{self, INPUT, Line, OUTPUT};
 use crate::program::{Frame, Program};
+use cts_gen_spirv::text::Section;
 use std::collections::HashMap;
 
 pub fn tidy(program: &Program) -> Program {
@@ -11,7 +12,11 @@ pub fn tidy(program: &Program) -> Program {
     }
     let (mut inputs, mut labels, mut values) = ('a'..='z', 1.., 1..);
     let output = program.code.iter().find(|line| line.is(OUTPUT)).map_or("", |line| line.operand(1));
-    for line in program.code.iter().filter(|line| !matches!(&*line.result, "" | "%main" | "%entry")) {
+    // Other ids are made of the names of types, and buffers go by those of their variables.
+    let is_global =
+        |line: &Line| line.section() == Section::Types || line.is("OpVariable") && line.operand(1) != "Function";
+    for line in program.code.iter().filter(|line| !matches!(&*line.result, "" | "%main" | "%entry") && !is_global(line))
+    {
         let name = match line.opcode.as_str() {
             _ if line.result == output => Some("%result".into()),
             INPUT => inputs.next().map(|letter| format!("%{letter}")),

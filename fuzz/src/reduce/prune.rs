@@ -2,7 +2,7 @@
 
 use super::flow;
 use crate::code::{self, Line};
-use crate::program::{Buffer, Frame, Keeper, Program};
+use crate::program::{Buffer, Keeper, Program};
 use cts_gen_spirv::opcode::Role;
 use std::collections::HashSet;
 
@@ -11,7 +11,7 @@ pub fn pruned(mut program: Program) -> Program {
     loop {
         let before = code.len();
         flow::repair(code);
-        let mut live = live_lines(code, matches!(program.frame, Frame::Stage { .. }));
+        let mut live = live_lines(code);
         // Nothing in a dead selection or loop matters, so the way leads straight to its merge block.
         for (merge, _) in flow::constructs(code) {
             if !live[merge] {
@@ -45,8 +45,7 @@ fn is_out_of_reach(buffer: &Buffer, all: &[Buffer]) -> bool {
     buffer.keeper == Keeper::Address && others.flat_map(|other| &other.fixed).all(|value| !value.starts_with(&address))
 }
 
-/// With `are_calls_pure`, a call whose result is unused is dead.
-fn live_lines(code: &[Line], are_calls_pure: bool) -> Vec<bool> {
+fn live_lines(code: &[Line]) -> Vec<bool> {
     let (defined, functions, constructs) = (code::definitions(code), code::functions(code), flow::constructs(code));
     let is_control = |line: &Line| line.is_branch() || line.is_merge() || line.is("OpLabel");
     let mut live = vec![false; code.len()];
@@ -80,8 +79,7 @@ fn live_lines(code: &[Line], are_calls_pure: bool) -> Vec<bool> {
             "OpStore" => code::variable_of(code, &defined, line.operand(0)).is_none_or(|own| {
                 !["Function", "Private", "Workgroup"].contains(&own.operand(1)) || is_live(&own.result)
             }),
-            "OpLabel" | "OpFunctionParameter" => true,
-            "OpFunctionCall" => !are_calls_pure,
+            "OpLabel" | "OpFunctionParameter" | "OpFunctionCall" => true,
             "OpExtInst" => line.row().is_some_and(|row| row.operands.contains(&Role::ResultPointer)),
             _ => line.result.is_empty() || line.is_atomic(),
         }
