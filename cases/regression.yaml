@@ -186,3 +186,192 @@ cases:
         {{ <end_for name="turn" /> }}
         %result = OpCopyObject %u32 %row
     buffers: {a: "32", b: "0"}
+
+  # Invocation 0 takes no part. The other loads from a uniform buffer before, between and after two ways to `%joined`.
+  - name: uniform_after_break
+    template: stage.spvasm
+    vars:
+      local_size: 2
+      body: |
+        {{ <input name="takes_part" type="bool" /> }}
+        {{ <input name="breaks" type="bool" /> }}
+        {{ <buffer name="settings" type="u32" class="Uniform" length={3} stride={16} /> }}
+        {{ <buffer name="marks" type="u32" /> }}
+        OpSelectionMerge %end None
+        OpBranchConditional %takes_part %inside %end
+        %inside = OpLabel
+        OpSelectionMerge %joined None
+        OpSwitch %u32_0 %only_case
+        %only_case = OpLabel
+        {% for turn in [0, 1] %}
+          %setting_at{{ turn }} = OpAccessChain %ptr_Uniform_u32 %settings_buffer %u32_0 %u32_{{ turn }}
+          %setting{{ turn }} = OpLoad %u32 %setting_at{{ turn }}
+          {{ <begin_if name={"is_zero" ~ turn} test="OpIEqual" of={"%u32_0 %setting" ~ turn} /> }}
+          %mark{{ turn }} = OpAccessChain %ptr_StorageBuffer_u32 %marks_buffer %u32_0 %row
+          OpStore %mark{{ turn }} %u32_{{ turn + 1 }}
+          {% if turn == 0 %}
+            OpSelectionMerge %stays None
+            OpBranchConditional %breaks %leaves %stays
+            %leaves = OpLabel
+            OpBranch %joined
+            %stays = OpLabel
+          {% endif %}
+          {{ <end_if name={"is_zero" ~ turn} /> }}
+        {% endfor %}
+        OpBranch %joined
+        %joined = OpLabel
+        %last_at = OpAccessChain %ptr_Uniform_u32 %settings_buffer %u32_0 %u32_2
+        %last = OpLoad %u32 %last_at
+        OpBranch %end
+        %end = OpLabel
+        %result = OpPhi %u32 %u32_0 %entry %last %joined
+        {{ <output name="result" type="u32" /> }}
+    buffers: {takes_part: [0, 1], breaks: [1, 1], settings: [0, 5, 9]}
+
+  # A compiler may fold a conversion into the fetch that it follows.
+  - name: widen_fetched
+    template: stage.spvasm
+    matrix: {op: [SConvert, UConvert]}
+    rows: 16
+    vars:
+      body: |
+        {{ <descriptor name="picture" type="image_u32_1D" /> }}
+        %at = OpBitwiseAnd %u32 %row %u32_15
+        %texel = OpImageFetch %v4u32 %picture %at Lod %u32_0
+        %result = Op{{ op }} %v4u64 %texel
+        {{ <output name="result" type="v4u64" /> }}
+
+  # No pointer is chosen here. The capability alone must not change where a member lies.
+  - name: store_with_variable_pointers
+    template: stage.spvasm
+    matrix:
+      member:
+        vector: {type: "struct(u32, u32, v4u32)", layout: scalar}
+        row_major: {type: "struct(u32, m2v3f32 row_major)", layout: std140}
+    vars:
+      local_size: 1
+      header: OpCapability VariablePointersStorageBuffer
+      body: |
+        {{ <input name="a" type={type} layout={layout} /> }}
+        {% set whole = type | laid_out(layout=layout) %}
+        {% for part in whole | parts %}
+          %member{{ loop.index0 }} = OpCompositeExtract %{{ part.id }} %a {{ part.literals }}
+        {% endfor %}
+        %result = OpCompositeConstruct %{{ whole | type_id }}
+          {% for part in whole | parts %}%member{{ loop.index0 }} {% endfor %}
+        {{ <output name="result" type={type} layout={layout} /> }}
+    rows: 1
+    buffers: {a: "range(1, 9)"}
+
+  - name: shift_extended_byte
+    vars:
+      signature: u8 -> u64
+      body: "%wide = OpSConvert %u64 %a  %result = OpShiftLeftLogical %u64 %wide %u64_31"
+
+  - name: sign_to_integer
+    vars:
+      signature: u64 -> u64
+      body: |
+        %small = OpShiftRightArithmetic %u64 %a %u64_59
+        %real = OpConvertSToF %f32 %small
+        %less = OpFSub %f32 %real %f32_3
+        %sign = OpExtInst %f32 %glsl FSign %less
+        %result = OpConvertFToS %u64 %sign
+      decoration: NoContraction
+
+  - name: divide_vector_by_constant
+    vars:
+      signature: v2u64 -> v2u64
+      body: |
+        %quotient = OpSDiv %v2u64 %a %v2u64_0x5863b470226987
+        %result = OpIAdd %v2u64 %quotient %v2u64_0x800000_0x6feb392ed666bd03
+    buffers: {a: "0xf94c6f6edf6acb1b 0xffffffffffffff80"}
+
+  # The next four are in the stages that have workgroups, which a driver may compile in different ways.
+  - name: extend_workgroup_byte
+    matrix: {stage: [compute, task, mesh]}
+    vars:
+      signature: u8 -> u32
+      body: |
+        %bytes = OpVariable %ptr_Workgroup_arr64_u8 Workgroup
+        %own = OpLoad %u32 %LocalInvocationIndex
+        %own_at = OpAccessChain %ptr_Workgroup_u8 %bytes %own
+        OpStore %own_at %a
+        {{ <barrier /> }}
+        %other = OpBitwiseXor %u32 %own %u32_1
+        %other_at = OpAccessChain %ptr_Workgroup_u8 %bytes %other
+        %byte = OpLoad %u8 %other_at
+        %result = OpSConvert %u32 %byte
+
+  - name: atomic_after_padding
+    matrix: {stage: [compute, task, mesh]}
+    rows: 2
+    vars:
+      signature: u32 u64 -> u64
+      local_size: 2
+      header: OpCapability Int64Atomics
+      body: |
+        %cell = OpTypeStruct %u32 %u32 %u32 %u64
+        %cells = OpVariable %ptr_Workgroup_arr2_cell Workgroup
+        %own = OpLoad %u32 %LocalInvocationIndex
+        %own_at = OpAccessChain %ptr_Workgroup_cell %cells %own
+        %before = OpCompositeConstruct %cell %a %a %a %b
+        OpStore %own_at %before
+        %last_at = OpAccessChain %ptr_Workgroup_u64 %cells %own %u32_3
+        %old = OpAtomicXor %u64 %last_at %u32_2 %u32_0 %u64_1
+        %after = OpLoad %cell %own_at
+        %result = OpCompositeExtract %u64 %after 3
+    buffers: {a: [0, 0], b: [3, 5]}
+
+  - name: array_across_branch
+    matrix: {stage: [compute, task, mesh]}
+    rows: 64
+    vars:
+      signature: u64 u32 u32 -> u64
+      body: |
+        %pair = OpVariable %ptr_Function_arr2_u64 Function
+        %first = OpCompositeConstruct %arr2_u64 %a %a
+        OpStore %pair %first
+        {{ <begin_if name="is_zero" test="OpIEqual" of="%b %u32_0" /> }}
+        %chosen = OpAccessChain %ptr_Function_u64 %pair %c
+        OpStore %chosen %u64_1
+        {{ <end_if name="is_zero" /> }}
+        %last = OpLoad %arr2_u64 %pair
+        %result = OpCompositeExtract %u64 %last 0
+    buffers: {a: "picks(range(2, 99))", b: picks(0 1), c: picks(0 1)}
+
+  - name: call_across_branch
+    matrix: {stage: [compute, task, mesh]}
+    rows: 64
+    vars:
+      signature: u32 u64 -> u16
+      body: |
+        %second = OpFunction %u64 DontInline %fn_u64_u32_u64_u8
+        %unused = OpFunctionParameter %u32
+        %given = OpFunctionParameter %u64
+        %unused_too = OpFunctionParameter %u8
+        %second_entry = OpLabel
+        OpReturnValue %given
+        OpFunctionEnd
+        %kept = OpFunctionCall %u64 %second %row %b %u8_0
+        {{ <begin_if name="calls_again" test="OpINotEqual" of="%a %u32_0" /> }}
+        %dropped = OpFunctionCall %u64 %second %row %u64_1 %u8_255
+        {{ <end_if name="calls_again" /> }}
+        %result = OpSConvert %u16 %kept
+    buffers: {a: 0, b: 4}
+
+  - name: ballot_in_callee
+    rows: 1
+    vars:
+      signature: u32 -> u32
+      local_size: 1
+      body: |
+        %count_below = OpFunction %u32 DontInline %fn_u32
+        %count_entry = OpLabel
+        %lanes = OpGroupNonUniformBallot %v4u32 %u32_3 %true
+        %below = OpGroupNonUniformBallotBitCount %u32 %u32_3 ExclusiveScan %lanes
+        OpReturnValue %below
+        OpFunctionEnd
+        %all = OpGroupNonUniformBallot %v4u32 %u32_3 %true
+        %count = OpFunctionCall %u32 %count_below
+        %result = OpIAdd %u32 %a %count

@@ -10,9 +10,9 @@ use cts_gen_fuzz::Program;
 use cts_gen_fuzz::bench::Bench;
 use cts_gen_fuzz::finding::Finding;
 use cts_gen_generator::Source;
-use cts_gen_model::DeviceInfo;
 use cts_gen_model::case::Case;
 use cts_gen_model::outcome::Outcome;
+use cts_gen_model::{DeviceInfo, Phase};
 use cts_gen_runner::Unusable;
 use cts_gen_runner::pool::{Event, Pool};
 use rayon::prelude::*;
@@ -55,7 +55,10 @@ impl PoolBench {
                 }
                 ControlFlow::Continue(())
             };
-            self.broken = self.pool.run(jobs, |_| false, record).err();
+            // A GPU that one program brings down takes the programs beside it along.
+            let is_shared = self.pool.device().kind != "cpu" && jobs.len() > 1;
+            let doubt = |outcome: &Outcome| is_shared && outcome.phase == Some(Phase::Execute);
+            self.broken = self.pool.run(jobs, doubt, record).err();
         }
         let is_stopped = self.broken.is_some() || self.interrupted.load(Ordering::Relaxed);
         outcomes.into_iter().collect::<Option<_>>().filter(|_| !is_stopped)

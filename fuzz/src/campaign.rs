@@ -23,6 +23,8 @@ const BATCH_TIME: Duration = Duration::from_secs(3);
 const HEAD_START: Duration = Duration::from_secs(10);
 /// The longest that one failure is reduced for, and then examined for. Each try of a hang takes the whole timeout.
 const PATIENCE: Duration = Duration::from_secs(120);
+/// What is left of that when the campaign's time ends.
+const GRACE: Duration = Duration::from_secs(20);
 /// A failure is put down to a cause if this many of its cures work, where it has that many.
 const CURES: usize = 2;
 
@@ -105,7 +107,7 @@ impl<'a, B: Bench> Campaign<'a, B> {
     /// Pass. `None` if the bench stops.
     pub fn know(&mut self, program: &Program) -> Option<Outcome> {
         let outcome = self.bench.run(std::slice::from_ref(program))?.pop()?;
-        if let Some(form) = Form::examine(program, &outcome, &mut Limited::new(self.bench)) {
+        if let Some(form) = Form::examine(program, &outcome, &mut Limited::new(self.bench, PATIENCE)) {
             self.add(form, &program.name, true);
         }
         Some(outcome)
@@ -124,7 +126,8 @@ impl<'a, B: Bench> Campaign<'a, B> {
             let may_reduce = is_exhausted || 2 * reducing < started.elapsed() + HEAD_START;
             let before = Instant::now();
             if may_reduce && let Some(suspect) = self.suspects.pop() {
-                self.investigate(suspect);
+                let left = time.map_or(PATIENCE, |time| time.saturating_sub(started.elapsed()));
+                self.investigate(suspect, left.clamp(GRACE, PATIENCE));
                 reducing += before.elapsed();
             } else {
                 let batch: Vec<u64> = numbers.by_ref().take(each * self.bench.workers()).collect();
@@ -208,11 +211,11 @@ impl<'a, B: Bench> Campaign<'a, B> {
         open.into_iter().filter(|(.., worked)| *worked > 0).map(|(at, ..)| at).collect()
     }
 
-    fn investigate(&mut self, suspect: Suspect) {
+    fn investigate(&mut self, suspect: Suspect, patience: Duration) {
         let name = suspect.tree.name.clone();
-        let finding = reduce_tree(suspect.tree, &mut Limited::new(self.bench));
-        let form =
-            finding.as_ref().and_then(|own| Form::examine(&own.program, &own.outcome, &mut Limited::new(self.bench)));
+        let finding = reduce_tree(suspect.tree, &suspect.symptom, &mut Limited::new(self.bench, patience));
+        let mut bench = Limited::new(self.bench, patience);
+        let form = finding.as_ref().and_then(|own| Form::examine(&own.program, &own.outcome, &mut bench));
         let Some((finding, form)) = finding.zip(form) else { return self.totals.unrepeatable.push(name) };
         let count = self.causes.len();
         let cause = self.add(form, &name, false);
@@ -239,12 +242,12 @@ impl<'a, B: Bench> Campaign<'a, B> {
 /// A bench that stops when its patience ends.
 struct Limited<'a, B> {
     bench: &'a mut B,
-    started: Instant,
+    end: Instant,
 }
 
 impl<'a, B> Limited<'a, B> {
-    fn new(bench: &'a mut B) -> Self {
-        Self { bench, started: Instant::now() }
+    fn new(bench: &'a mut B, patience: Duration) -> Self {
+        Self { bench, end: Instant::now() + patience }
     }
 }
 
@@ -254,7 +257,7 @@ impl<B: Bench> Bench for Limited<'_, B> {
     }
 
     fn run(&mut self, programs: &[Program]) -> Option<Vec<Outcome>> {
-        (self.started.elapsed() < PATIENCE).then(|| self.bench.run(programs))?
+        (Instant::now() < self.end).then(|| self.bench.run(programs))?
     }
 
     fn workers(&self) -> usize {

@@ -2,7 +2,6 @@
 
 use crate::Program;
 use crate::code::Line;
-use crate::symptom::Symptom;
 use cts_gen_model::DeviceInfo;
 use cts_gen_model::case::Case;
 use cts_gen_model::outcome::Outcome;
@@ -34,10 +33,7 @@ impl Finding {
     /// Markdown for a driver's bug tracker. `case` is the program's, and `commands` show the failure again.
     pub fn report(&self, case: &Case, device: &DeviceInfo, commands: &[String]) -> String {
         let fenced = |lines: &[String]| format!("```\n{}\n```", lines.join("\n").trim_end());
-        let title = match Symptom::of(&self.outcome) {
-            Some(Symptom::Other(reason)) => reason,
-            _ => "Wrong result".into(),
-        };
+        let title = if self.outcome.verdict.mismatches.is_empty() { &self.outcome.reason } else { "Wrong result" };
         let module = &case.plan.modules[0];
         let needs: Vec<String> = case.plan.requirements.iter().map(ToString::to_string).collect();
         let parts = [

@@ -7,7 +7,7 @@ use crate::wording::{count, one_line};
 use crate::workbench::{self, PoolBench};
 use crate::{Result, known};
 use cts_gen_fuzz::campaign::{Campaign, Cause, News};
-use cts_gen_fuzz::generate::{Programs, SIZES};
+use cts_gen_fuzz::generate::{Programs, SIZES, Unmet};
 use cts_gen_fuzz::{Features, Totals};
 use cts_gen_spirv::uses::Query;
 use indicatif::ProgressBar;
@@ -42,6 +42,9 @@ pub struct Args {
     /// alternatives
     #[arg(long, value_name = "WHAT")]
     uses: Vec<Query>,
+    /// Make no program that uses this, such as a feature whose known bug hangs the device
+    #[arg(long, value_name = "WHAT")]
+    without: Vec<Query>,
     /// About how many instructions a program has [default: 10..1000]
     #[arg(long, value_name = "N|LEAST..MOST", value_parser = sizes)]
     size: Option<RangeInclusive<usize>>,
@@ -69,9 +72,12 @@ pub fn run(args: &Args) -> Result {
     let earlier = known::read(&args.known)?;
     let (mut bench, _) = PoolBench::open(Catalog::open(&[], &Default::default())?, &args.device, &args.through)?;
     let programs = Programs::new(Features::of(bench.device()), args.seed, args.size.clone().unwrap_or(SIZES));
-    let programs = programs.using(&args.uses).map_err(|query| {
-        let help = "`cts-gen run --uses` has cases for more";
-        Failure::with_help(format!("the fuzzer makes no program for this device that uses {query}"), help)
+    let programs = programs.using(&args.uses, &args.without).map_err(|Unmet(query)| {
+        let with = query.map(|query| format!("uses {query}"));
+        let without = (!args.without.is_empty()).then(|| "has nothing of --without".to_owned());
+        let wishes = Vec::from_iter(with.into_iter().chain(without)).join(" and ");
+        let problem = format!("the fuzzer makes no program for this device that {wishes}");
+        Failure::with_help(problem, "the suite has more: try `cts-gen run --uses`")
     })?;
     std::fs::create_dir_all(&args.out).map_err(Failure::writing(&args.out))?;
     writeln!(io::stdout(), "{}\nFuzzing with seed {}", bench.device(), args.seed)?;

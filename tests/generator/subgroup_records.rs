@@ -85,7 +85,9 @@ fn lanes_may_stay_apart_in_a_switch_but_not_after_it() {
         let together = with_ballots(&case, [&[7, 15], &[7, 15], &[7, 15], &[15]]);
         assert_eq!(together, Ok([407, 407, 407, 400].map(Some).into()));
         let apart = with_ballots(&case, [&[1, 15], &[6, 15], &[6, 15], &[15]]);
-        assert_eq!(apart, Ok([401, 406, 406, 400].map(Some).into()));
+        // Unless it is forbidden, they may meet between the ballot and the addition.
+        let sums = [401, 406, 406].map(|sum| (promise == "maximal").then_some(sum));
+        assert_eq!(apart, Ok([&sums[..], &[Some(400)]].concat()));
         let late = with_ballots(&case, [&[7, 7], &[7, 7], &[7, 7], &[8]]).unwrap_err();
         assert!(late.contains("at %outer") && late.contains("lanes 0x7, but 0xf must be"), "{late}");
         let skipped = with_ballots(&case, [&[7, 15], &[7, 15], &[7, 15], &[15, 15]]).unwrap_err();

@@ -3,8 +3,8 @@
 use super::marks::{self, Marks, Need, Shape};
 use crate::Program;
 use crate::code::{self, Line};
-use crate::program::{Buffer, Keeper};
-use crate::reduce::flow;
+use crate::program::{Buffer, Frame, Keeper};
+use crate::reduce::{edits, flow};
 use crate::tree::{Kind, Memory, Plainer, Statement, Tree};
 use cts_gen_model::scalar::Scalar;
 use cts_gen_spirv::opcode::Domain;
@@ -35,6 +35,11 @@ impl Cure {
             Self::VeilResult(own) | Self::VeilConstants(own) | Self::Remove(own) => marks.places(own).len(),
             Self::Without(_) => 3,
         }
+    }
+
+    /// Control flow and barriers cannot be taken out and leave much of a program.
+    pub fn has_edit(&self) -> bool {
+        !matches!(self, Self::Without(Shape::Loop | Shape::Switch | Shape::Selection | Shape::Barrier))
     }
 
     /// Whether it is an edit of lines, and so can be tried on any program.
@@ -77,7 +82,7 @@ impl Cure {
     /// `row` is one that is wrong.
     pub fn apply_to_lines(&self, program: &mut Program, row: usize) {
         match self {
-            Self::Without(Shape::Neighbours) => program.keep_rows(row..row + 1),
+            Self::Without(Shape::Neighbours) => repeat_row(program, row),
             Self::Without(Shape::Hint(hint)) => {
                 for line in &mut program.code {
                     if let Some(at) = marks::hint_place(line).filter(|at| line.operand(*at) == hint) {
@@ -131,6 +136,21 @@ impl Cure {
             program.code.splice(0..0, code::parse(ZERO));
             program.buffers.push(Buffer { fixed: vec!["0".into()], keeper: Keeper::Pipeline, ..Buffer::named("zero") });
         }
+    }
+}
+
+/// Gives all rows the inputs of one, and fills the subgroups with them.
+fn repeat_row(program: &mut Program, row: usize) {
+    const FULL: u32 = 64;
+    if matches!(&program.frame, Frame::Module(whole) if whole.dispatch.is_some() || whole.draw.is_some()) {
+        return;
+    }
+    program.keep_rows(row..row + 1);
+    program.buffers.iter_mut().for_each(|buffer| buffer.by_row = buffer.by_row.repeat(FULL as usize));
+    program.rows = FULL as usize;
+    // Workgroup memory has room for only so many invocations.
+    if program.code.iter().all(|line| !line.is("OpVariable") || line.operand(1) != "Workgroup") {
+        edits::widen(program, FULL);
     }
 }
 

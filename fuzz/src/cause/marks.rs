@@ -42,7 +42,7 @@ pub enum Shape {
     VariablePointers,
     Specialization,
     Graphics,
-    /// Rows whose inputs differ.
+    /// Invocations whose inputs differ.
     Neighbours,
 }
 
@@ -60,6 +60,8 @@ pub struct Need {
     pub operation: Operation,
     /// Its family, and those that fail in its place too.
     pub families: BTreeSet<String>,
+    /// Whether it is arithmetic, whose bugs mostly keep to one width.
+    pub is_ordinary: bool,
 }
 
 pub fn family(line: &Line) -> &str {
@@ -70,6 +72,8 @@ pub fn family(line: &Line) -> &str {
         (Family::Comparison, None) => "an equality",
         (Family::Bound, Some(true)) => "a signed bound",
         (Family::Bound, Some(false)) => "an unsigned bound",
+        (Family::Sample, _) => "a texel",
+        (Family::Texel, _) if !line.is("OpImageWrite") && !line.is("OpImageTexelPointer") => "a texel",
         (Family::BitField, _) => "a bit field",
         (Family::FloatComparison, _) => "a float comparison",
         _ => line.name(),
@@ -99,7 +103,7 @@ impl Marks {
     pub fn of(program: &Program) -> Self {
         let (code, defined, mut marks) = (&program.code, code::definitions(&program.code), Self::default());
         let steering = flow::loop_conditions(code);
-        for (at, line) in code.iter().enumerate() {
+        for (at, line) in code.iter().enumerate().filter(|(_, line)| !is_frame(line)) {
             marks.shapes.extend(shapes(line));
             let Some(row) = line.row().filter(|row| row.family != Family::ImageHandle && !line.is("OpCopyObject"))
             else {
@@ -124,6 +128,11 @@ impl Marks {
         marks.shapes.extend((program.rows > 1).then_some(Shape::Neighbours));
         marks
     }
+}
+
+/// What the templates add to find the row, and to keep a bool in a buffer.
+fn is_frame(line: &Line) -> bool {
+    line.result == "%row" || line.result.ends_with("_kept") || line.operand(1).ends_with("_kept")
 }
 
 /// Counts, scopes and indices are mostly of 32 bits, whatever the instruction works on, so any other width comes first.
@@ -182,7 +191,7 @@ impl fmt::Display for Shape {
             Self::VariablePointers => "the capability for variable pointers",
             Self::Specialization => "specialization",
             Self::Graphics => "a stage other than compute",
-            Self::Neighbours => "rows that differ",
+            Self::Neighbours => "invocations that differ",
         })
     }
 }

@@ -27,6 +27,14 @@ pub struct Form {
     shapes: BTreeSet<Shape>,
     /// Each makes it pass.
     cures: Vec<Cure>,
+    users: Option<Users>,
+}
+
+/// Of a value that is right for some instructions and wrong for others, as one that is extended wrongly is.
+#[derive(Clone, Debug, PartialEq)]
+struct Users {
+    width: u32,
+    failing: BTreeSet<&'static str>,
 }
 
 struct Lab<'a, B> {
@@ -45,17 +53,20 @@ impl<B: Bench> Lab<'_, B> {
         outcomes.map_or_else(|| vec![None; programs.len()], |all| all.iter().map(verdict).collect())
     }
 
-    /// If one value goes wrong whatever uses it, the program that ends with the first such use.
-    fn shortened(&mut self, program: &Program) -> Option<Program> {
+    /// If one value goes wrong for several of its users: the program that ends with the first of them.
+    fn shortened(&mut self, program: &Program) -> Option<(Program, Option<Users>)> {
         let all = Marks::of(program).operations.into_iter().filter(|(operation, _)| operation.family != COUNTER);
         let mut places: Vec<usize> = all.flat_map(|(_, places)| places).collect();
         places.sort_unstable();
         places.pop();
         places.into_iter().find_map(|at| {
-            let variants = variants::with_users(program, at);
+            let (names, variants): (Vec<&str>, Vec<Program>) = variants::with_users(program, at).into_iter().unzip();
             let verdicts = self.fail(&variants);
-            let mut failing = variants.into_iter().zip(verdicts).filter(|(_, fails)| *fails == Some(true));
-            failing.next().zip(failing.next()).map(|((first, _), _)| first)
+            let failing: Vec<usize> = (0..names.len()).filter(|user| verdicts[*user] == Some(true)).collect();
+            let width = program.code[at].value_type()?.scalar.width().max(16);
+            let users = Users { width, failing: failing.iter().map(|user| names[*user]).collect() };
+            let users = verdicts.contains(&Some(false)).then_some(users);
+            (failing.len() > 1).then(|| (variants[failing[0]].clone(), users))
         })
     }
 
@@ -68,8 +79,27 @@ impl<B: Bench> Lab<'_, B> {
             judged.extend(fails.map(|_| family.clone()));
             failing.extend(fails.filter(|fails| *fails).map(|_| family));
         }
-        let is_any = !failing.is_empty() && 3 * failing.len() >= judged.len();
+        let is_any = failing.len() >= 3 && 3 * failing.len() >= judged.len();
         (!is_any || !variants::is_ordinary(&program.code[at])).then_some(failing)
+    }
+
+    /// The shapes that matter, and their cures. The reducer has already tried to do without those of trees.
+    fn shapes(&mut self, program: &Program, row: usize, mut shapes: BTreeSet<Shape>) -> (BTreeSet<Shape>, Vec<Cure>) {
+        // Even a lone invocation has idle lanes beside it.
+        shapes.insert(Shape::Neighbours);
+        if shapes.contains(&Shape::Loop) {
+            shapes.retain(|shape| ![Shape::Selection, Shape::Switch].contains(shape));
+        }
+        // A compiler makes phis of variables that are not composites.
+        if !shapes.contains(&Shape::Composite) {
+            shapes.retain(|shape| !matches!(shape, Shape::Class(class) if class == "Function" || class == "Private"));
+        }
+        let all = shapes.iter().cloned().map(Cure::Without).filter(Cure::has_edit);
+        let (on_lines, on_trees): (Vec<Cure>, Vec<Cure>) = all.partition(Cure::is_on_lines);
+        let working = self.working(program, row, on_lines.clone());
+        let idle: Vec<Cure> = on_lines.into_iter().filter(|cure| !working.contains(cure)).collect();
+        shapes.retain(|shape| !idle.contains(&Cure::Without(shape.clone())));
+        (shapes, [working, on_trees].concat())
     }
 
     /// Those of `cures` that make the program pass.
@@ -96,21 +126,28 @@ impl Form {
     pub fn examine(program: &Program, outcome: &Outcome, bench: &mut impl Bench) -> Option<Self> {
         let mut lab = Lab { bench, symptom: Symptom::of(outcome)? };
         let (is_small, row) = (program.instructions() <= MOST_VARIED, wrong_row(outcome, program.rows));
-        let mut program = Program { keeps_interface: false, ..program.clone() };
-        if let Some(shorter) = is_small.then(|| lab.shortened(&program)).flatten() {
-            program = shorter;
-        }
-        let Marks { operations, mut shapes } = Marks::of(&program);
-        let (mut needs, mut cures) = (Vec::new(), Vec::new());
+        let program = Program { keeps_interface: false, ..program.clone() };
+        let (program, users) = is_small.then(|| lab.shortened(&program)).flatten().unwrap_or((program, None));
+        let Marks { operations, shapes } = Marks::of(&program);
+        let (shapes, mut cures) = lab.shapes(&program, row, shapes);
+        // In a bug of control flow, arithmetic only carries the wrong value along.
+        let has_flow = [Shape::Loop, Shape::Switch, Shape::Call].iter().any(|shape| shapes.contains(shape));
+        let is_divergent = has_flow && shapes.contains(&Shape::Neighbours);
+        let mut needs = Vec::new();
         for (operation, mut places) in operations {
             places.retain(|at| program.code[*at].result != variants::USER);
             let Some(&at) = places.last() else { continue };
+            let (is_counter, is_ordinary) = (operation.family == COUNTER, variants::is_ordinary(&program.code[at]));
+            let is_carrier = has_flow && !is_counter && is_ordinary;
+            if is_carrier || is_counter && is_divergent {
+                continue;
+            }
             // With another opcode, a loop might not end.
-            let is_varied = is_small && operation.family != COUNTER;
+            let is_varied = is_small && !is_counter;
             let others = if is_varied { lab.families(&program, at) } else { Some(BTreeSet::new()) };
             let Some(mut families) = others else { continue };
             families.insert(operation.family.clone());
-            let need = Need { operation, families };
+            let need = Need { operation, families, is_ordinary };
             let own = [Cure::VeilResult, Cure::VeilConstants, Cure::Remove].map(|cure| cure(need.clone()));
             let own = lab.working(&program, row, own.into());
             if !own.is_empty() || program.code[at].value_type().is_none() {
@@ -118,22 +155,7 @@ impl Form {
                 cures.extend(own);
             }
         }
-        // Every loop has a branch. The reducer has already tried to do without the shapes of trees.
-        if shapes.contains(&Shape::Loop) {
-            shapes.remove(&Shape::Selection);
-        }
-        let (on_lines, on_trees): (Vec<Cure>, Vec<Cure>) =
-            shapes.iter().cloned().map(Cure::Without).partition(Cure::is_on_lines);
-        let working = lab.working(&program, row, on_lines.clone());
-        shapes.retain(|shape| {
-            let cure = Cure::Without(shape.clone());
-            !on_lines.contains(&cure) || working.contains(&cure)
-        });
-        let has_edit = |cure: &Cure| {
-            !matches!(cure, Cure::Without(Shape::Loop | Shape::Switch | Shape::Selection | Shape::Barrier))
-        };
-        cures.extend(working.into_iter().chain(on_trees.into_iter().filter(has_edit)));
-        Some(Self { symptom: lab.symptom, needs, shapes, cures })
+        Some(Self { symptom: lab.symptom, needs, shapes, cures, users })
     }
 
     /// The edits to try on a program that fails with `symptom`, the gentlest first. None, unless it has all that this
@@ -148,21 +170,22 @@ impl Form {
         cures
     }
 
-    /// Whether the two are one bug: they need the same at any width, or one needs a part of what the other does.
+    /// Whether the two are one bug. They need the same at any width, or one needs a part of what the other does, or
+    /// each has a value that goes wrong for the same few users.
     pub fn is_like(&self, other: &Self) -> bool {
-        let is_within = |one: &Self, two: &Self, has_width: bool| {
-            let meets = |own: &Need, theirs: &Need| {
-                !own.families.is_disjoint(&theirs.families)
-                    && (!has_width || own.operation.width == theirs.operation.width)
-            };
-            one.shapes.is_subset(&two.shapes)
-                && one.needs.iter().all(|own| two.needs.iter().any(|theirs| meets(own, theirs)))
+        let is_same = self.is_within(other, false) && other.is_within(self, false);
+        let is_part = |one: &Self, two: &Self| one.is_telling() && one.is_within(two, true);
+        let has_same_users = self.users.is_some() && self.users == other.users && self.shapes == other.shapes;
+        self.symptom == other.symptom && (is_same || is_part(self, other) || is_part(other, self) || has_same_users)
+    }
+
+    fn is_within(&self, other: &Self, at_its_width: bool) -> bool {
+        let meets = |own: &Need, theirs: &Need| {
+            let has_width = !at_its_width || !own.is_ordinary || own.operation.width == theirs.operation.width;
+            has_width && !own.families.is_disjoint(&theirs.families)
         };
-        let is_part = |one: &Self, two: &Self| one.is_telling() && is_within(one, two, true);
-        self.symptom == other.symptom
-            && (is_within(self, other, false) && is_within(other, self, false)
-                || is_part(self, other)
-                || is_part(other, self))
+        let is_met = |own: &Need| other.needs.iter().any(|theirs| meets(own, theirs));
+        self.shapes.is_subset(&other.shapes) && self.needs.iter().all(is_met)
     }
 
     /// Whether it needs anything but what most programs have.
@@ -175,7 +198,7 @@ impl Form {
 /// What it needs, such as `SNegate of 8 or 16 bits`.
 impl fmt::Display for Form {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let need = |need @ Need { operation, families }: &Need| {
+        let need = |need @ Need { operation, families, .. }: &Need| {
             let bits = match operation.width {
                 _ if operation.family == COUNTER => String::new(),
                 16 => " of 8 or 16 bits".into(),

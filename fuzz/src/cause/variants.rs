@@ -19,8 +19,9 @@ fn group(row: &Row) -> Family {
 
 /// Whether nearly every program has such instructions, so that "any of them" says nothing.
 pub fn is_ordinary(line: &Line) -> bool {
-    use Family::{Arithmetic, Comparison, Conversion, FloatArithmetic, Logical};
-    line.row().is_some_and(|row| matches!(group(row), Arithmetic | Comparison | Conversion | Logical | FloatArithmetic))
+    use Family::{Arithmetic, Comparison, Composite, Conversion, FloatArithmetic, FloatConversion, Logical};
+    let groups = [Arithmetic, Comparison, Composite, Conversion, FloatArithmetic, FloatConversion, Logical];
+    line.row().is_some_and(|row| groups.contains(&group(row)))
 }
 
 fn instruction(result: &str, of: &str, opcode: Opcode, operands: &[&str]) -> Line {
@@ -59,8 +60,9 @@ pub fn with_stand_ins(program: &Program, at: usize) -> Vec<(String, Program)> {
 /// The id of the instruction that [`with_users`] adds.
 pub const USER: &str = "%user";
 
-/// With the integer at `at` used by one other instruction, whose result is the only output.
-pub fn with_users(program: &Program, at: usize) -> Vec<Program> {
+/// With the integer at `at` used by one other instruction, whose result is the only output. Each comes with the name of
+/// that instruction.
+pub fn with_users(program: &Program, at: usize) -> Vec<(&'static str, Program)> {
     let line = &program.code[at];
     let Some(kind) = line.value_type().filter(|kind| kind.scalar.is_integer()) else { return Vec::new() };
     let other = if kind.scalar.width() == 32 { Scalar::U64 } else { Scalar::U32 };
@@ -76,10 +78,10 @@ pub fn with_users(program: &Program, at: usize) -> Vec<Program> {
         ("IAdd", &of, vec![x, &one]),
         ("Not", &of, vec![x]),
     ];
-    let variant = |(name, of, operands): (&str, &String, Vec<&str>)| {
+    let variant = |(name, of, operands): (&'static str, &String, Vec<&str>)| {
         let mut changed = program.clone();
         changed.code.insert(at + 1, instruction(USER, of, Opcode::named(name)?, &operands));
-        edits::observing(changed, at + 1)
+        Some((name, edits::observing(changed, at + 1)?))
     };
     users.into_iter().filter_map(variant).collect()
 }

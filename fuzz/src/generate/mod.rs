@@ -42,6 +42,13 @@ const EXPRESSIONS_PERCENT: usize = 30;
 /// They are added until there are this many instructions for each component of a vector.
 const EXPRESSIONS_SIZE: usize = 40;
 
+/// How many programs of a size are drawn for one that meets a query.
+const TRIES: usize = 24;
+
+/// What no program for a device uses, or with none, what all of them use.
+#[derive(Debug)]
+pub struct Unmet(pub Option<Query>);
+
 /// The programs of one seed.
 pub struct Programs {
     features: Features,
@@ -61,10 +68,13 @@ impl Programs {
         Self { features, seed, sizes: None, steerings: Vec::new() }
     }
 
-    /// Each program then meets one of the queries. The error is one that no program for this device meets.
-    pub fn using(mut self, queries: &[Query]) -> Result<Self, Query> {
-        let learn = |query: &Query| Steering::learn(query, |random, aim| self.draw("", random, aim, Some(40)));
-        self.steerings = queries.iter().map(|query| learn(query).ok_or(query.clone())).collect::<Result<_, _>>()?;
+    /// Each program then meets one of `wanted`, if there are any, and none of `unwanted`.
+    pub fn using(mut self, wanted: &[Query], unwanted: &[Query]) -> Result<Self, Unmet> {
+        let wanted =
+            if wanted.is_empty() && !unwanted.is_empty() { vec![None] } else { wanted.iter().map(Some).collect() };
+        let draw = |random, aim: Aim| self.draw("", random, aim, Some(EXPRESSIONS_SIZE));
+        let learn = |query: Option<&Query>| Steering::learn(query, unwanted, draw).ok_or(Unmet(query.cloned()));
+        self.steerings = wanted.into_iter().map(learn).collect::<Result<_, _>>()?;
         Ok(self)
     }
 
@@ -75,8 +85,10 @@ impl Programs {
         if self.steerings.is_empty() {
             return self.draw(&name, random, Aim::default(), size);
         }
-        let steering = &self.steerings[random.below(self.steerings.len())];
-        steering.steer(random, |random, aim| self.draw(&name, random, aim, size.or(Some(EXPRESSIONS_SIZE))))
+        let steering = &self.steerings[number as usize % self.steerings.len()];
+        // A size may rule out what is asked for, and the one that the steering learnt with does not.
+        let sizes = std::iter::repeat_n(size, TRIES).chain(std::iter::repeat(Some(EXPRESSIONS_SIZE)));
+        steering.steer(random, sizes, |random, aim, size| self.draw(&name, random, aim, size))
     }
 
     /// With no `size`, expressions alone.

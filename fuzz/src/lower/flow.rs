@@ -31,7 +31,8 @@ impl Lowering<'_> {
 
     fn merge(&mut self, label: &str, edges: &[Edge], outer: &Current) {
         self.join(label, edges, outer);
-        if edges.is_empty() {
+        // Within a continue construct even a block that is never reached must lead to the back edge.
+        if edges.is_empty() && self.continuing == 0 {
             self.emit("OpUnreachable", &[]);
             self.block = None;
         }
@@ -167,7 +168,9 @@ impl Lowering<'_> {
         self.join(&next, &continues, &at_header);
         let mut condition = None;
         if !continues.is_empty() {
+            self.continuing += 1;
             self.statements(&own.continuing);
+            self.continuing -= 1;
             let stepped = self.op("OpIAdd", &[&of, &self.value(&own.counter.id), &own.step]);
             self.assign(&counter, &stepped);
             condition = (own.test == Test::BackEdge).then(|| goes_on(self, &stepped));

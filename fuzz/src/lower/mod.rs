@@ -23,6 +23,8 @@ struct Lowering<'a> {
     /// The block that is open. After a way out there is none.
     block: Option<Id>,
     constructs: Vec<Construct>,
+    /// How many continue constructs the open block is in.
+    continuing: usize,
     variables: HashMap<Id, Kept>,
     /// Those that are passed by pointer.
     referenced: HashSet<Id>,
@@ -48,6 +50,7 @@ impl Tree {
             code: Vec::new(),
             block: None,
             constructs: Vec::new(),
+            continuing: 0,
             variables: HashMap::new(),
             referenced: variables::referenced(self),
             current: Current::new(),

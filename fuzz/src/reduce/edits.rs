@@ -241,6 +241,14 @@ impl Edit {
     }
 }
 
+/// Gives a program whose dispatch follows its rows workgroups of this width.
+pub fn widen(program: &mut Program, width: u32) {
+    match &mut program.frame {
+        Frame::Stage { local_size, .. } => *local_size = width,
+        Frame::Module(_) => resized(program.clone(), None, [width, 1, 1]).into_iter().for_each(|wide| *program = wide),
+    }
+}
+
 fn resized(mut program: Program, dispatch: Option<[u32; 3]>, local_size: [u32; 3]) -> Option<Program> {
     let before = program.extent()?;
     let Frame::Module(whole) = &mut program.frame else { return None };

@@ -15,6 +15,7 @@ mod types;
 use crate::Program;
 use crate::bench::Bench;
 use crate::finding::Finding;
+use crate::symptom::Symptom;
 use crate::tree::Tree;
 use cts_gen_model::outcome::Outcome;
 use search::Search;
@@ -28,10 +29,11 @@ pub fn reduce(program: Program, bench: &mut impl Bench) -> Option<Finding> {
     reduce_lines(program, outcome, bench)
 }
 
-/// The same for a random program.
-pub fn reduce_tree(tree: Tree, bench: &mut impl Bench) -> Option<Finding> {
+/// The same for a random program, which must fail as it did before.
+pub(crate) fn reduce_tree(tree: Tree, symptom: &Symptom, bench: &mut impl Bench) -> Option<Finding> {
     let program = tree.program();
     let (reduced_from, outcome) = ((program.instructions(), program.rows), bench.run(&[program])?.pop()?);
+    Symptom::of(&outcome).filter(|own| own == symptom)?;
     let mut search = Search::new(bench, tree, outcome)?;
     search.shrink(&tree::PASSES);
     let Search { best, outcome, .. } = search;

@@ -23,6 +23,8 @@ pub(super) struct Promises {
     tokens: Vec<Token>,
     /// What each token becomes with each selector of a switch.
     refined: HashMap<(Token, Option<u64>), Token>,
+    /// Whether a switch has had lanes with different selectors.
+    has_parted: bool,
 }
 
 /// Within one call: the tokens that lanes get back at each label, and on return.
@@ -34,11 +36,17 @@ pub(super) struct Rejoining {
 
 impl Promises {
     pub fn new(reconvergence: Reconvergence) -> Self {
-        Self { reconvergence, tokens: Vec::new(), refined: HashMap::new() }
+        Self { reconvergence, tokens: Vec::new(), refined: HashMap::new(), has_parted: false }
     }
 
     pub fn is_maximal(&self) -> bool {
         self.reconvergence == Reconvergence::Maximal
+    }
+
+    /// Whether lanes that a ballot shows apart, though they are in lockstep, may meet before the next instruction.
+    /// Only maximal reconvergence forbids that, and a device has been seen to do it in the case of a switch.
+    pub fn may_meet_unseen(&self) -> bool {
+        self.has_parted && !self.is_maximal()
     }
 
     /// For each lane of a tangle in lockstep, the lanes that must be with it.
@@ -111,7 +119,8 @@ impl Machine<'_> {
     /// Lanes with different selectors may part, even where they take one case.
     pub(super) fn part_by(&mut self, selector: &Leaf) {
         let active = self.active.clone();
-        let Some(Promises { tokens, refined, .. }) = self.promises() else { return };
+        let Some(Promises { tokens, refined, has_parted, .. }) = self.promises() else { return };
+        *has_parted |= (1..active.len()).any(|place| selector.bits_at(place) != selector.bits_at(0));
         for (place, token) in active.iter().enumerate().map(|(place, lane)| (place, *lane as usize)) {
             let unused = AT_ENTRY + 1 + refined.len();
             if tokens[token] != NO_PROMISE {

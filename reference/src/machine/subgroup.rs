@@ -158,7 +158,7 @@ impl Machine<'_> {
         let invocation = |place: usize| (self.first + self.active[place]) as usize;
         whole.lanes.iter().for_each(|(_, place)| subgroups.ballots_taken[invocation(*place)] += 1);
         let Some(promises) = &subgroups.promises else { return vec![whole] };
-        let mut parts = BTreeMap::<Mask, Tangle>::new();
+        let (mut parts, may_meet) = (BTreeMap::<Mask, Tangle>::new(), promises.may_meet_unseen());
         for (&(lane, place), due) in whole.lanes.iter().zip(promises.companions(&whole, &self.active)) {
             let own = invocation(place);
             let Some(&ballot) = subgroups.members[own].ballots.get(subgroups.ballots_taken[own] as usize - 1) else {
@@ -185,7 +185,7 @@ impl Machine<'_> {
         for (ballot, part) in others {
             part.lanes.iter().for_each(|(_, place)| subgroups.note_leads(subgroups.seats[invocation(*place)], ballot));
         }
-        known.into_iter().map(|(_, part)| part).collect()
+        known.into_iter().filter(|(ballot, _)| !may_meet || *ballot == whole.mask()).map(|(_, part)| part).collect()
     }
 
     /// Why no correct device takes the recorded ballots.

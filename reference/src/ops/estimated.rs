@@ -168,7 +168,8 @@ fn glsl(op: Glsl, operands: &Operands, index: usize) -> Option<Estimate> {
         Glsl::Ldexp => scaled(x, v(1).outcomes),
         Glsl::FAbs => x.abs(),
         Glsl::FSign => x.map(|x| if x == 0.0 { 0.0 } else { x.signum() }),
-        Glsl::Step => choose(v(1).difference(x), x.constant(0.0), x.constant(1.0)),
+        // It is also 1 - (x < edge), whose terms a later sum may take apart.
+        Glsl::Step => x.constant(1.0) - choose(v(1).difference(x), x.constant(1.0), x.constant(0.0)),
         Glsl::FMin | Glsl::NMin => x.min(v(1)),
         Glsl::FMax | Glsl::NMax => x.max(v(1)),
         Glsl::FClamp | Glsl::NClamp => clamp(x, v(1), v(2)),
