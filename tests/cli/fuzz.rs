@@ -1,6 +1,6 @@
 //! Random programs and reduction, against faults that the layer plants.
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, assert_has};
 use cts_gen_fault_layer::{Action, Fault, Moment, Target};
 
 const UCONVERT: u16 = 113;
@@ -8,6 +8,8 @@ const SCONVERT: u16 = 114;
 const IADD: u16 = 128;
 const ISUB: u16 = 130;
 const BIT_REVERSE: u16 = 204;
+const ATOMIC_UMIN: u16 = 237;
+const ATOMIC_UMAX: u16 = 239;
 
 const BURIED: &str = r#"
 cases:
@@ -23,16 +25,16 @@ cases:
 
 /// The names in the summary's list of findings.
 fn findings(printed: &str) -> Vec<&str> {
-    let listed = printed.lines().filter(|line| line.ends_with("of this shape"));
+    let listed = printed.lines().filter(|line| line.contains("; needs "));
     listed.filter_map(|line| line.trim().split(':').next()).collect()
 }
 
 #[test]
 fn a_planted_fault_is_found_reduced_grouped_and_saved() {
     let mut sandbox = Sandbox::with_faults(&[Fault::ReplaceOpcode { from: ISUB, to: IADD }]);
-    let printed = sandbox.expect(1, "fuzz --seed 1 --count 12 --jobs 1");
+    let printed = sandbox.expect(1, "fuzz --seed 1 --count 12 --size 10..60 --jobs 1");
     let names = findings(&printed);
-    assert!(!names.is_empty() && names.len() <= 4, "one finding for each width at most:\n{printed}");
+    assert_eq!(names.len(), 1, "{printed}");
     assert!(printed.contains(&format!("{}: 1 instruction and 1 row", names[0])), "{printed}");
     let file = |extension| format!("findings/{}.{extension}", names[0]);
     assert!(sandbox.read(&file("yaml")).contains("%result = OpISub"));
@@ -53,6 +55,51 @@ fn programs_are_valid_and_defined_and_shards_divide_them() {
     let (all, first, second) = (values(""), values("--shard 1/2"), values("--shard 2/2"));
     assert!(first > 0 && second > 0);
     assert_eq!(all, first + second);
+}
+
+#[test]
+fn a_night_with_only_known_causes_passes_and_says_when_one_is_mended() {
+    let mut sandbox = Sandbox::with_faults(&[Fault::ReplaceOpcode { from: ISUB, to: IADD }]);
+    let night = |seed: u32| format!("fuzz --seed {seed} --count 12 --size 10..60 --known known --out known");
+    assert_has(&sandbox.expect(2, &night(1)), &["known", "cannot"]);
+    std::fs::create_dir(sandbox.path("known")).unwrap();
+    let first = sandbox.expect(1, &night(1));
+    let second = sandbox.expect(0, &night(2));
+    assert_eq!(findings(&first), findings(&second));
+    assert_has(&second, &["0 findings", "Known\n", "needs ISub"]);
+    sandbox.set_faults(&[]);
+    assert_has(&sandbox.expect(0, &night(2)), &["Left out of --known", "it passes now"]);
+}
+
+#[test]
+fn a_finding_of_the_first_release_can_be_known() {
+    let findings = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1/findings");
+    let printed = Sandbox::new().expect(0, &format!("fuzz --count 1 --size 10 --known '{findings}'"));
+    assert_has(&printed, &["Left out of --known: fuzz.seed_1.program_10: it passes now"]);
+}
+
+#[test]
+fn steering_finds_a_rare_instruction_s_fault_at_once() {
+    let sandbox = Sandbox::with_faults(&[Fault::ReplaceOpcode { from: ATOMIC_UMIN, to: ATOMIC_UMAX }]);
+    let printed = sandbox.expect(1, "fuzz --count 8 --size 30 --uses OpAtomicUMin+u32");
+    assert_has(&printed, &["needs    AtomicUMin"]);
+    assert_has(&sandbox.expect(2, "fuzz --uses OpTraceRayKHR"), &["makes no program", "OpTraceRayKHR"]);
+    assert_has(&sandbox.expect(2, "fuzz --size 200..100"), &["a range such as 50..200"]);
+}
+
+#[test]
+fn a_tool_s_fault_is_found_and_reduced_with_its_files() {
+    let sandbox = Sandbox::new();
+    sandbox.write("spoil", "spirv-dis $1 | sed s/OpISub/OpIAdd/ | spirv-as --target-env spv1.3 - -o $2");
+    sandbox.write("buried.yaml", BURIED);
+    let tool = "--through 'sh spoil {in} {out}'";
+    let printed = sandbox.expect(1, &format!("fuzz --count 3 --size 10 --uses OpISub+compute --without OpPhi {tool}"));
+    assert_has(&printed, &["needs    ISub"]);
+    assert_has(&sandbox.expect(0, &format!("reduce buried buried.yaml {tool}")), &["OpISub", "buried.reduced.through"]);
+    assert_has(&sandbox.read("findings/buried.reduced.md"), &[&format!("cts-gen run buried.reduced.yaml {tool}")]);
+    assert!(sandbox.path("findings/buried.reduced.through/comp.1/out.spv").is_file());
+    sandbox.expect(1, &format!("run findings/buried.reduced.yaml {tool}"));
+    sandbox.expect(0, "run findings/buried.reduced.yaml");
 }
 
 #[test]

@@ -166,3 +166,18 @@ fn verdicts_are_those_of_llvms_filecheck() {
     }
     assert!((60..340).contains(&passes), "{passes} passes do not try both verdicts");
 }
+
+#[test]
+fn a_tool_is_told_the_stage_and_the_files_of_a_failing_chain_are_kept() {
+    let (sandbox, case) = (Sandbox::new(), "spirv.regression.many_patches.tess_eval");
+    sandbox.write("refuse", "echo no $3 today; echo half > $2; test $3 != tese && cp $1 $2");
+    let chain = "--through 'cp {in} {out}' --through 'sh refuse {in} {out} {stage}'";
+    assert_has(&sandbox.expect(1, &format!("run --case {case} --out out {chain}")), &["no tese today", "{stage}'"]);
+    let kept = |name: &str| format!("out/failures/{case}/through/{name}");
+    assert_eq!(
+        [sandbox.read(&kept("tese.2/printed.txt")), sandbox.read(&kept("tese.2/out.spv"))],
+        ["no tese today\n", "half\n"]
+    );
+    let bytes = |name: &str| std::fs::read(sandbox.path(&kept(name))).unwrap();
+    assert_eq!(bytes("tese.1/out.spv"), bytes("tese.2/in.spv"));
+}

@@ -51,6 +51,17 @@ fn the_trace_is_that_of_the_same_program_in_rust() {
 }
 
 #[test]
+fn a_sum_may_take_a_step_apart_unless_that_is_forbidden() {
+    let allows_rounding = |more: &str| {
+        let body = "%step = OpExtInst %f16 %glsl Step %a %f16_1  %result = OpFAdd %f16 %step %f16_0x31db";
+        let case = case_with(&format!("vars: {{signature: f16 -> f16, body: '{body}', {more}}}, buffers: {{a: [9]}}"));
+        // (1 + 0.18298) - 1, rounded at each step.
+        case.data.expected[0].values.get(0).contains(0x31d8)
+    };
+    assert!(allows_rounding("") && !allows_rounding("decoration: NoContraction"));
+}
+
+#[test]
 fn a_nest_may_be_typed_in_any_case_and_spacing() {
     assert_eq!(results(&flow(r#"nest: " While\tIF \n break ""#, SEEDS)), results(&flow("nest: while if break", SEEDS)));
 }

@@ -4,3 +4,4 @@ mod campaign;
 mod generate;
 mod planted;
 mod reduce;
+mod whole;

@@ -1,4 +1,4 @@
-//! A bench whose compiler takes one opcode for another. The evaluator runs both the right and the wrong program.
+//! A bench whose compiler takes some opcodes for others. The evaluator runs both the right and the wrong program.
 
 use cts_gen_fuzz::bench::Bench;
 use cts_gen_fuzz::{Features, Program};
@@ -6,6 +6,7 @@ use cts_gen_generator::suite::Suite;
 use cts_gen_generator::{CaseFile, Library};
 use cts_gen_model::case::{Case, Step};
 use cts_gen_model::outcome::Outcome;
+use cts_gen_model::pipeline::Stage;
 use cts_gen_model::registry::Registry;
 use cts_gen_model::verdict::Verdict;
 use cts_gen_model::{DeviceInfo, Phase, Status, Version};
@@ -13,6 +14,7 @@ use cts_gen_model::{DeviceInfo, Phase, Status, Version};
 pub fn case_of(yaml: &str) -> Result<Case, String> {
     let library = Library::new([
         ("cases/common.yaml", include_str!("../../../cases/common.yaml")),
+        ("templates/companion.spvasm", include_str!("../../../templates/companion.spvasm")),
         ("templates/components.spvasm", include_str!("../../../templates/components.spvasm")),
         ("templates/stage.spvasm", include_str!("../../../templates/stage.spvasm")),
     ]);
@@ -35,13 +37,31 @@ pub fn device_with(features: &[&str]) -> DeviceInfo {
     }
 }
 
+/// One with all that the fuzzer can use.
+pub fn rich_device() -> DeviceInfo {
+    let mut device = device_with(&[]);
+    for (home, own) in Registry::get().feature_structs.iter().enumerate() {
+        device.features.extend(own.features.iter().map(|name| (name.clone(), home)));
+        device.extensions.extend(own.extensions.iter().cloned());
+    }
+    let classes = ["BASIC", "VOTE", "ARITHMETIC", "BALLOT", "SHUFFLE", "SHUFFLE_RELATIVE", "CLUSTERED", "QUAD"];
+    device
+        .properties
+        .extend(classes.map(|class| format!("subgroupSupportedOperations=VK_SUBGROUP_FEATURE_{class}_BIT")));
+    device
+        .properties
+        .extend(Stage::RUNNABLE.iter().map(|stage| format!("subgroupSupportedStages={}", stage.flag_name())));
+    device.limits.extend([("subgroupSize".into(), 32), ("maxImageDimension2D".into(), 4096)]);
+    device
+}
+
 pub fn only_32_bits() -> Features {
     Features::of(&device_with(&[]))
 }
 
 pub struct Planted {
-    /// The opcode, and what it is taken for.
-    pub fault: (&'static str, &'static str),
+    /// Each opcode, and what it is taken for.
+    pub faults: [(&'static str, &'static str); 2],
     pub workers: usize,
     /// It stops when these are spent.
     pub batches: usize,
@@ -49,7 +69,7 @@ pub struct Planted {
 
 impl Planted {
     pub fn new(right: &'static str, wrong: &'static str) -> Self {
-        Self { fault: (right, wrong), workers: 1, batches: usize::MAX }
+        Self { faults: [(right, wrong), ("", "")], workers: 1, batches: usize::MAX }
     }
 
     pub fn outcome(&self, program: &Program) -> Outcome {
@@ -59,7 +79,8 @@ impl Planted {
             Err(cause) => return Outcome::new(&program.name, Status::Fail, cause).in_phase(Phase::Generate),
         };
         // Where the wrong program is undefined, the right results are among what it may give.
-        let compiled = case_of(&yaml.replace(self.fault.0, self.fault.1)).unwrap_or_else(|_| case.clone());
+        let wrong = self.faults.iter().fold(yaml, |text, (right, wrong)| text.replace(right, wrong));
+        let compiled = case_of(&wrong).unwrap_or_else(|_| case.clone());
         let buffers = results(&compiled);
         let verdict = Verdict::of(&case, |_, buffer| &buffers[buffer]);
         let status = if verdict.mismatches.is_empty() { Status::Pass } else { Status::Fail };
