@@ -2,7 +2,7 @@
 //!
 //! The loader calls each `extern` function with the valid arguments of the Vulkan command of that name.
 
-use crate::{Action, FAULTS_VARIABLE, Fault, Moment, Target, process};
+use crate::{Action, FAULTS_VARIABLE, Fault, Moment, Target, executables, process};
 use ash::vk::{self, Handle};
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char, c_void};
@@ -69,6 +69,10 @@ fn faults(applies: impl Fn(&Fault) -> bool) -> impl Iterator<Item = &'static Fau
 
 fn is_set(applies: impl Fn(&Fault) -> bool) -> bool {
     faults(applies).next().is_some()
+}
+
+fn describes_executables() -> bool {
+    is_set(|fault| matches!(fault, Fault::DescribeExecutables))
 }
 
 /// Does what is due at `now`, and then makes the call unless a fault has failed it.
@@ -167,6 +171,10 @@ unsafe fn hook(name: *const c_char) -> vk::PFN_vkVoidFunction {
         b"vkDestroyShaderModule" => destroy_shader_module as _,
         b"vkCreateComputePipelines" => create_compute_pipelines as _,
         b"vkCreateGraphicsPipelines" => create_graphics_pipelines as _,
+        b"vkEnumerateDeviceExtensionProperties" if describes_executables() => list_extensions as _,
+        b"vkGetPipelineExecutablePropertiesKHR" => executables::properties as _,
+        b"vkGetPipelineExecutableStatisticsKHR" => executables::statistics as _,
+        b"vkGetPipelineExecutableInternalRepresentationsKHR" => executables::representations as _,
         b"vkQueueSubmit" => queue_submit as _,
         _ => return None,
     };
@@ -220,6 +228,28 @@ unsafe extern "system" fn get_features(physical: vk::PhysicalDevice, features: &
         features.features.vertex_pipeline_stores_and_atomics = vk::FALSE;
         features.features.fragment_stores_and_atomics = vk::FALSE;
     }
+    if describes_executables() {
+        // SAFETY: the loader's chain is passed on.
+        unsafe { executables::set_feature(features.p_next, true) };
+    }
+}
+
+unsafe extern "system" fn list_extensions(
+    physical: vk::PhysicalDevice,
+    _layer: *const c_char,
+    count: &mut u32,
+    list: *mut vk::ExtensionProperties,
+) -> vk::Result {
+    // SAFETY: the loader's argument is passed on.
+    let mut all = unsafe { next_instance().enumerate_device_extension_properties(physical) }.unwrap();
+    all.push(vk::ExtensionProperties::default().extension_name(vk::KHR_PIPELINE_EXECUTABLE_PROPERTIES_NAME).unwrap());
+    if !list.is_null() {
+        all.truncate(*count as usize);
+        // SAFETY: the list has room for `count` entries.
+        unsafe { list.copy_from(all.as_ptr(), all.len()) };
+    }
+    *count = all.len() as u32;
+    vk::Result::SUCCESS
 }
 
 unsafe extern "system" fn get_properties(physical: vk::PhysicalDevice, all: &mut vk::PhysicalDeviceProperties2) {
@@ -255,6 +285,9 @@ unsafe extern "system" fn create_device(
         };
         if is_set(|fault| matches!(fault, Fault::DropFeatures)) {
             features().features = vk::PhysicalDeviceFeatures::default();
+        }
+        if describes_executables() {
+            executables::set_feature(info.p_next.cast_mut(), false);
         }
         let has_int16 = features().features.shader_int16 == vk::TRUE;
         if has_int16 && is_set(|fault| matches!(fault, Fault::RefuseInt16)) {
@@ -327,6 +360,8 @@ unsafe extern "system" fn create_compute_pipelines(
     pipelines: *mut vk::Pipeline,
 ) -> vk::Result {
     let create = next_device().create_compute_pipelines;
+    // SAFETY: there is at least one.
+    executables::FLAGS.store(unsafe { (*infos).flags.as_raw() }, Ordering::Relaxed);
     // SAFETY: the loader's arguments are passed on.
     strike(Moment::CreatePipeline, || unsafe { create(device, cache, count, infos, allocator, pipelines) })
 }

@@ -1,6 +1,7 @@
 //! A Vulkan layer that makes a driver misbehave on demand, so that the product needs no test switches.
 //! A test describes [`Fault`]s, and gives the product the [`environment`] that loads the layer with them.
 
+mod executables;
 mod layer;
 mod process;
 
@@ -36,6 +37,8 @@ pub enum Fault {
     MadeUpStructWithInt16,
     /// Devices with `shaderInt16` cannot be created.
     RefuseInt16,
+    /// The device has VK_KHR_pipeline_executable_properties.
+    DescribeExecutables,
     /// The device is another of the same model.
     Twin,
     /// No instance is created for a version past Vulkan 1.`minor`.
@@ -89,6 +92,9 @@ pub enum Action {
 pub fn environment(faults: &[Fault], folder: &Path) -> std::io::Result<Vec<(&'static str, OsString)>> {
     // Cargo puts a test and the libraries that it depends on in one folder.
     let library = std::env::current_exe()?.with_file_name(format!("{DLL_PREFIX}cts_gen_fault_layer{DLL_SUFFIX}"));
+    // The loader lets a device be created with a layer's extensions, and keeps them from the driver.
+    let describes = faults.iter().any(|fault| matches!(fault, Fault::DescribeExecutables));
+    let extension = serde_json::json!({"name": "VK_KHR_pipeline_executable_properties", "spec_version": "1"});
     let manifest = serde_json::json!({
         "file_format_version": "1.1.0",
         "layer": {
@@ -97,6 +103,7 @@ pub fn environment(faults: &[Fault], folder: &Path) -> std::io::Result<Vec<(&'st
             "library_path": library,
             "api_version": "1.4.0",
             "implementation_version": "1",
+            "device_extensions": Vec::from_iter(describes.then_some(extension)),
             "description": env!("CARGO_PKG_DESCRIPTION"),
         },
     });
