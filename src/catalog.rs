@@ -349,3 +349,15 @@ fn library() -> Library {
     };
     LIBRARY.get_or_init(build).clone()
 }
+
+/// What `--uses` and the grouping of failures ask about a case.
+impl Catalog {
+    pub fn has_only_templates(&self, source: &Source) -> bool {
+        self.suite().has_only_templates(source)
+    }
+
+    /// Each axis of its matrix, with its own label.
+    pub fn axes(&self, source: &Source) -> Vec<(String, String)> {
+        self.suite().axes(source)
+    }
+}

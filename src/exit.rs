@@ -18,6 +18,10 @@ pub enum Exit {
     /// Also a file that cannot be written.
     BadInput = 2,
     NoDevice = 3,
+    /// `git bisect run` skips the commit.
+    Untestable = 125,
+    /// `git bisect run` stops.
+    EndBisection = 128,
     /// What a shell reports for SIGINT.
     Interrupted = 130,
     /// What a shell reports for SIGPIPE.

@@ -2,19 +2,19 @@
 
 use crate::patterns::Patterns;
 use crate::warnings::Strictness;
-use crate::{Result, lists};
+use crate::{Result, lists, results};
 use cts_gen_model::Status;
 use cts_gen_model::outcome::Outcome;
 use cts_gen_runner::pool::PASSED_ALONE;
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 const LISTED: &str = "listed in --skips";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Known results")]
 pub struct ExpectationArgs {
-    /// Expected failures, as lines of `name,Status`; a run's failures.csv is one
+    /// Expected failures, as lines of `name,Status`; or a result folder, for all that failed in it
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
     /// Regular expressions, one a line, for cases to report as Skip without running them
@@ -34,7 +34,7 @@ pub struct Expectations {
 
 impl ExpectationArgs {
     pub fn read(&self, strictness: Strictness) -> Result<Expectations> {
-        let baseline = self.baseline.as_deref().map(lists::read_statuses).transpose()?.unwrap_or_default();
+        let baseline = self.baseline.as_deref().map(read_baseline).transpose()?.unwrap_or_default();
         let mut warnings = Vec::new();
         let skips = Patterns::read(&self.skips, &mut warnings)?;
         let flakes = Patterns::read(&self.flakes, &mut warnings)?;
@@ -47,6 +47,19 @@ impl ExpectationArgs {
     }
 }
 
+fn read_baseline(path: &Path) -> Result<Vec<(String, Status)>> {
+    if !path.is_dir() {
+        return lists::read_statuses(path);
+    }
+    let entry = |outcome: Outcome| results::baseline_status(&outcome).map(|status| (outcome.name, status));
+    Ok(results::read(path)?.into_iter().filter_map(entry).collect())
+}
+
+/// Whether it was `--skips` that kept the case from running.
+pub fn is_listed_skip(outcome: &Outcome) -> bool {
+    outcome.status == Status::Skip && outcome.reason == LISTED
+}
+
 impl Expectations {
     /// The outcome of a case that the skip list keeps from running. The baseline does not apply to it.
     pub fn skipped(&self, name: &str) -> Option<Outcome> {
@@ -55,7 +68,7 @@ impl Expectations {
 
     /// An earlier run's result under today's lists. `None` if the case must be taken up again.
     pub fn reconsider(&self, earlier: &Outcome) -> Option<Outcome> {
-        let was_listed = earlier.status == Status::Skip && earlier.reason == LISTED;
+        let was_listed = is_listed_skip(earlier);
         if was_listed || self.skips.is_match(&earlier.name) {
             return (was_listed && self.skips.is_match(&earlier.name)).then(|| earlier.clone());
         }

@@ -29,28 +29,33 @@ pub fn lines(file: &str, text: &str) -> Vec<Line> {
 /// Rows of `name,Status`, with any further columns ignored.
 pub fn read_statuses(path: &Path) -> Result<Vec<(String, Status)>> {
     let (mut rows, mut places) = (Vec::new(), HashMap::new());
-    for Line { place, text } in read(path)? {
-        let fields = fields(&text);
-        let (name, status) = match (fields.get(0), fields.get(1)) {
-            // A spreadsheet's empty row.
-            _ if fields.iter().all(str::is_empty) => continue,
-            (Some(name), Some(status)) if !name.is_empty() && !name.contains(char::is_whitespace) => (name, status),
-            _ => return Err(Failure::new(format!("{place}: expected `name,Status`, and found `{text}`"))),
-        };
-        let status = status_named(status).ok_or_else(|| {
-            let valid = Status::ALL.map(|status| status.to_string());
-            Failure::misspelt(
-                format!("{place}: `{}` is not a status such as Fail, Crash or Timeout", status.escape_debug()),
-                status,
-                valid,
-            )
-        })?;
-        if let Some(first) = places.insert(name.to_ascii_lowercase(), place.clone()) {
-            return Err(Failure::new(format!("{place}: `{name}` is already listed at {first}")));
+    for line in read(path)? {
+        let Some((name, status)) = row(&line)? else { continue };
+        if let Some(first) = places.insert(name.to_ascii_lowercase(), line.place.clone()) {
+            return Err(Failure::new(format!("{}: `{name}` is already listed at {first}", line.place)));
         }
-        rows.push((name.to_owned(), status));
+        rows.push((name, status));
     }
     Ok(rows)
+}
+
+/// `None` for a spreadsheet's empty row.
+pub fn row(Line { place, text }: &Line) -> Result<Option<(String, Status)>> {
+    let fields = fields(text);
+    let (name, status) = match (fields.get(0), fields.get(1)) {
+        _ if fields.iter().all(str::is_empty) => return Ok(None),
+        (Some(name), Some(status)) if !name.is_empty() && !name.contains(char::is_whitespace) => (name, status),
+        _ => return Err(Failure::new(format!("{place}: expected `name,Status`, and found `{text}`"))),
+    };
+    let status = status_named(status).ok_or_else(|| {
+        let valid = Status::ALL.map(|status| status.to_string());
+        Failure::misspelt(
+            format!("{place}: `{}` is not a status such as Fail, Crash or Timeout", status.escape_debug()),
+            status,
+            valid,
+        )
+    })?;
+    Ok(Some((name.to_owned(), status)))
 }
 
 fn fields(line: &str) -> csv::StringRecord {

@@ -1,6 +1,9 @@
 //! The `cts-gen` command. `commands` has a file for each subcommand; the other modules are what they share.
 
+mod baseline;
 mod bench;
+mod bisect;
+mod caselist;
 mod catalog;
 mod commands;
 mod cts_notes;
@@ -9,14 +12,17 @@ mod device;
 mod exhaustive;
 mod exit;
 mod expectations;
+mod groups;
 mod lists;
 mod one_case;
 mod patterns;
 mod report;
+mod results;
 mod resume;
 mod selection;
 mod shaders;
 mod through;
+mod uses;
 mod warnings;
 mod wording;
 mod workbench;

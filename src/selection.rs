@@ -4,8 +4,9 @@ use crate::catalog::Catalog;
 use crate::exit::Failure;
 use crate::shaders::ShaderArgs;
 use crate::warnings::Strictness;
-use crate::{Result, lists};
+use crate::{Result, caselist, uses};
 use cts_gen_generator::Source;
+use cts_gen_spirv::uses::Query;
 use regex::{Regex, RegexBuilder};
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
@@ -20,10 +21,15 @@ pub struct Selection {
     /// Keep names that contain TEXT in any letter case, or that match it as a glob if it holds `*`
     #[arg(long, value_name = "TEXT")]
     filter: Vec<Pattern>,
+    /// Keep cases whose modules use an opcode, an extended instruction, a type, a capability, a stage or a storage
+    /// class; words joined by `+` must meet in one instruction, as in OpShiftLeftLogical+u64
+    #[arg(long, value_name = "WHAT")]
+    uses: Vec<Query>,
     /// Keep the case with exactly this name
     #[arg(long, value_name = "NAME")]
     case: Vec<String>,
-    /// Keep the cases that FILE names, one a line
+    /// Keep the cases that FILE names, one a line, or the unexpected results in a failures.csv, a results.csv or a
+    /// result folder
     #[arg(long, value_name = "FILE")]
     caselist: Vec<PathBuf>,
     /// Leave out names that match TEXT, as --filter matches
@@ -55,13 +61,13 @@ impl Selection {
         // A filter is checked against every name.
         let only_by_name = self.filter.is_empty() && self.caselist.is_empty();
         match catalog.sources_named(if only_by_name { &self.case } else { &[] }) {
-            (sources, errors) if errors.is_empty() => self.narrow(sources),
+            (sources, errors) if errors.is_empty() => self.narrow(catalog, sources),
             (_, errors) => Err(errors.into()),
         }
     }
 
     /// A name or a filter that matches nothing is an error: a typing mistake must not give a green run.
-    pub fn narrow(&self, mut sources: Vec<Source>) -> Result<Vec<Source>> {
+    pub fn narrow(&self, catalog: &Catalog, mut sources: Vec<Source>) -> Result<Vec<Source>> {
         if sources.is_empty() {
             return Err(Failure::new("the files hold no case"));
         }
@@ -81,6 +87,13 @@ impl Selection {
         if sources.is_empty() {
             return Err(Failure::new("together, the options that choose cases leave none"));
         }
+        if !self.uses.is_empty() {
+            sources = uses::keep(catalog, sources, &self.uses)?;
+            if sources.is_empty() {
+                let queries: Vec<_> = self.uses.iter().map(|query| format!("`{query}`")).collect();
+                return Err(Failure::new(format!("no chosen case uses {}", queries.join(" or "))));
+            }
+        }
         Ok(match self.shard {
             Some(shard) => shard.of(sources),
             None => sources,
@@ -98,11 +111,7 @@ impl Selection {
             named.insert(names.find(name, "")?.name.clone());
         }
         for path in &self.caselist {
-            let lines = lists::read(path)?;
-            if lines.is_empty() {
-                return Err(Failure::new(format!("{}: the case list names no case", path.display())));
-            }
-            for line in lines {
+            for line in caselist::read(path)? {
                 named.insert(names.find(&line.text, &format!("{}: ", line.place))?.name.clone());
             }
         }

@@ -10,3 +10,4 @@ pub use baseline::Baseline;
 pub use measure::Bench;
 pub use report::Report;
 pub use table::table;
+pub use uncached::ENVIRONMENT as WITHOUT_CACHES;

@@ -24,7 +24,7 @@ struct Values {
 pub fn run(args: &Args) -> Result {
     let catalog = args.selection.catalog()?.through(args.through.chain());
     let (sources, errors) = catalog.sources();
-    let sources = match args.selection.narrow(sources) {
+    let sources = match args.selection.narrow(&catalog, sources) {
         // What the options ask for may be among the cases that did not expand.
         Err(_) if !errors.is_empty() => return Err(errors.into()),
         narrowed => narrowed?,

@@ -1,7 +1,9 @@
-use crate::exit::{Exit, Failure};
-use crate::report::{RunInfo, journal};
-use crate::wording::count;
-use crate::{Result, lists};
+use crate::Result;
+use crate::exit::Exit;
+use crate::groups::{complaint, steady};
+use crate::report::RunInfo;
+use crate::results::{self, behaviour};
+use crate::wording::{count, one_line};
 use cts_gen_model::Status;
 use cts_gen_model::outcome::Outcome;
 use std::collections::{BTreeMap, BTreeSet};
@@ -20,6 +22,7 @@ pub struct Args {
 enum Change {
     Regression,
     NowSkipped,
+    FailsDifferently,
     Fix,
     NowRuns,
     Other,
@@ -49,6 +52,7 @@ impl Change {
         match self {
             Self::Regression => "Regressions",
             Self::NowSkipped => "Pass to Skip",
+            Self::FailsDifferently => "Still failing, but differently",
             Self::Fix => "Fixes",
             Self::NowRuns => "Skip to Pass",
             Self::Other => "Other changes",
@@ -72,9 +76,13 @@ pub fn run(args: &Args) -> Result {
     let mut changes = BTreeMap::<Change, Vec<String>>::new();
     for &name in &names {
         let (was, is) = (old.get(name), new.get(name));
+        if let Some(difference) = was.zip(is).and_then(|(was, is)| difference(was, is)) {
+            changes.entry(Change::FailsDifferently).or_default().push(format!("  {name}  {}", one_line(&difference)));
+            continue;
+        }
         let Some(change) = Change::between(was.map(behaviour), is.map(behaviour)) else { continue };
         let statuses: Vec<_> = was.into_iter().chain(is).map(|outcome| behaviour(outcome).to_string()).collect();
-        let reason = is.map(|outcome| crate::wording::one_line(&outcome.reason)).filter(|reason| !reason.is_empty());
+        let reason = is.map(|outcome| one_line(&outcome.reason)).filter(|reason| !reason.is_empty());
         let reason = reason.map(|reason| format!(": {reason}")).unwrap_or_default();
         changes.entry(change).or_default().push(format!("  {name}  {}{reason}", statuses.join(" -> ")));
     }
@@ -89,25 +97,27 @@ pub fn run(args: &Args) -> Result {
 }
 
 fn read(folder: &Path) -> Result<BTreeMap<String, Outcome>> {
-    let (jsonl, csv) = (folder.join(journal::JSONL), folder.join(journal::CSV));
-    let outcomes = if jsonl.exists() {
-        journal::read(&jsonl)?
-    } else if csv.exists() {
-        lists::read_statuses(&csv)?.iter().map(|(name, status)| Outcome::new(name, *status, "")).collect()
-    } else {
-        let problem = format!("{}: not a folder that holds {} or {}", folder.display(), journal::JSONL, journal::CSV);
-        return Err(Failure::with_help(problem, "`cts-gen run --out DIR` writes one"));
-    };
-    Ok(outcomes.into_iter().map(|outcome| (outcome.name.clone(), outcome)).collect())
+    Ok(results::read(folder)?.into_iter().map(|outcome| (outcome.name.clone(), outcome)).collect())
 }
 
-/// What the driver did, so that two runs with different baselines can be compared.
-fn behaviour(outcome: &Outcome) -> Status {
-    match outcome.status {
-        Status::Flake | Status::KnownFlake => outcome.status,
-        Status::UnexpectedPass => Status::Pass,
-        Status::UnexpectedFail => Status::Fail,
-        Status::UnexpectedSkip => Status::Skip,
-        _ => outcome.observed(),
+/// How two failures with one status differ. One from a `results.csv` has no reason, and nothing to compare.
+fn difference(old: &Outcome, new: &Outcome) -> Option<String> {
+    let is_comparable = |outcome: &Outcome| behaviour(outcome).is_failure() && !outcome.reason.is_empty();
+    if behaviour(old) != behaviour(new) || !is_comparable(old) || !is_comparable(new) {
+        return None;
     }
+    let (was, is) = (manner(old), manner(new));
+    was.into_iter().zip(is).find(|(was, is)| was != is).map(|(was, is)| format!("{was} -> {is}"))
+}
+
+/// What tells two failures apart, from the plainest difference to the finest.
+fn manner(outcome: &Outcome) -> Vec<String> {
+    let mismatches = &outcome.verdict.mismatches;
+    if mismatches.is_empty() {
+        let printed = complaint(outcome).map_or("no message".to_owned(), |line| format!("`{line}`"));
+        return vec![steady(outcome.reason.lines().next().unwrap_or_default()), printed];
+    }
+    let counts: Vec<_> = mismatches.iter().map(ToString::to_string).collect();
+    let values = mismatches.iter().flat_map(|mismatch| &mismatch.first);
+    [counts.join(", ")].into_iter().chain(values.map(|value| format!("{} is {}", value.place, value.actual))).collect()
 }

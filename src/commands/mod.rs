@@ -1,6 +1,7 @@
 //! The command line. Each subcommand has a file with its `Args` and its `run`.
 
 mod audit;
+mod baseline;
 mod bench;
 mod check;
 mod completions;
@@ -56,6 +57,8 @@ enum Command {
     Reduce(reduce::Args),
     /// Compare two result folders
     Diff(diff::Args),
+    /// Update a baseline from the results of a run, and keep its comments
+    Baseline(baseline::Args),
     /// Print the JSON Schema of case files, for editors
     Schema,
     /// Print a completion script for a shell
@@ -81,6 +84,7 @@ impl Cli {
             Command::Fuzz(args) => fuzz::run(&args),
             Command::Reduce(args) => reduce::run(&args),
             Command::Diff(args) => diff::run(&args),
+            Command::Baseline(args) => baseline::run(&args),
             Command::Schema => schema::run(),
             Command::Completions(args) => completions::run(&args),
             Command::Man(args) => man::run(&args),

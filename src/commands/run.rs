@@ -4,11 +4,11 @@ use crate::device::{self, DeviceArgs};
 use crate::exhaustive::ExhaustiveArgs;
 use crate::exit::{Exit, Failure};
 use crate::expectations::{ExpectationArgs, Expectations};
-use crate::report::{Folder, NOTHING_CHECKED, Rerun, RunInfo, Terminal, has_checked_nothing};
+use crate::report::{Folder, KeepArgs, Makers, NOTHING_CHECKED, Reduce, Rerun, RunInfo, Terminal, has_checked_nothing};
 use crate::resume::Resume;
 use crate::selection::{Names, Selection};
 use crate::through::ThroughArgs;
-use crate::{Result, shaders, warnings};
+use crate::{Result, bench, bisect, groups, shaders, warnings};
 use cts_gen_generator::Source;
 use cts_gen_model::outcome::Outcome;
 use cts_gen_model::{DeviceInfo, Status};
@@ -34,6 +34,11 @@ pub struct Args {
     /// Print a line for every case, not only for unexpected results
     #[arg(long, short)]
     verbose: bool,
+    /// For `git bisect run`: exit 125 if a case is skipped or the driver does not load, and 128 for bad input
+    #[arg(long)]
+    bisect: bool,
+    #[command(flatten)]
+    keeps: KeepArgs,
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
@@ -49,15 +54,25 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result {
+    let ended = run_cases(args);
+    if args.bisect { Ok(bisect::translate(ended)) } else { ended }
+}
+
+fn run_cases(args: &Args) -> Result {
     if args.deqp.is_used() {
-        if args.sweep.exhaustive {
-            return Err(Failure::new("--exhaustive does not go with the --deqp options"));
+        if args.sweep.exhaustive || args.bisect {
+            let option = if args.bisect { "--bisect" } else { "--exhaustive" };
+            return Err(Failure::new(format!("{option} does not go with the --deqp options")));
         }
         return deqp::run(&args.deqp, &args.selection, &args.device, &args.through);
     }
-    let options = args.sweep.configure(args.device.pool_options());
+    let mut options = args.sweep.configure(args.device.pool_options());
+    // A driver that finds a pipeline in its cache has nothing to print, and may answer with another build's code.
+    if args.keeps.keep_driver_output || args.bisect {
+        options.environment.extend(bench::WITHOUT_CACHES);
+    }
     let catalog = Arc::new(args.selection.catalog()?.through(args.through.chain(options.timeout)));
-    let starting = Pool::start(catalog.clone(), options.clone());
+    let starting = Pool::start_capturing(catalog.clone(), options.clone(), args.keeps.keep_driver_output);
     let strictness = args.selection.strictness;
     let expectations = args.expectations.read(strictness)?;
     let mut sources = args.selection.sources(&catalog)?;
@@ -65,16 +80,12 @@ pub fn run(args: &Args) -> Result {
     let mut pool = starting.ready()?;
     let interrupted = device::stop_on_interrupt(&options);
 
-    let info = RunInfo::new(
-        pool.device(),
-        Rerun::new(&args.selection.paths, &args.device).with(&args.selection.shaders.arguments()),
-        [args.through.rerun_arguments(), args.sweep.rerun_arguments()].concat(),
-    );
+    let info = run_info(args, pool.device());
     let (folder, outcomes) = match &args.out {
         Some(folder) => {
             let resume = Resume { folder, info: &info, catalog: &catalog, expectations: &expectations, strictness };
             let keep = args.resume.then_some(|earlier: &RunInfo, outcomes| resume.keep(earlier, outcomes));
-            Folder::open(folder, &info, keep).map(|(folder, kept)| (Some(folder), kept))?
+            Folder::open(folder, &info, args.keeps, keep).map(|(folder, kept)| (Some(folder), kept))?
         }
         None => (None, Vec::new()),
     };
@@ -91,7 +102,7 @@ pub fn run(args: &Args) -> Result {
         closing.push(warnings::new(NOTHING_CHECKED));
     }
     // Whatever ended the run, the results so far get their reports.
-    let reported = recorder.finish(&sources);
+    let reported = recorder.finish(&sources, args.bisect && ended.is_ok() && !interrupted.load(Ordering::Relaxed));
     ended?;
     let exit = if interrupted.load(Ordering::Relaxed) { reported.map(|_| Exit::Interrupted)? } else { reported? };
     // A shard may be empty, and a run that has failed keeps its own exit code.
@@ -101,6 +112,14 @@ pub fn run(args: &Args) -> Result {
         warnings::print(closing)
     }
     Ok(exit)
+}
+
+fn run_info(args: &Args, device: &DeviceInfo) -> RunInfo {
+    let (paths, shaders) = (&args.selection.paths, args.selection.shaders.arguments());
+    let options = [args.through.rerun_arguments(), args.sweep.rerun_arguments()].concat();
+    let reduce = Reduce::new(paths, &[&args.device.rerun_arguments()[..], &shaders, &options].concat());
+    let info = RunInfo::new(device, Rerun::new(paths, &args.device).with(&shaders), options);
+    RunInfo { reduce: (!args.sweep.exhaustive).then_some(reduce), ..info }
 }
 
 fn run_pending(
@@ -158,29 +177,33 @@ impl Recorder<'_> {
         let mut evidence = None;
         if let Some(folder) = &mut self.folder {
             finished.outcome.fingerprint = self.catalog.fingerprint(source);
-            evidence = folder.record(&finished, || self.catalog.evidence(source, &finished.outcome, &self.device))?;
-            evidence.as_deref().map(|own| self.catalog.save(source, own)).transpose()?;
+            // It stands if the run is killed.
+            finished.outcome.group = groups::provisional_title(&finished.outcome);
+            let case = &|| self.catalog.evidence(source, &finished.outcome, &self.device);
+            evidence = folder.record(&finished, Makers { case, case_file: &|own| self.catalog.save(source, own) })?;
         }
         self.outcomes.push(finished.outcome);
         Ok(self.terminal.record(&self.outcomes[self.outcomes.len() - 1], evidence.as_deref())?)
     }
 
-    fn finish(mut self, sources: &[Source]) -> Result {
+    fn finish(mut self, sources: &[Source], bisects: bool) -> Result {
         self.outcomes.sort_by(|one, other| one.name.cmp(&other.name));
+        let groups = groups::assign(self.catalog, &mut self.outcomes);
         let names = Names::of(sources);
         let plan = |name: &str| Some(self.catalog.plan(names.get(name)?).ok()?.plan);
         let not_run = self.terminal.not_run();
-        let report = self.folder.map(|folder| folder.finish(&self.outcomes, not_run, plan)).transpose()?;
-        self.terminal.finish(&self.outcomes, report.as_deref())?;
+        let report = self.folder.map(|folder| folder.finish(&self.outcomes, &groups, not_run, plan)).transpose()?;
+        self.terminal.finish(&self.outcomes, &groups, report.as_deref())?;
         // A run of shaders of which nothing can be checked has not done what it was asked to.
         let is_unjudged = |outcome: &Outcome| outcome.status == Status::Skip && !outcome.notes.is_empty();
         let is_in_vain = !self.outcomes.is_empty() && self.outcomes.iter().all(is_unjudged);
-        Ok(if is_in_vain || self.outcomes.iter().any(Outcome::is_bad_input) {
+        let exit = if is_in_vain || self.outcomes.iter().any(Outcome::is_bad_input) {
             Exit::BadInput
         } else if self.outcomes.iter().any(|outcome| outcome.status.is_unexpected()) {
             Exit::UnexpectedResults
         } else {
             Exit::Success
-        })
+        };
+        if bisects { bisect::of_results(exit, &self.outcomes) } else { Ok(exit) }
     }
 }

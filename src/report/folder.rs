@@ -1,14 +1,15 @@
 //! The folder that `run --out` writes.
 
+use super::evidence::{self, FAILURE_TEXT, Makers};
 use super::journal::{self, Journal};
 use super::text::{caveats, has_details, is_news, partial};
 use super::whole::replace;
-use super::{RunInfo, details, html, junit, pictures, run_info};
+use super::{RunInfo, driver_output, group_file, html, junit, run_info};
 use crate::Result;
 use crate::exit::Failure;
-use crate::wording::one_line;
-use cts_gen_generator::{Error, emit};
-use cts_gen_model::case::{Case, Plan};
+use crate::groups::Group;
+use cts_gen_model::Status;
+use cts_gen_model::case::Plan;
 use cts_gen_model::outcome::Outcome;
 use cts_gen_runner::pool::Finished;
 use std::collections::HashSet;
@@ -19,12 +20,22 @@ use std::path::{Path, PathBuf};
 
 pub(super) const FAILURES: &str = "failures";
 const FAILURES_CSV: &str = "failures.csv";
-const FAILURE_TEXT: &str = "failure.txt";
 const JUNIT: &str = "junit.xml";
 const HTML: &str = "report.html";
 
+#[derive(clap::Args, Clone, Copy)]
+pub struct KeepArgs {
+    /// Write each failure's allowed values, actual values and Amber script, however large they are
+    #[arg(long, requires = "out")]
+    keep_all_files: bool,
+    /// Write all that the driver prints for each case, with its statistics and internal representations
+    #[arg(long, requires = "out", conflicts_with = "in_process")]
+    pub keep_driver_output: bool,
+}
+
 pub struct Folder<'a> {
     path: &'a Path,
+    keeps: KeepArgs,
     info: &'a RunInfo,
     journal: Journal,
     /// Locked, so that two runs cannot mix their results.
@@ -36,6 +47,7 @@ impl<'a> Folder<'a> {
     pub fn open(
         path: &'a Path,
         info: &'a RunInfo,
+        keeps: KeepArgs,
         keep: Option<impl FnOnce(&RunInfo, Vec<Outcome>) -> Result<Vec<Outcome>>>,
     ) -> Result<(Self, Vec<Outcome>)> {
         let lock = fs::create_dir_all(path).and_then(|()| File::open(path)).map_err(Failure::writing(path))?;
@@ -50,51 +62,43 @@ impl<'a> Folder<'a> {
         };
         // An old report must not pass for this run's. In a folder that no run wrote, nothing is removed.
         if earlier.is_some() {
-            for report in [FAILURES_CSV, JUNIT, HTML].map(|name| path.join(name)) {
+            for report in [FAILURES_CSV, JUNIT, HTML, group_file::FILE].map(|name| path.join(name)) {
                 unless_absent(fs::remove_file(&report)).map_err(Failure::writing(&report))?;
             }
-            unless_absent(prune_failures(&path.join(FAILURES), &outcomes)).map_err(Failure::writing(path))?;
+            let failures = prune(&path.join(FAILURES), FAILURE_TEXT, outcomes.iter().filter(|one| is_news(one)));
+            unless_absent(failures).map_err(Failure::writing(path))?;
+            let output = prune(&path.join(driver_output::FOLDER), driver_output::PRINTED, outcomes.iter());
+            unless_absent(output).map_err(Failure::writing(path))?;
         }
         let journal = Journal::create(path, &outcomes)?;
         // It stays so if the run is killed.
         write_info(path, &RunInfo { partial: true, ..info.clone() })?;
-        Ok((Self { path, info, journal, _lock: lock }, outcomes))
+        Ok((Self { path, keeps, info, journal, _lock: lock }, outcomes))
     }
 
-    /// Gives the folder with the case's files, if it is a new failure. Only then is `case` called.
-    pub fn record(
-        &mut self,
-        finished: &Finished,
-        case: impl FnOnce() -> Result<Case, Error>,
-    ) -> Result<Option<PathBuf>> {
+    /// Gives the folder with the case's files, if it is a new failure.
+    pub fn record(&mut self, finished: &Finished, makers: Makers) -> Result<Option<PathBuf>> {
         let outcome = &finished.outcome;
+        if self.keeps.keep_driver_output && outcome.observed() != Status::Skip && !outcome.is_bad_input() {
+            driver_output::write(&self.path.join(driver_output::FOLDER).join(&outcome.name), &finished.capture)?;
+        }
         let wanted = is_news(outcome) && has_details(outcome) && !outcome.is_bad_input();
-        let evidence = wanted.then(|| self.write_evidence(finished, &case()?)).transpose()?;
+        let own = wanted.then(|| self.path.join(FAILURES).join(&outcome.name));
+        if let Some(own) = &own {
+            evidence::write(own, self.info, finished, makers, self.keeps.keep_all_files)?;
+        }
         self.journal.append(outcome)?;
-        Ok(evidence)
-    }
-
-    fn write_evidence(&self, finished: &Finished, case: &Case) -> Result<PathBuf> {
-        let Finished { outcome, actual, .. } = finished;
-        let folder = self.path.join(FAILURES).join(&outcome.name);
-        fs::create_dir_all(&folder).map_err(Failure::writing(&folder))?;
-        emit::files(&case.plan, Some(&case.data), &folder)?;
-        // A case that Amber cannot express has the other files only.
-        drop(emit::script(case, &folder)?);
-        let write = |name: &str, bytes: &[u8]| fs::write(folder.join(name), bytes).map_err(Failure::writing(&folder));
-        for readback in actual {
-            write(&format!("actual.step{}.{}.bin", readback.step, in_file_name(&readback.buffer)), &readback.bytes)?;
-        }
-        for (name, png) in pictures::files(finished, case).map_err(Failure::writing(&folder))? {
-            write(&name, &png)?;
-        }
-        let headline = format!("{} {}: {}", outcome.status, outcome.name, one_line(&outcome.reason));
-        write(FAILURE_TEXT, format!("{}\n{headline}\n{}\n", self.info, details(outcome, &self.info.rerun)).as_bytes())?;
-        Ok(folder)
+        Ok(own)
     }
 
     /// Writes the reports of `outcomes`, which are sorted by name. Gives the path of the HTML one.
-    pub fn finish(self, outcomes: &[Outcome], not_run: u64, plan: impl Fn(&str) -> Option<Plan>) -> Result<PathBuf> {
+    pub fn finish(
+        self,
+        outcomes: &[Outcome],
+        groups: &[Group],
+        not_run: u64,
+        plan: impl Fn(&str) -> Option<Plan>,
+    ) -> Result<PathBuf> {
         let caveats = caveats(outcomes, not_run);
         Journal::create(self.path, outcomes)?;
         replace(&self.path.join(FAILURES_CSV), |out| {
@@ -104,8 +108,9 @@ impl<'a> Folder<'a> {
             let mut unexpected = outcomes.iter().filter(|outcome| outcome.status.is_unexpected());
             unexpected.try_for_each(|one| out.write_all(&journal::csv_row(&[&one.name, &one.status.to_string()])?))
         })?;
+        group_file::write(self.path, groups)?;
         replace(&self.path.join(JUNIT), |out| junit::write(out, self.info, outcomes, &caveats))?;
-        replace(&self.path.join(HTML), |out| html::write(out, self.path, self.info, outcomes, &caveats, plan))?;
+        replace(&self.path.join(HTML), |out| html::write(out, self.path, self.info, outcomes, groups, &caveats, plan))?;
         write_info(self.path, &RunInfo { partial: not_run > 0, ..self.info.clone() })?;
         Ok(self.path.join(HTML))
     }
@@ -116,18 +121,17 @@ pub(super) fn in_file_name(buffer: &str) -> String {
     buffer.chars().filter(|&c| c.is_ascii_alphanumeric() || c == '_').take(64).collect()
 }
 
-/// Removes the files of each failure that is not among `outcomes`.
-fn prune_failures(folder: &Path, outcomes: &[Outcome]) -> io::Result<()> {
-    let kept: HashSet<&OsStr> = outcomes.iter().filter(|one| is_news(one)).map(|one| one.name.as_ref()).collect();
-    if kept.is_empty() {
-        return fs::remove_dir_all(folder);
-    }
+/// Removes the folder of each case that is not among `kept`. A case's folder is known by the file `mark`.
+fn prune<'a>(folder: &Path, mark: &str, kept: impl Iterator<Item = &'a Outcome>) -> io::Result<()> {
+    let kept: HashSet<&OsStr> = kept.map(|one| one.name.as_ref()).collect();
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
-        if entry.path().join(FAILURE_TEXT).exists() && !kept.contains(&*entry.file_name()) {
+        if entry.path().join(mark).exists() && !kept.contains(&*entry.file_name()) {
             fs::remove_dir_all(entry.path())?;
         }
     }
+    // It stays if anything is left in it.
+    drop(fs::remove_dir(folder));
     Ok(())
 }
 

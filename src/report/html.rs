@@ -3,8 +3,9 @@
 use super::folder::FAILURES;
 use super::pictures;
 use super::record::{Accuracy, Mismatch};
-use super::text::{has_details, is_news, suite_of};
+use super::text::{has_details, is_news, next_step, suite_of};
 use super::{RunInfo, Tally};
+use crate::groups::Group;
 use crate::wording::printable;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use cts_gen_model::Status;
@@ -17,7 +18,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 /// A broken driver can fail every case. Past this much assembly, the page points to `cts-gen show`.
-const ASSEMBLY_BYTES: usize = 8 << 20;
+const ASSEMBLY_BYTES: usize = 1 << 20;
 /// Past this much of pictures, it points to their files.
 const PICTURE_BYTES: u64 = 2 << 20;
 
@@ -26,11 +27,21 @@ struct Page<'a> {
     info: &'a RunInfo,
     caveats: &'a [String],
     unexpected: Vec<Status>,
+    groups: Vec<GroupRow<'a>>,
     skips: &'a [(String, u64)],
     /// Name, the length of its suite's name, status, milliseconds, values checked and reason.
     cases: Vec<(&'a str, usize, Status, u64, u64, String)>,
     failures: BTreeMap<&'a str, Details>,
     accuracy: BTreeMap<&'a str, Accuracy>,
+}
+
+#[derive(Serialize)]
+struct GroupRow<'a> {
+    title: &'a str,
+    line: String,
+    example: &'a str,
+    command: Option<String>,
+    cases: &'a [String],
 }
 
 #[derive(Serialize)]
@@ -51,6 +62,7 @@ pub(super) fn write(
     folder: &Path,
     info: &RunInfo,
     outcomes: &[Outcome],
+    groups: &[Group],
     caveats: &[String],
     plan: impl Fn(&str) -> Option<Plan>,
 ) -> io::Result<()> {
@@ -59,9 +71,10 @@ pub(super) fn write(
         info,
         caveats,
         unexpected: Status::ALL.into_iter().filter(|status| status.is_unexpected()).collect(),
+        groups: groups.iter().map(|group| group_row(group, outcomes, info)).collect(),
         skips: skips.entries(),
         cases: outcomes.iter().map(row).collect(),
-        failures: failures(folder, info, outcomes, plan),
+        failures: failures(folder, info, outcomes, groups, plan),
         accuracy: outcomes.iter().filter_map(|one| Some((&*one.name, one.verdict.accuracy.as_ref()?.into()))).collect(),
     };
     // Without `<`, no text can end the script element or open a comment in it.
@@ -75,6 +88,11 @@ pub(super) fn write(
     )
 }
 
+fn group_row<'a>(group: &'a Group, outcomes: &[Outcome], info: &RunInfo) -> GroupRow<'a> {
+    let command = group.example_among(outcomes).map(|example| next_step(example, info).1);
+    GroupRow { title: &group.title, line: group.to_string(), example: &group.example, command, cases: &group.cases }
+}
+
 fn row(outcome: &Outcome) -> (&str, usize, Status, u64, u64, String) {
     let Outcome { name, status, seconds, verdict, reason, .. } = outcome;
     (name, suite_of(name).len(), *status, (seconds * 1000.0).round() as u64, verdict.values_checked, printable(reason))
@@ -84,11 +102,13 @@ fn failures<'a>(
     folder: &Path,
     info: &RunInfo,
     outcomes: &'a [Outcome],
+    groups: &[Group],
     plan: impl Fn(&str) -> Option<Plan>,
 ) -> BTreeMap<&'a str, Details> {
     let mut failed: Vec<_> = outcomes.iter().filter(|outcome| has_details(outcome)).collect();
-    // New failures get their assembly before expected ones do.
-    failed.sort_by_key(|outcome| !is_news(outcome));
+    // The groups' examples get their assembly first, and expected failures last.
+    let examples: BTreeSet<_> = groups.iter().map(|group| &group.example).collect();
+    failed.sort_by_key(|outcome| (!examples.contains(&outcome.name), !is_news(outcome)));
     let (mut spent, mut room) = (0, PICTURE_BYTES);
     let details = |outcome: &'a Outcome| {
         let plan = (spent < ASSEMBLY_BYTES && !outcome.is_bad_input()).then(|| plan(&outcome.name)).flatten();

@@ -1,6 +1,9 @@
 //! Turns outcomes into text and files. Whatever a driver printed stays text in each of them.
 
+mod driver_output;
+mod evidence;
 mod folder;
+pub mod group_file;
 mod html;
 pub mod journal;
 mod junit;
@@ -11,7 +14,9 @@ mod terminal;
 mod text;
 mod whole;
 
-pub use folder::Folder;
-pub use run_info::{Rerun, RunInfo};
+pub use evidence::Makers;
+pub use folder::{Folder, KeepArgs};
+pub use run_info::{Reduce, Rerun, RunInfo};
 pub use terminal::Terminal;
-pub use text::{NOTHING_CHECKED, Tally, details, has_checked_nothing};
+pub use text::{NOTHING_CHECKED, Tally, details, has_checked_nothing, suite_of};
+pub use whole::replace;

@@ -35,6 +35,8 @@ pub(super) struct Record {
     notes: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     fingerprint: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    group: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -91,6 +93,7 @@ impl From<&Outcome> for Record {
             log: outcome.log.clone(),
             notes: outcome.notes.clone(),
             fingerprint: outcome.fingerprint.clone(),
+            group: outcome.group.clone(),
         }
     }
 }
@@ -113,6 +116,7 @@ impl From<Record> for Outcome {
         outcome.signal = record.signal;
         outcome.notes = record.notes;
         outcome.fingerprint = record.fingerprint;
+        outcome.group = record.group;
         outcome
     }
 }

@@ -20,6 +20,9 @@ pub struct RunInfo {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub options: Vec<String>,
     pub rerun: Rerun,
+    /// A sweep has none.
+    #[serde(skip)]
+    pub reduce: Option<Reduce>,
     /// Whether some of the chosen cases have no result.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub partial: bool,
@@ -33,6 +36,7 @@ impl RunInfo {
             driver: device.driver.clone(),
             vulkan: device.vulkan,
             rerun: rerun.with(&options),
+            reduce: None,
             options,
             partial: false,
         }
@@ -65,18 +69,8 @@ pub struct Rerun(String);
 
 impl Rerun {
     pub fn new(paths: &[PathBuf], device: &DeviceArgs) -> Self {
-        let quoted = |word: &str| shlex::try_quote(word).unwrap_or_default().into_owned();
-        // These choose the driver, so the command would mean something else without them.
-        let variables = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].into_iter();
-        let variables = variables.filter_map(|name| Some(format!("{name}={}", quoted(&std::env::var(name).ok()?))));
-        let program = std::env::args_os().next().unwrap_or("cts-gen".into()).to_string_lossy().into_owned();
-        let path_word = |path: &PathBuf| match path.to_str() {
-            Some(text) if text.starts_with('-') => quoted(&format!("./{text}")),
-            Some(text) => quoted(text),
-            None => printed_by_the_shell(&Path::new(".").join(path)),
-        };
-        let words = [quoted(&program), "run".to_owned()].into_iter().chain(paths.iter().map(path_word));
-        Self(variables.chain(words).collect::<Vec<_>>().join(" ")).with(&device.rerun_arguments())
+        let words = [program(), "run".to_owned()].into_iter().chain(paths.iter().map(|path| path_word(path)));
+        Self(words.collect::<Vec<_>>().join(" ")).with(&device.rerun_arguments())
     }
 
     /// Format 1 records `--validate` nowhere else.
@@ -85,13 +79,54 @@ impl Rerun {
     }
 
     pub fn with(self, options: &[String]) -> Self {
-        let quoted = options.iter().map(|word| shlex::try_quote(word).unwrap_or_default());
-        Self(quoted.fold(self.0, |command, word| format!("{command} {word}")))
+        Self(options.iter().fold(self.0, |command, word| format!("{command} {}", quoted(word))))
     }
 
     /// Names hold nothing that a shell would interpret.
     pub fn command(&self, name: &str) -> String {
         format!("{} --case{}{name}", self.0, if name.starts_with('-') { "=" } else { " " })
+    }
+}
+
+/// The shell command that reduces one case as this run ran it, without the case's name.
+#[derive(Clone)]
+pub struct Reduce {
+    paths: Vec<String>,
+    options: Vec<String>,
+}
+
+impl Reduce {
+    pub fn new(paths: &[PathBuf], options: &[String]) -> Self {
+        let paths = paths.iter().map(|path| path_word(path)).collect();
+        Self { paths, options: options.iter().map(|word| quoted(word)).collect() }
+    }
+
+    pub fn command(&self, name: &str) -> String {
+        let (start, case) = (vec![program(), "reduce".to_owned()], [&[name.to_owned()], &self.paths[..]].concat());
+        match name.starts_with('-') {
+            true => [start, self.options.clone(), vec!["--".to_owned()], case].concat().join(" "),
+            false => [start, case, self.options.clone()].concat().join(" "),
+        }
+    }
+}
+
+fn quoted(word: &str) -> String {
+    shlex::try_quote(word).unwrap_or_default().into_owned()
+}
+
+/// With the variables that choose the driver, since a command would mean something else without them.
+fn program() -> String {
+    let variables = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].into_iter();
+    let variables = variables.filter_map(|name| Some(format!("{name}={}", quoted(&std::env::var(name).ok()?))));
+    let program = std::env::args_os().next().unwrap_or("cts-gen".into());
+    variables.chain([quoted(&program.to_string_lossy())]).collect::<Vec<_>>().join(" ")
+}
+
+fn path_word(path: &Path) -> String {
+    match path.to_str() {
+        Some(text) if text.starts_with('-') => quoted(&format!("./{text}")),
+        Some(text) => quoted(text),
+        None => printed_by_the_shell(&Path::new(".").join(path)),
     }
 }
 

@@ -1,7 +1,8 @@
 //! What a person sees during and after a run.
 
-use super::text::{has_details, is_news};
+use super::text::{has_details, is_news, next_step};
 use super::{RunInfo, Tally, details};
+use crate::groups::Group;
 use crate::wording::{count, one_line};
 use console::{Style, style};
 use cts_gen_model::Status;
@@ -14,8 +15,8 @@ use std::time::{Duration, Instant};
 
 /// Where there is no progress bar, a line this often shows that the run is alive.
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(10);
-/// How many unexpected results the summary repeats.
-const RECAP: usize = 20;
+/// How many groups the summary lists.
+const GROUPS_SHOWN: usize = 50;
 
 pub struct Terminal<'a> {
     info: &'a RunInfo,
@@ -72,21 +73,14 @@ impl<'a> Terminal<'a> {
         self.bar.length().unwrap_or(0) - self.bar.position()
     }
 
-    pub fn finish(self, outcomes: &[Outcome], report: Option<&Path>) -> io::Result<()> {
+    pub fn finish(self, outcomes: &[Outcome], groups: &[Group], report: Option<&Path>) -> io::Result<()> {
         let not_run = self.not_run();
         self.bar.finish_and_clear();
         let mut out = io::stdout().lock();
+        self.list_groups(&mut out, outcomes, groups)?;
         let skips = Tally::of_skips(outcomes);
         if !skips.entries().is_empty() {
             write!(out, "\n{}\n{skips}", style("Skipped").bold())?;
-        }
-        let unexpected: Vec<_> = outcomes.iter().filter(|outcome| outcome.status.is_unexpected()).collect();
-        if !unexpected.is_empty() && outcomes.len() > 1 {
-            writeln!(out, "\n{}", style("Unexpected").bold())?;
-            unexpected.iter().take(RECAP).try_for_each(|outcome| writeln!(out, "  {}", headline(outcome)))?;
-            if unexpected.len() > RECAP {
-                writeln!(out, "  and {} more", HumanCount((unexpected.len() - RECAP) as u64))?;
-            }
         }
 
         let mut totals = BTreeMap::<Status, u64>::new();
@@ -101,6 +95,25 @@ impl<'a> Terminal<'a> {
             writeln!(out, "Stopped with {} not run{hint}", count(not_run, "case"))?;
         }
         report.map_or(Ok(()), |report| writeln!(out, "Report: {}", report.display()))
+    }
+
+    fn list_groups(&self, out: &mut impl Write, outcomes: &[Outcome], groups: &[Group]) -> io::Result<()> {
+        if groups.is_empty() {
+            return Ok(());
+        }
+        let results = count(groups.iter().map(|group| group.cases.len() as u64).sum(), "unexpected result");
+        writeln!(out, "\n{}", style(format!("{results} in {}", count(groups.len() as u64, "group"))).bold())?;
+        for group in groups.iter().take(GROUPS_SHOWN) {
+            writeln!(out, "  {}", style(one_line(&group.to_string())).bold())?;
+            if let Some(example) = group.example_among(outcomes) {
+                let (verb, command) = next_step(example, self.info);
+                writeln!(out, "    {}\n    {verb}: {}", headline(example), one_line(&command))?;
+            }
+        }
+        if groups.len() > GROUPS_SHOWN {
+            writeln!(out, "  and {} more", HumanCount((groups.len() - GROUPS_SHOWN) as u64))?;
+        }
+        Ok(())
     }
 }
 

@@ -1,6 +1,6 @@
 //! The wording that the reports share.
 
-use super::Rerun;
+use super::{Rerun, RunInfo};
 use crate::wording::{count, one_line, printable};
 use cts_gen_model::Status;
 use cts_gen_model::outcome::Outcome;
@@ -34,6 +34,15 @@ pub(super) fn partial(not_run: u64) -> String {
 pub(super) fn caveats(outcomes: &[Outcome], not_run: u64) -> Vec<String> {
     let is_empty = has_checked_nothing(outcomes).then(|| NOTHING_CHECKED.to_owned());
     (not_run > 0).then(|| partial(not_run)).into_iter().chain(is_empty).collect()
+}
+
+/// What to do next about a group's example: `reduce` or `rerun`, and that command.
+pub(super) fn next_step(example: &Outcome, info: &RunInfo) -> (&'static str, String) {
+    let is_new_failure = example.status.is_failure() && !example.is_bad_input();
+    match info.reduce.as_ref().filter(|_| is_new_failure) {
+        Some(reduce) => ("reduce", reduce.command(&example.name)),
+        None => ("rerun", info.rerun.command(&example.name)),
+    }
 }
 
 /// The wrong values, what the driver printed, and the command that reruns the case.
@@ -129,7 +138,7 @@ impl fmt::Display for Tally {
     }
 }
 
-/// The group that a case is reported under: the first two parts of its name, or fewer if those are all of it.
-pub(super) fn suite_of(name: &str) -> &str {
+/// The suite that a case is reported under: the first two parts of its name, or fewer if those are all of it.
+pub fn suite_of(name: &str) -> &str {
     name.match_indices('.').take(2).last().map_or(name, |(dot, _)| &name[..dot])
 }

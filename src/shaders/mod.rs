@@ -99,6 +99,7 @@ fn run_trials(
     let (source, mut finished) = (trials.remove(telling), results.remove(telling));
     if let Some(found) = found.filter(|_| finished.outcome.status != Status::Skip) {
         results.iter().for_each(|other| add(&mut finished.outcome, &other.outcome));
+        finished.capture.printed.extend(results.iter().map(|other| &*other.capture.printed));
         finished.outcome.notes.extend(findings(&found));
         let skipped = results.iter().map(|other| &other.outcome).filter(|other| other.status == Status::Skip);
         finished.outcome.notes.extend(skipped.map(|other| format!("one of them is skipped: {}", other.reason)));

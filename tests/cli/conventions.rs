@@ -1,9 +1,10 @@
 //! Case lists, baselines, skips, flakes, shards and `diff`.
 
 use crate::support::{Sandbox, assert_has, strike};
-use cts_gen_fault_layer::Action::{Abort, Refuse};
+use cts_gen_fault_layer::Action::{Abort, Print, Refuse, Segfault};
 use cts_gen_fault_layer::Fault;
 use cts_gen_fault_layer::Moment::Submit;
+use spirv::Op;
 
 #[test]
 fn shards_are_disjoint_and_cover_the_built_in_suite() {
@@ -117,4 +118,49 @@ fn diff_shows_regressions_fixes_and_lost_coverage() {
     ");
     assert_has(&sandbox.expect(0, "diff old old"), &["10 cases unchanged"]);
     assert_has(&sandbox.expect(2, "diff old absent"), &["absent: not a folder that holds results.jsonl"]);
+}
+
+#[test]
+fn diff_shows_a_case_that_still_fails_but_differently() {
+    let replace = |to: Op| Fault::ReplaceOpcode { from: Op::SNegate as u16, to: to as u16 };
+    let crash =
+        |constant, message: &str| [strike(constant, Submit, Print(message.into())), strike(constant, Submit, Abort)];
+    let run = "run demo.yaml wrong.yaml --filter add --filter wrong --out";
+    let mut sandbox = Sandbox::new();
+    sandbox.set_faults(&[crash(1001, "error at 0x10"), crash(1002, "error in one pass"), crash(1003, "")].concat());
+    sandbox.expect(1, &format!("{run} old"));
+    let others = [strike(1003, Submit, Segfault), replace(Op::Not)];
+    sandbox.set_faults(&[crash(1001, "error at 0x20"), crash(1002, "error in another"), others].concat());
+    sandbox.expect(1, &format!("{run} new"));
+    insta::assert_snapshot!(sandbox.expect(0, "diff old new").split_once("\n\n").unwrap().1, @r"
+    Still failing, but differently (3)
+      demo.add.n1002  `error in one pass` -> `error in another`
+      demo.add.n1003  SIGABRT in the execute phase -> SIGSEGV in the execute phase
+      wrong.negate  1 of 3 values wrong in result -> 3 of 3 values wrong in result
+
+    8 cases unchanged
+    ");
+    sandbox.set_faults(&[replace(Op::CopyObject)]);
+    sandbox.expect(1, "run wrong.yaml --out third");
+    assert_has(&sandbox.expect(0, "diff new third"), &["result[0] is -2 (0xfffffffe) -> result[0] is 1 (0x00000001)"]);
+}
+
+#[test]
+fn a_case_list_may_be_the_results_of_a_run() {
+    let sandbox = Sandbox::with_faults(&[strike(1002, Submit, Abort), strike(1003, Submit, Abort)]);
+    sandbox.write("known.csv", "demo.add.n1003,Crash\n");
+    sandbox.expect(1, "run demo.yaml wrong.yaml --exclude stage --baseline known.csv --out out");
+    sandbox.write(
+        "saved.csv",
+        format!("\u{feff},,\r\n{}", sandbox.read("out/results.csv").to_uppercase().replace('\n', "\r\n")),
+    );
+    for list in ["out", "out/failures.csv", "out/results.csv", "out/results.jsonl", "saved.csv"] {
+        let names = sandbox.expect(0, &format!("list demo.yaml wrong.yaml --caselist {list}"));
+        assert_eq!(names, "demo.add.n1002\nwrong.negate\n", "{list}");
+    }
+    assert_has(&sandbox.expect(2, "list demo.yaml --caselist out"), &["out: no case is named `wrong.negate`"]);
+    sandbox.write("typed.csv", "demo.add.n1002,Crash\nwrong.negate,Fial\n");
+    assert_has(&sandbox.expect(2, "list demo.yaml --caselist typed.csv"), &["typed.csv:2: `Fial` is not a status"]);
+    sandbox.expect(0, "run demo.yaml --filter n1001 --out green");
+    assert_has(&sandbox.expect(2, "list demo.yaml --caselist green"), &["green: it has no unexpected result"]);
 }

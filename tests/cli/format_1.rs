@@ -209,7 +209,10 @@ fn new_results_have_the_same_keys_in_the_same_order_and_then_a_fingerprint() {
     assert_eq!(statuses.len(), 20);
     for name in statuses.keys() {
         let (fresh, released) = (sandbox.result("fresh", name), sandbox.result("results", name));
-        assert_eq!(keys(&fresh), [keys(&released), vec![&"fingerprint".into()]].concat(), "{name}");
+        let is_unexpected = matches!(&*statuses[name], "Fail" | "Crash");
+        let added: Vec<String> =
+            ["fingerprint"].into_iter().chain(is_unexpected.then_some("group")).map(Into::into).collect();
+        assert_eq!(keys(&fresh), [keys(&released), added.iter().collect()].concat(), "{name}");
         for key in ["status", "observed", "phase", "signal", "mismatches"] {
             // As text, since objects are equal in any order.
             assert_eq!(fresh[key].to_string(), released[key].to_string(), "{key} of {name}");

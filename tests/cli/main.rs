@@ -1,15 +1,19 @@
 //! Tests of the `cts-gen` binary, with real processes on lavapipe. They are one crate so that they link once.
 
 mod amber;
+mod baseline;
 mod bench;
+mod bisect;
 mod commands;
 mod conventions;
 mod deqp;
+mod driver_output;
 mod durability;
 mod exhaustive;
 mod floats;
 mod format_1;
 mod fuzz;
+mod groups;
 mod isolation;
 mod narrowing;
 mod observed;
@@ -27,3 +31,4 @@ mod suite;
 mod support;
 mod tools;
 mod unrunnable;
+mod uses;

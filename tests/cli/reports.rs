@@ -109,6 +109,18 @@ fn the_page_is_searched_in_a_browser_and_awkward_text_stays_text() {
 }
 
 #[test]
+fn the_page_leads_with_the_groups_and_shows_the_cases_of_each() {
+    let sandbox = awkward_run();
+    let script = "const seen = [all('main section')[0].id, texts('.group > button'), texts('.group pre')[1]];
+        all('.group > button')[1].click();
+        return [...seen, texts('#cases .name'), all('img, main b').length];";
+    let seen = in_browser(&sandbox, script);
+    assert_eq!([&seen[0], &seen[3], &seen[4]], [&json!("groups"), &json!(["wrong.negate"]), &json!(0)]);
+    assert_has(seen[1][0].as_str().unwrap(), &["demo.add.n1002 (a crash after `</script><img", ": 1 case"]);
+    assert_has(seen[2].as_str().unwrap(), &["reduce wrong.negate demo.yaml '<b>&\"wrong\",.yaml'"]);
+}
+
+#[test]
 fn at_50_000_cases_the_page_draws_only_a_part_and_searches_all() {
     let sandbox = Sandbox::new();
     sandbox.expect(0, "run demo.yaml --filter n1001 --out out");

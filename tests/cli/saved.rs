@@ -3,6 +3,7 @@
 use crate::support::{Sandbox, assert_has};
 use cts_gen_fault_layer::Fault;
 use spirv::Op;
+use std::collections::BTreeSet;
 use std::fs;
 
 const SHIFT: &str = "#version 450
@@ -65,4 +66,37 @@ fn a_kernel_that_a_tool_fails_on_is_saved_with_its_checks() {
     assert_has(&sandbox.read(saved), &["CHECK", "ContractionOff"]);
     sandbox.expect(1, &format!("run {saved} {tool}"));
     assert_has(&sandbox.expect(0, &format!("run {saved}")), &["1 Skip"]);
+}
+
+#[test]
+fn a_large_failure_keeps_only_what_runs_it_again_unless_all_is_asked_for() {
+    let sandbox = Sandbox::with_faults(&[Fault::ReplaceOpcode { from: Op::SNegate as u16, to: Op::Not as u16 }]);
+    let case = "{name: big, template: instruction.spvasm, vars: {op: SNegate, signature: i32 -> i32}, \
+        buffers: {a: random(8192)}}";
+    sandbox.write("big.yaml", format!("format: 1\ncases:\n  - {case}\n"));
+    let files = |out: &str| {
+        let entries = fs::read_dir(sandbox.path(&format!("{out}/failures/big"))).unwrap();
+        entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect::<BTreeSet<_>>()
+    };
+    sandbox.expect(1, "run big.yaml --out small");
+    let kept = ["big.buffer0.bin", "big.json", "big.spv", "big.spvasm", "big.yaml", "failure.txt"];
+    assert_eq!(Vec::from_iter(files("small")), kept);
+    assert_has(&sandbox.read("small/failures/big/failure.txt"), &["--keep-all-files"]);
+
+    sandbox.expect(1, "run small/failures/big/big.yaml --keep-all-files --out whole");
+    let more = ["actual.step1.result.bin", "big.amber", "big.buffer1.bin", "big.expected0.bin"];
+    assert_eq!(Vec::from_iter(files("whole").difference(&files("small"))), more);
+}
+
+#[test]
+fn a_large_script_that_names_a_file_is_kept_in_a_form_that_needs_none() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.txt", "7 ".repeat(8192));
+    let script = "SHADER compute s GLSL\n#version 450\nlayout(binding = 0) buffer A { uint a[]; };
+        void main() { a[1] = 2; }\nEND\nBUFFER a DATA_TYPE uint32 FILE TEXT a.txt
+        PIPELINE compute p\nATTACH s\nBIND BUFFER a AS storage DESCRIPTOR_SET 0 BINDING 0\nEND
+        RUN p 1 1 1\nEXPECT a IDX 0 EQ 1";
+    sandbox.write("big.amber", script);
+    sandbox.expect(1, "run big.amber --out out");
+    assert_has(&sandbox.expect(1, "run out/failures/amber.big/amber.big.amber"), &["actual   7"]);
 }

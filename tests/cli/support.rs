@@ -55,6 +55,7 @@ impl Sandbox {
         let mut command = Command::new(program);
         command.current_dir(self.folder.path()).env_remove("CLICOLOR_FORCE").env_remove("VK_ICD_FILENAMES");
         command.env("VK_DRIVER_FILES", lavapipe()).env("MESA_SHADER_CACHE_DISABLE", "true").envs(self.faults.clone());
+        command.env("XDG_CACHE_HOME", self.path("cache"));
         command
     }
 

@@ -12,6 +12,7 @@ const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const failures = new Map(Object.entries(data.failures));
 const accuracy = new Map(Object.entries(data.accuracy));
+const groupOf = new Map(data.groups.flatMap(({ title, cases }) => cases.map((name) => [name, title])));
 const numbers = new Intl.NumberFormat("en");
 const number = (value) => numbers.format(value);
 const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
@@ -29,6 +30,7 @@ function toneOf(status) {
 const cases = data.cases
   .map(([name, suiteLength, status, milliseconds, values, reason]) => ({
     name, status, milliseconds, values, reason,
+    group: groupOf.get(name),
     suite: name.slice(0, suiteLength),
     rank: TONES.indexOf(toneOf(status)),
     text: `${name} ${reason}`.toLowerCase(),
@@ -94,6 +96,25 @@ function drawHeader() {
   }
 }
 
+function showCases(changes) {
+  choose({ q: "", suite: "", status: "", group: "", ...changes });
+  byId("cases-section").scrollIntoView();
+}
+
+function drawGroups() {
+  byId("groups").hidden = data.groups.length === 0;
+  for (const { title, line, example, command } of data.groups.slice(0, ROWS_PER_PAGE)) {
+    const all = () => (view.get("group") === title ? choose({ group: "" }) : showCases({ group: title }));
+    const one = () => showCases({ q: example, group: title });
+    byId("groups").append(html("div", { class: "group" },
+      html("button", { type: "button", "data-key": "group", "data-value": title, click: all }, line),
+      html("p", {}, "For example ", html("button", { type: "button", class: "name", click: one }, example)),
+      html("pre", { class: "command" }, command ?? "")));
+  }
+  const more = data.groups.length - ROWS_PER_PAGE;
+  if (more > 0) byId("groups").append(html("p", { class: "quiet" }, `and ${number(more)} more, in groups.json`));
+}
+
 function drawMap() {
   for (const [suite, members] of groups(cases, "suite").sort(([one], [other]) => (one < other ? -1 : 1))) {
     const parts = groups(members, "status");
@@ -106,10 +127,7 @@ function drawMap() {
 
 function drawSideTable(id, rows) {
   const row = ([figure, label, q]) => {
-    const click = () => {
-      choose({ q, suite: "", status: "" });
-      byId("cases-section").scrollIntoView();
-    };
+    const click = () => showCases({ q });
     return html("tr", {}, html("td", {}, figure), html("td", {}, html("button", { type: "button", click }, label)));
   };
   byId(id).hidden = rows.length === 0;
@@ -221,20 +239,22 @@ function drawMoreCases() {
 }
 
 function drawCases() {
-  const [query, suite, status] = ["q", "suite", "status"].map((key) => view.get(key) ?? "");
+  const [query, suite, status, group] = ["q", "suite", "status", "group"].map((key) => view.get(key) ?? "");
   const words = query.toLowerCase().split(/\s+/);
-  const chosen = (one) => (!suite || one.suite === suite) && (!status || one.status === status);
+  const chosen = (one) => Object.entries({ suite, status, group }).every(([key, value]) => !value || one[key] === value);
   matches = cases.filter((one) => chosen(one) && words.every((word) => one.text.includes(word)));
   if (byId("search").value !== query) byId("search").value = query;
   for (const button of document.querySelectorAll("[data-key]")) {
     button.setAttribute("aria-pressed", view.get(button.dataset.key) === button.dataset.value);
   }
-  byId("found").textContent = `${number(matches.length)} of ${count(cases.length, "case")}${suite && ` in ${suite}`}`;
+  const within = `${suite && ` in ${suite}`}${group && `, in the group ${group}`}`;
+  byId("found").textContent = `${number(matches.length)} of ${count(cases.length, "case")}${within}`;
   byId("cases").replaceChildren();
   drawMoreCases();
 }
 
 drawHeader();
+drawGroups();
 drawMap();
 drawSideTable("skips", data.skips.map(([cause, total]) => [number(total), cause, cause]));
 const worst = [...accuracy].sort(([, one], [, other]) => other.worst_ulps - one.worst_ulps).slice(0, WORST_ERRORS);
