@@ -181,6 +181,7 @@ impl Recorder<'_> {
             finished.outcome.group = groups::provisional_title(&finished.outcome);
             let case = &|| self.catalog.evidence(source, &finished.outcome, &self.device);
             evidence = folder.record(&finished, Makers { case, case_file: &|own| self.catalog.save(source, own) })?;
+            evidence.iter().try_for_each(|own| self.catalog.keep_tool_files(source, &own.join("through")))?;
         }
         self.outcomes.push(finished.outcome);
         Ok(self.terminal.record(&self.outcomes[self.outcomes.len() - 1], evidence.as_deref())?)

@@ -90,7 +90,8 @@ fn steering_finds_a_rare_instruction_s_fault_at_once() {
 #[test]
 fn a_tool_s_fault_is_found_and_reduced_with_its_files() {
     let sandbox = Sandbox::new();
-    sandbox.write("spoil", "spirv-dis $1 | sed s/OpISub/OpIAdd/ | spirv-as --target-env spv1.3 - -o $2");
+    let assembler = "spirv-as --target-env spv$(spirv-dis $1 | sed -n 's/^; Version: //p') - -o $2";
+    sandbox.write("spoil", format!("spirv-dis $1 | sed s/OpISub/OpIAdd/ | {assembler}"));
     sandbox.write("buried.yaml", BURIED);
     let tool = "--through 'sh spoil {in} {out}'";
     let printed = sandbox.expect(1, &format!("fuzz --count 3 --size 10 --uses OpISub+compute --without OpPhi {tool}"));

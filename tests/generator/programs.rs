@@ -62,6 +62,15 @@ fn a_sum_may_take_a_step_apart_unless_that_is_forbidden() {
 }
 
 #[test]
+fn a_mix_may_take_out_a_number_that_all_of_its_terms_have() {
+    let body = "%result = OpExtInst %f16 %glsl FMix %a %f16_1 %a";
+    let case = case_with(&format!("vars: {{signature: f16 -> f16, body: '{body}'}}, buffers: {{a: [0.85009766]}}"));
+    // a * (2 - a), where the difference rounds up.
+    let allowed = case.data.expected[0].values.get(0);
+    assert!(allowed.contains(0x3bd3) && !allowed.contains(0x3bd6), "{allowed:?}");
+}
+
+#[test]
 fn a_nest_may_be_typed_in_any_case_and_spacing() {
     assert_eq!(results(&flow(r#"nest: " While\tIF \n break ""#, SEEDS)), results(&flow("nest: while if break", SEEDS)));
 }

@@ -18,6 +18,8 @@ use std::fmt;
 
 /// A program with more instructions than this is too poorly reduced for its variants to be worth their time.
 const MOST_VARIED: usize = 16;
+/// An instruction is beside the point if this many others fail in its place, and they are one in this many.
+const MANY: usize = 3;
 
 /// One way in which a bug shows.
 #[derive(Clone, Debug, PartialEq)]
@@ -43,14 +45,17 @@ struct Lab<'a, B> {
 }
 
 impl<B: Bench> Lab<'_, B> {
-    /// Whether each still fails in the same way. `None` for one that could not be judged.
-    fn fail(&mut self, programs: &[Program]) -> Vec<Option<bool>> {
-        let verdict = |outcome: &Outcome| match Symptom::of(outcome) {
+    /// Whether it still fails in the same way. `None` if it could not be judged.
+    fn fails(&self, outcome: &Outcome) -> Option<bool> {
+        match Symptom::of(outcome) {
             Some(symptom) => (symptom == self.symptom).then_some(true),
             None => (outcome.status == Status::Pass).then_some(false),
-        };
+        }
+    }
+
+    fn fail(&mut self, programs: &[Program]) -> Vec<Option<bool>> {
         let outcomes = self.bench.run(programs);
-        outcomes.map_or_else(|| vec![None; programs.len()], |all| all.iter().map(verdict).collect())
+        outcomes.map_or_else(|| vec![None; programs.len()], |all| all.iter().map(|one| self.fails(one)).collect())
     }
 
     /// If one value goes wrong for several of its users: the program that ends with the first of them.
@@ -70,17 +75,26 @@ impl<B: Bench> Lab<'_, B> {
         })
     }
 
-    /// The families that fail in the place of the instruction. `None` if most do, and it is an ordinary one.
+    /// The families that fail in the place of the instruction. `None` if many do, and it is an ordinary one.
     fn families(&mut self, program: &Program, at: usize) -> Option<BTreeSet<String>> {
-        let (families, variants): (Vec<String>, Vec<Program>) =
-            variants::with_stand_ins(program, at).into_iter().unzip();
-        let (mut judged, mut failing) = (BTreeSet::new(), BTreeSet::new());
-        for (family, fails) in families.into_iter().zip(self.fail(&variants)) {
+        let (families, mut variants): (Vec<String>, Vec<Program>) = variants::with_stand_ins(program, at).into_iter().unzip();
+        variants.push(program.clone());
+        let outcomes = self.bench.run(&variants).unwrap_or_default();
+        let actual = |outcome: &Outcome| Some(outcome.verdict.mismatches.first()?.first.first()?.actual.clone());
+        let [mut judged, mut failing, mut alike] = <[BTreeSet<String>; 3]>::default();
+        for (family, outcome) in families.into_iter().zip(&outcomes) {
+            let fails = self.fails(outcome);
             judged.extend(fails.map(|_| family.clone()));
-            failing.extend(fails.filter(|fails| *fails).map(|_| family));
+            if fails == Some(true) {
+                alike.extend((actual(outcome) == outcomes.last().and_then(actual)).then(|| family.clone()));
+                failing.insert(family);
+            }
         }
-        let is_any = failing.len() >= 3 && 3 * failing.len() >= judged.len();
-        (!is_any || !variants::is_ordinary(&program.code[at])).then_some(failing)
+        if failing.len() >= MANY && MANY * failing.len() >= judged.len() {
+            return (!variants::is_ordinary(&program.code[at])).then_some(failing);
+        }
+        // One that gives another wrong value may have a bug of its own.
+        Some(alike)
     }
 
     /// The shapes that matter, and their cures. The reducer has already tried to do without those of trees.

@@ -32,6 +32,8 @@ pub enum Edit {
     Inline(usize),
     /// Makes the instructions of the function with the output all that runs, one after the other.
     Straighten,
+    /// The same, once the value is the only output.
+    Isolate(usize),
     /// The counts of workgroups, and their size.
     Resize(Option<[u32; 3]>, [u32; 3]),
     /// Puts an input that holds the value in its place.
@@ -124,7 +126,9 @@ fn scalars(program: &Program, _: &Outcome) -> Vec<Edit> {
 fn control_flow(program: &Program, _: &Outcome) -> Vec<Edit> {
     let calls = (0..program.code.len()).filter(|&at| program.code[at].is("OpFunctionCall")).map(Edit::Inline);
     let folds = flow::folds(&program.code).into_iter().map(|(at, label)| Edit::Fold(at, label));
-    (!is_random(program)).then_some(Edit::Straighten).into_iter().chain(folds).chain(calls).collect()
+    let isolated = values(program).filter(|_| is_random(program) && program.code.iter().any(Line::is_branch));
+    let straight = (!is_random(program)).then_some(Edit::Straighten);
+    straight.into_iter().chain(folds).chain(calls).chain(isolated.map(Edit::Isolate)).collect()
 }
 
 fn pins(program: &Program, _: &Outcome) -> Vec<Edit> {
@@ -214,6 +218,7 @@ impl Edit {
             Self::Delete(places) => places.iter().rev().for_each(|&at| _ = new.code.remove(at)),
             Self::Observe(at) => observe(&mut new, *at)?,
             Self::Straighten => flow::straighten(&mut new.code)?,
+            Self::Isolate(at) => observe(&mut new, *at).and_then(|()| flow::straighten(&mut new.code))?,
             Self::Component(component) => keep_component(&mut new, *component),
             Self::Fold(at, label) => new.code[*at] = Line::new("", "OpBranch", &[label]),
             Self::Inline(at) => flow::inline(&mut new.code, *at)?,

@@ -86,8 +86,9 @@ pub fn inline(code: &mut Vec<Line>, at: usize) -> Option<()> {
 }
 
 pub fn entry_function(code: &[Line]) -> Option<Range<usize>> {
-    let entry = code.iter().find(|line| line.is("OpEntryPoint"))?;
-    code::functions(code).into_iter().find(|lines| code[lines.start].result == entry.operand(1))
+    // A template gives a random program its entry point.
+    let main = code.iter().find(|line| line.is("OpEntryPoint")).map_or("%main", |entry| entry.operand(1));
+    code::functions(code).into_iter().find(|lines| code[lines.start].result == main)
 }
 
 /// Gives the entry point the instructions of the function with the output, with no branch between them. A phi takes its

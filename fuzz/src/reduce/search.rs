@@ -3,6 +3,7 @@
 use crate::Program;
 use crate::bench::Bench;
 use crate::symptom::Symptom;
+use cts_gen_model::Phase;
 use cts_gen_model::outcome::Outcome;
 use std::collections::HashSet;
 
@@ -76,11 +77,13 @@ impl<'a, B: Bench, S: Shrinkable> Search<'a, B, S> {
         let mut outcomes = outcomes?;
         // A finding that stores undefined values invites doubt, so none come in.
         let has_open_values = |outcome: &Outcome| outcome.verdict.values_unconstrained > 0;
-        let is_kept = |outcome: &Outcome| {
-            Symptom::of(outcome).as_ref() == Some(&self.symptom)
-                && (has_open_values(&self.outcome) || !has_open_values(outcome))
+        let is_kept = |(outcome, program): (&Outcome, &Program)| {
+            // A tool fails before the evaluator has seen the program.
+            let is_case = || outcome.phase != Some(Phase::Tool) || self.bench.build(program).is_ok();
+            let is_as_closed = has_open_values(&self.outcome) || !has_open_values(outcome);
+            Symptom::of(outcome).as_ref() == Some(&self.symptom) && is_as_closed && is_case()
         };
-        let kept = outcomes.iter().position(is_kept)?;
+        let kept = outcomes.iter().zip(&programs).position(is_kept)?;
         programs[kept + 1..].iter().for_each(|later| _ = self.tried.remove(&later.to_yaml()));
         (self.best, self.outcome) = (candidates.swap_remove(kept), outcomes.swap_remove(kept));
         Some(kept)

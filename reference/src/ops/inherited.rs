@@ -79,8 +79,16 @@ impl Formula {
     }
 
     fn mix(self, y: Self, a: Self) -> Self {
-        let x = self;
-        (x * (x.constant(1.0) - a) + y * a).or(x + (y - x) * a).or(Self::sum([x, -(x * a), y * a]))
+        let (x, one) = (self, self.constant(1.0));
+        let usual = (x * (one - a) + y * a).or(x + (y - x) * a).or(Self::sum([x, -(x * a), y * a]));
+        // A compiler that sees x in the last product too may take it out of all three.
+        let size = x.outcomes.most();
+        let Some((shared, other)) = [(a, y), (y, a)].into_iter().find(|(own, _)| size != 0.0 && own.outcomes.most() == size)
+        else {
+            return usual;
+        };
+        let last = if shared.outcomes == x.outcomes { other } else { -other };
+        if shared.outcomes.is_point() { usual.or(x * Self::sum([one, -a, last])) } else { usual }
     }
 
     fn smooth_step(self, edge0: Self, edge1: Self) -> Self {
