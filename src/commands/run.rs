@@ -102,7 +102,8 @@ fn run_cases(args: &Args) -> Result {
         closing.push(warnings::new(NOTHING_CHECKED));
     }
     // Whatever ended the run, the results so far get their reports.
-    let reported = recorder.finish(&sources, args.bisect && ended.is_ok() && !interrupted.load(Ordering::Relaxed));
+    let is_stopped = ended.is_err() || interrupted.load(Ordering::Relaxed);
+    let reported = recorder.finish(&sources, is_stopped, args.bisect);
     ended?;
     let exit = if interrupted.load(Ordering::Relaxed) { reported.map(|_| Exit::Interrupted)? } else { reported? };
     // A shard may be empty, and a run that has failed keeps its own exit code.
@@ -186,9 +187,9 @@ impl Recorder<'_> {
         Ok(self.terminal.record(&self.outcomes[self.outcomes.len() - 1], evidence.as_deref())?)
     }
 
-    fn finish(mut self, sources: &[Source], bisects: bool) -> Result {
+    fn finish(mut self, sources: &[Source], is_stopped: bool, bisects: bool) -> Result {
         self.outcomes.sort_by(|one, other| one.name.cmp(&other.name));
-        let groups = groups::assign(self.catalog, &mut self.outcomes);
+        let groups = groups::assign(self.catalog, &mut self.outcomes, is_stopped);
         let names = Names::of(sources);
         let plan = |name: &str| Some(self.catalog.plan(names.get(name)?).ok()?.plan);
         let not_run = self.terminal.not_run();
@@ -204,6 +205,6 @@ impl Recorder<'_> {
         } else {
             Exit::Success
         };
-        if bisects { bisect::of_results(exit, &self.outcomes) } else { Ok(exit) }
+        if bisects && !is_stopped { bisect::of_results(exit, &self.outcomes) } else { Ok(exit) }
     }
 }

@@ -5,6 +5,7 @@ use super::case::Case;
 use super::symptom::Symptom;
 use super::traits::Trait;
 use super::{Failed, Group};
+use crate::report::{Tally, suite_of};
 use crate::wording::{count, one_line};
 use cts_gen_model::Status;
 use std::collections::{BTreeMap, BTreeSet};
@@ -19,7 +20,7 @@ pub(super) fn group(members: &[&Failed], rule: &[&Trait], passes: &[&Case]) -> G
     let beside = Contrast::new(members.iter().map(|one| one.case).collect(), if is_failure { passes } else { &[] });
     let conditions = beside.conditions();
 
-    let mut title = what_is_tested(members, rule);
+    let mut title = what_is_tested(members, rule, !conditions.is_empty());
     let is_said = |label: &&str| members.len() == 1 || title.eq_ignore_ascii_case(label);
     let unsaid = conditions.iter().filter(|one| !one.failing.iter().all(is_said));
     let failing: Vec<_> = unsaid.map(|one| format!("{}={}", one.axis, labels(&one.failing))).collect();
@@ -52,7 +53,7 @@ pub(super) fn group(members: &[&Failed], rule: &[&Trait], passes: &[&Case]) -> G
     }
 }
 
-fn what_is_tested(members: &[&Failed], rule: &[&Trait]) -> String {
+fn what_is_tested(members: &[&Failed], rule: &[&Trait], has_conditions: bool) -> String {
     if let [only] = members {
         return only.case.name.to_owned();
     }
@@ -61,7 +62,7 @@ fn what_is_tested(members: &[&Failed], rule: &[&Trait]) -> String {
         |member: &&Failed| opcodes.iter().any(|opcode| member.traits.iter().any(|one| one.is_opcode(opcode)));
     let named = members.iter().filter(|member| member.opcode.is_some()).count();
     if opcodes.len() <= LISTED && 2 * named > members.len() && members.iter().all(is_shared) {
-        return list(&opcodes);
+        return if has_conditions { list(&opcodes) } else { format!("{} in {}", list(&opcodes), place(members)) };
     }
     let place = place(members);
     let is_one_entry = members.iter().all(|member| member.case.entry == members[0].case.entry);
@@ -78,18 +79,32 @@ fn place(members: &[&Failed]) -> String {
     members.iter().for_each(|member| suites.entry(member.case.suite()).or_default().push(member.case.name));
     let mut suites: Vec<_> = suites.into_values().collect();
     suites.sort_by_key(|names| std::cmp::Reverse(names.len()));
-    let pattern = |names: &Vec<&str>| {
-        let starts = names[0].match_indices('.').map(|(dot, _)| &names[0][..=dot]);
-        let longest = starts.take_while(|start| names.iter().all(|name| name.starts_with(start))).last();
-        longest.filter(|_| names.len() > 1).map_or(names[0].to_owned(), |start| format!("{start}*"))
-    };
-    list(suites.iter().map(pattern))
+    match &suites[..] {
+        [names] => pattern(names),
+        _ => list(suites.iter().map(|names| format!("{}.*", suite_of(names[0])))),
+    }
+}
+
+/// Such as `spirv.mesh.cull.*`. A suite alone says little, so then it is `spirv.sampling.{fetch,query}`.
+fn pattern(names: &[&str]) -> String {
+    let starts = names[0].match_indices('.').map(|(dot, _)| &names[0][..=dot]);
+    let start = starts.take_while(|start| names.iter().all(|name| name.starts_with(start))).last().unwrap_or_default();
+    let next: Tally = names.iter().filter_map(|name| name[start.len()..].split('.').next()).map(Into::into).collect();
+    let next: Vec<_> = next.entries().iter().map(|(part, _)| part.as_str()).collect();
+    match start.strip_suffix('.') {
+        Some(stem) if stem != suite_of(names[0]) => format!("{start}*"),
+        _ => format!("{start}{{{}}}", abridged(next).join(",")),
+    }
+}
+
+fn abridged(all: Vec<&str>) -> Vec<&str> {
+    let more = (all.len() > LISTED).then_some("...");
+    all.into_iter().take(LISTED).chain(more).collect()
 }
 
 /// Such as `f16|f64`.
 fn labels(all: &BTreeSet<&str>) -> String {
-    let more = (all.len() > LISTED).then_some("...");
-    all.iter().copied().take(LISTED).chain(more).collect::<Vec<_>>().join("|")
+    abridged(all.iter().copied().collect()).join("|")
 }
 
 /// Such as `a, b and c`, or `a, b and 5 more`.

@@ -88,6 +88,10 @@ pub(super) struct Merger<'a> {
 impl Merger<'_> {
     /// The rule that saves the most goes first.
     pub(super) fn merge<'a>(&self, mut clusters: Vec<Cluster<'a>>) -> Vec<Cluster<'a>> {
+        // With nothing to tell the failures from, every rule would seem perfect.
+        if self.rules.rule(Vec::new()).passes == 0.0 {
+            return clusters;
+        }
         loop {
             clusters.sort_by_key(|cluster| cluster.members[0]);
             let (candidates, before) = (self.candidates(&clusters), clusters.len());

@@ -82,9 +82,10 @@ pub fn provisional_title(outcome: &Outcome) -> Option<String> {
 }
 
 /// Sets the `group` of each unexpected result, and gives the groups with the largest first.
-pub fn assign(catalog: &Catalog, outcomes: &mut [Outcome]) -> Vec<Group> {
+/// A run that `is_hurried` may be killed soon, so it builds no passing case and joins no clusters.
+pub fn assign(catalog: &Catalog, outcomes: &mut [Outcome], is_hurried: bool) -> Vec<Group> {
     let has_any = outcomes.iter().any(|outcome| outcome.status.is_unexpected());
-    let groups = if has_any { find(catalog, outcomes) } else { Vec::new() };
+    let groups = if has_any { find(catalog, outcomes, is_hurried) } else { Vec::new() };
     let titles: HashMap<_, _> = groups.iter().flat_map(|one| one.cases.iter().map(|name| (name, &one.title))).collect();
     for outcome in outcomes {
         // A result that release 0.1 stored is kept as it is.
@@ -94,7 +95,7 @@ pub fn assign(catalog: &Catalog, outcomes: &mut [Outcome]) -> Vec<Group> {
     groups
 }
 
-fn find(catalog: &Catalog, outcomes: &[Outcome]) -> Vec<Group> {
+fn find(catalog: &Catalog, outcomes: &[Outcome], is_hurried: bool) -> Vec<Group> {
     let counts = |outcome: &&Outcome| outcome.status.is_unexpected() || outcome.status == Status::ExpectedFail;
     // One failure needs only the cases beside it that have run.
     let is_alone = outcomes.iter().filter(counts).count() == 1;
@@ -107,7 +108,7 @@ fn find(catalog: &Catalog, outcomes: &[Outcome]) -> Vec<Group> {
     let failed: Vec<Failed> = with_outcomes.map(|(case, outcome)| Failed::new(catalog, case, outcome)).collect();
     let passes: Vec<_> =
         cases.iter().filter(|case| case.outcome.is_some_and(|one| one.status == Status::Pass)).collect();
-    let strata = match is_alone {
+    let strata = match is_alone || is_hurried {
         true => Vec::new(),
         false => neighbours::sample(catalog, &cases, &failed.iter().map(|one| one.case).collect::<Vec<_>>()),
     };

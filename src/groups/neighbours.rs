@@ -17,7 +17,7 @@ const SAMPLES_PER_FAILURE: usize = 6;
 const LEAST_SAMPLE: usize = 48;
 /// A case that was not run might have failed. Without these, a rerun of failures would have nothing to part them.
 const WEIGHT_IF_NOT_RUN: f64 = 0.5;
-/// Files with fewer cases cannot show what is rare in a module, so the built-in suite stands in for so many.
+/// Fewer of a user's cases cannot show what is rare in a module, so the built-in suite stands in for so many.
 const LEAST_BACKGROUND: usize = 1000;
 
 /// Cases that each stand for `weight` others.
@@ -40,24 +40,29 @@ pub(super) fn sample(catalog: &Catalog, all: &[Case], failures: &[&Case]) -> Vec
         strata.entry((distance, case.outcome.is_some())).or_default().push(source);
     }
     let size = |distance: usize| (failures.len() * SAMPLES_PER_FAILURE).clamp(LEAST_SAMPLE, SAMPLES[distance]);
-    let build = |((distance, was_run), sources)| {
-        stratum(catalog, sources, size(distance), if was_run { 1.0 } else { WEIGHT_IF_NOT_RUN })
-    };
+    let build = |((distance, was_run), sources)| stratum(catalog, sources, size(distance), was_run);
     let mut strata: Vec<_> = strata.into_iter().map(build).collect();
-    if all.len() < LEAST_BACKGROUND
+    if !catalog.is_built_in()
+        && all.iter().filter(|case| case.outcome.is_some()).count() < LEAST_BACKGROUND
         && let Ok(built_in) = Catalog::open(&[], &ShaderArgs::default())
     {
         let sources = built_in.sources().0;
-        let weight = LEAST_BACKGROUND as f64 * WEIGHT_IF_NOT_RUN / sources.len() as f64;
-        strata.push(stratum(&built_in, sources.iter().collect(), size(SAMPLES.len() - 1), weight));
+        let mut background = stratum(&built_in, sources.iter().collect(), size(SAMPLES.len() - 1), false);
+        background.weight *= LEAST_BACKGROUND as f64 / sources.len() as f64;
+        strata.push(background);
     }
     strata
 }
 
 /// The names decide which are taken, so that two runs take the same.
-fn stratum(catalog: &Catalog, mut sources: Vec<&Source>, size: usize, weight: f64) -> Stratum {
+fn stratum(catalog: &Catalog, mut sources: Vec<&Source>, size: usize, was_run: bool) -> Stratum {
     sources.sort_by_cached_key(|source| Random::from_text(&source.name).bits());
     let taken = &sources[..size.min(sources.len())];
-    let cases = taken.par_iter().map(|source| traits::of_case(catalog, source)).collect();
-    Stratum { weight: weight * sources.len() as f64 / taken.len().max(1) as f64, cases }
+    // A user's case that was left out may be one whose template runs away, which would end the command.
+    let traits = if was_run || catalog.is_built_in() { traits::of_case } else { traits::of_entry };
+    let weight = if was_run { 1.0 } else { WEIGHT_IF_NOT_RUN };
+    Stratum {
+        weight: weight * sources.len() as f64 / taken.len().max(1) as f64,
+        cases: taken.par_iter().map(|source| traits(catalog, source)).collect(),
+    }
 }

@@ -101,10 +101,14 @@ fn family_name(family: Family) -> String {
     format!("{family:?}")
 }
 
-/// A case that cannot be built has only its entry and its axes.
+/// Those that take no building.
+pub(super) fn of_entry(catalog: &Catalog, source: &Source) -> BTreeSet<Trait> {
+    let axes = catalog.axes(source).into_iter().map(|(axis, label)| Trait::Axis(axis, label));
+    axes.chain([Trait::Entry(catalog.location(source))]).collect()
+}
+
 pub(super) fn of_case(catalog: &Catalog, source: &Source) -> BTreeSet<Trait> {
-    let mut traits = BTreeSet::from([Trait::Entry(catalog.location(source))]);
-    traits.extend(catalog.axes(source).into_iter().map(|(axis, label)| Trait::Axis(axis, label)));
+    let mut traits = of_entry(catalog, source);
     let modules = catalog.plan(source).map(|planned| planned.plan.modules).unwrap_or_default();
     for module in modules.iter().filter_map(|module| Module::load(&module.words).ok()) {
         add_module(&module, &mut traits);

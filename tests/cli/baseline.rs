@@ -74,7 +74,7 @@ fn a_new_failure_is_filed_beside_the_known_ones_of_its_group() {
     let sandbox = Sandbox::with_faults(&[Fault::ReplaceOpcode { from: Op::Not as u16, to: Op::SNegate as u16 }]);
     sandbox.write("known.csv", "# Not negates.\ndemo.stage.compute,Fail\n\n# Another.\nother,Crash\n");
     let output = sandbox.expect(1, "run demo.yaml --filter compute --filter vertex --baseline known.csv --out out");
-    assert_has(&output, &["demo.stage.*: 1 case beside 1 known"]);
+    assert_has(&output, &["demo.stage.{compute,vertex}: 1 case beside 1 known"]);
     sandbox.expect(0, "baseline known.csv out");
     let entries = "demo.stage.compute,Fail\ndemo.stage.vertex,Fail\n";
     assert_eq!(sandbox.read("known.csv"), format!("# Not negates.\n{entries}\n# Another.\nother,Crash\n"));

@@ -53,7 +53,10 @@ fn two_bugs_of_one_matrix_stay_apart_and_also_in_a_rerun_or_a_resumed_run() {
     let sandbox = with_two_bugs();
     let run = "run mine.yaml --filter binary";
     let output = sandbox.expect(1, &format!("{run} --out whole"));
-    assert_has(&output, &["6 unexpected results in 2 groups", "  BitwiseXor: 3 cases", "  UMod: 3 cases"]);
+    assert_has(
+        &output,
+        &["6 unexpected results in 2 groups", "  BitwiseXor in mine.binary.{u16,u32,u64}: 3 cases", "  UMod in "],
+    );
     let expected = [
         "binary.u16.bitwisexor binary.u32.bitwisexor binary.u64.bitwisexor",
         "binary.u16.umod binary.u32.umod binary.u64.umod",
@@ -97,7 +100,7 @@ fn crashes_wrong_values_improvements_and_errors_stay_apart() {
     sandbox.write("bad.yaml", "format: 1\ncases:\n  - {name: bad, matrix: {n: [1, 2]}, template: absent.spvasm}\n");
     let output = sandbox.expect(2, "run demo.yaml wrong.yaml bad.yaml --exclude stage --baseline known.csv --out out");
     assert_eq!(groups(&sandbox, "out"), ["bad.1 bad.2", "demo.add.n1001", "demo.add.n1002", "wrong.negate"]);
-    assert_has(&output, &["bad.* (an error in the case): 2 cases", "demo.add.n1001 (now passing): 1 case"]);
+    assert_has(&output, &["bad.{1,2} (an error in the case): 2 cases", "demo.add.n1001 (now passing): 1 case"]);
 }
 
 #[test]
@@ -107,5 +110,14 @@ fn one_bug_in_several_suites_is_one_group() {
     let output = sandbox.expect(1, &format!("run {filters} --out out"));
     let [group] = &groups(&sandbox, "out")[..] else { panic!("{output}") };
     assert_has(group, &["spirv.integer.srem.", "spirv.by_constant.srem."]);
-    assert_has(&output, &["  SRem: "]);
+    assert_has(&output, &["  SRem in spirv.by_constant.* and spirv.integer.*: "]);
+}
+
+#[test]
+fn a_case_that_is_left_out_is_not_built_to_judge_the_others() {
+    let sandbox = with_two_bugs();
+    let endless = "{% for a in range(end=99999) %}{% for b in range(end=99999) %}{% endfor %}{% endfor %}";
+    sandbox.write("endless.spvasm", endless);
+    sandbox.write("endless.yaml", "format: 1\ncases:\n  - {name: endless, template: endless.spvasm}\n");
+    assert_has(&sandbox.expect(1, "run mine.yaml endless.yaml --filter binary"), &["in 2 groups"]);
 }
