@@ -95,7 +95,9 @@ impl FromStr for Word {
         }
         let types = ["bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f16", "bf16", "f32", "f64"];
         let known = SPELLINGS.iter().map(|(spelling, _)| spelling.as_str()).chain(types);
-        let hint = cts_gen_input::nearest(text, known).map(|name| format!("; did you mean `{name}`?"));
+        let begins_so = known.clone().find(|name| name.to_ascii_lowercase().starts_with(&lower)).map(str::to_owned);
+        let hint = begins_so.or_else(|| cts_gen_input::nearest(text, known));
+        let hint = hint.map(|name| format!("; did you mean `{name}`?"));
         Err(format!(
             "`{}` is no opcode, extended instruction, type, capability, stage or storage class{}",
             text.escape_debug(),

@@ -60,5 +60,6 @@ fn a_query_is_printed_as_khronos_spells_it() {
 fn an_unknown_word_gets_a_suggestion() {
     let error = |text: &str| text.parse::<Query>().unwrap_err();
     assert!(error("u64+OpSConvrt").ends_with("did you mean `OpSConvert`?"));
+    assert!(error("opshift").ends_with("did you mean `OpShiftRightLogical`?"));
     assert!(error("OpIAdd+").starts_with("a word is missing"));
 }
