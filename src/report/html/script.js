@@ -241,7 +241,8 @@ function drawMoreCases() {
 function drawCases() {
   const [query, suite, status, group] = ["q", "suite", "status", "group"].map((key) => view.get(key) ?? "");
   const words = query.toLowerCase().split(/\s+/);
-  const chosen = (one) => Object.entries({ suite, status, group }).every(([key, value]) => !value || one[key] === value);
+  const wanted = Object.entries({ suite, status, group }).filter(([, value]) => value);
+  const chosen = (one) => wanted.every(([key, value]) => one[key] === value);
   matches = cases.filter((one) => chosen(one) && words.every((word) => one.text.includes(word)));
   if (byId("search").value !== query) byId("search").value = query;
   for (const button of document.querySelectorAll("[data-key]")) {
