@@ -360,18 +360,46 @@ cases:
         %result = OpSConvert %u16 %kept
     buffers: {a: 0, b: 4}
 
+  # Neither ballot reaches the output. Reduction can drop nothing more.
   - name: ballot_in_callee
-    rows: 1
+    template: stage.spvasm
     vars:
-      signature: u32 -> u32
       local_size: 1
       body: |
-        %count_below = OpFunction %u32 DontInline %fn_u32
-        %count_entry = OpLabel
-        %lanes = OpGroupNonUniformBallot %v4u32 %u32_3 %true
-        %below = OpGroupNonUniformBallotBitCount %u32 %u32_3 ExclusiveScan %lanes
-        OpReturnValue %below
+        %takes_values = OpTypeFunction %v2u8 %u32 %v2u8 %v2u8
+        %takes_pointer = OpTypeFunction %v2u8 %u32 %v2u8 %v2u8 %ptr_Function_v2u16
+        %idle = OpFunction %v2u8 Inline %takes_values
+        %t2 = OpFunctionParameter %u32
+        %t3 = OpFunctionParameter %v2u8
+        %t4 = OpFunctionParameter %v2u8
+        %idle_entry = OpLabel
+        OpReturnValue %v2u8_1
         OpFunctionEnd
-        %all = OpGroupNonUniformBallot %v4u32 %u32_3 %true
-        %count = OpFunctionCall %u32 %count_below
-        %result = OpIAdd %u32 %a %count
+        %counting = OpFunction %v2u8 DontInline %takes_pointer
+        %t6 = OpFunctionParameter %u32
+        %t7 = OpFunctionParameter %v2u8
+        %t8 = OpFunctionParameter %v2u8
+        %target = OpFunctionParameter %ptr_Function_v2u16
+        %counting_entry = OpLabel
+        %lanes = OpGroupNonUniformBallot %v4u32 %u32_3 %bool_1
+        %below = OpGroupNonUniformBallotBitCount %u32 %u32_3 ExclusiveScan %lanes
+        %t12 = OpCompositeConstruct %v2u32 %below %below
+        %t13 = OpUConvert %v2u16 %t12
+        OpStore %target %t13
+        OpReturnValue %v2u8_1
+        OpFunctionEnd
+        {{ <input name="a" type="v2u16" /> }}
+        {{ <input name="b" type="v2u8" /> }}
+        %kept = OpVariable %ptr_Function_v2u16 Function
+        OpStore %kept %a
+        %t15 = OpUConvert %v2u16 %b
+        OpStore %kept %t15
+        %t16 = OpFunctionCall %v2u8 %idle %row %v2u8_1 %v2u8_245_31
+        %result = OpCopyObject %v2u32 %v2u32_1
+        {{ <output name="result" type="v2u32" /> }}
+        %all = OpGroupNonUniformBallot %v4u32 %u32_3 %bool_1
+        %t18 = OpCompositeExtract %u32 %all 0
+        %t19 = OpCompositeConstruct %v2u32 %t18 %t18
+        %t20 = OpSConvert %v2u8 %t19
+        %t21 = OpFunctionCall %v2u8 %counting %row %v2u8_1 %v2u8_1 %kept
+    buffers: {a: [0xff00, 0], b: [0, 4]}

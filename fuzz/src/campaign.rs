@@ -185,7 +185,9 @@ impl<'a, B: Bench> Campaign<'a, B> {
         // Each has its place, the cures that are left to try, and how many have worked.
         let mut open = Vec::new();
         for (at, suspect) in self.suspects.iter_mut().enumerate() {
-            if suspect.tried.insert(form) {
+            if self.forms[form].0.has_complaint(&suspect.symptom) {
+                open.push((at, Vec::new(), CURES));
+            } else if suspect.tried.insert(form) {
                 open.push((at, self.forms[form].0.cures_for(&suspect.symptom, &suspect.marks), 0));
             }
         }

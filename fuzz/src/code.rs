@@ -87,6 +87,10 @@ impl Line {
         self.row().is_some_and(|row| row.family == Family::Atomic)
     }
 
+    pub fn is_optional_mode(&self) -> bool {
+        self.is("OpExecutionMode") && ["Rounding", "Maximally"].iter().any(|start| self.operand(1).starts_with(start))
+    }
+
     pub fn is_merge(&self) -> bool {
         self.is("OpSelectionMerge") || self.is("OpLoopMerge")
     }

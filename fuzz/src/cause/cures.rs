@@ -51,6 +51,7 @@ impl Cure {
         let Self::Without(shape) = self else { return };
         match shape {
             Shape::Graphics => Plainer::Compute.apply(tree),
+            Shape::Mode(_) => Plainer::NoModes.apply(tree),
             Shape::Specialization => Plainer::Constants.apply(tree),
             Shape::Call => {
                 let whole = tree.clone();

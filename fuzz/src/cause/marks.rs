@@ -32,6 +32,8 @@ pub enum Shape {
     Barrier,
     /// Such as `Unroll`.
     Hint(String),
+    /// An execution mode that a program can do without.
+    Mode(String),
     Class(String),
     /// A load, a store or a copy of a struct, an array or a matrix.
     Composite,
@@ -159,6 +161,7 @@ fn shapes(line: &Line) -> Vec<Shape> {
         "OpBranchConditional" => Some(Shape::Selection),
         "OpFunctionCall" => Some(Shape::Call),
         "OpControlBarrier" => Some(Shape::Barrier),
+        "OpExecutionMode" if line.is_optional_mode() => Some(Shape::Mode(line.operand(1).into())),
         "OpCopyMemory" => Some(Shape::Composite),
         "OpCapability" if line.operand(0).starts_with("VariablePointers") => Some(Shape::VariablePointers),
         "OpVariable" if !USUAL_CLASSES.contains(&line.operand(1)) => Some(Shape::Class(line.operand(1).into())),
@@ -183,7 +186,7 @@ impl fmt::Display for Shape {
             Self::Selection => "a branch",
             Self::Call => "a call",
             Self::Barrier => "a barrier",
-            Self::Hint(hint) => hint,
+            Self::Hint(word) | Self::Mode(word) => word,
             Self::Class(class) => return write!(f, "{class} memory"),
             Self::Composite => "a whole composite",
             Self::RowMajor => "RowMajor",

@@ -77,7 +77,8 @@ impl<B: Bench> Lab<'_, B> {
 
     /// The families that fail in the place of the instruction. `None` if many do, and it is an ordinary one.
     fn families(&mut self, program: &Program, at: usize) -> Option<BTreeSet<String>> {
-        let (families, mut variants): (Vec<String>, Vec<Program>) = variants::with_stand_ins(program, at).into_iter().unzip();
+        let (families, mut variants): (Vec<String>, Vec<Program>) =
+            variants::with_stand_ins(program, at).into_iter().unzip();
         variants.push(program.clone());
         let outcomes = self.bench.run(&variants).unwrap_or_default();
         let actual = |outcome: &Outcome| Some(outcome.verdict.mismatches.first()?.first.first()?.actual.clone());
@@ -172,6 +173,11 @@ impl Form {
         Some(Self { symptom: lab.symptom, needs, shapes, cures, users })
     }
 
+    /// Whether `symptom` is the very complaint that it draws, so that no experiment is needed.
+    pub(crate) fn has_complaint(&self, symptom: &Symptom) -> bool {
+        matches!(symptom, Symptom::Complaint(_)) && *symptom == self.symptom
+    }
+
     /// The edits to try on a program that fails with `symptom`, the gentlest first. None, unless it has all that this
     /// form needs.
     pub(crate) fn cures_for(&self, symptom: &Symptom, marks: &Marks) -> Vec<Cure> {
@@ -184,9 +190,12 @@ impl Form {
         cures
     }
 
-    /// Whether the two are one bug. They need the same at any width, or one needs a part of what the other does, or
-    /// each has a value that goes wrong for the same few users.
+    /// Whether the two are one bug. They draw the same complaint, or need the same at any width, or one needs a part of
+    /// what the other does, or each has a value that goes wrong for the same few users.
     pub fn is_like(&self, other: &Self) -> bool {
+        if self.has_complaint(&other.symptom) {
+            return true;
+        }
         let is_same = self.is_within(other, false) && other.is_within(self, false);
         let is_part = |one: &Self, two: &Self| one.is_telling() && one.is_within(two, true);
         let has_same_users = self.users.is_some() && self.users == other.users && self.shapes == other.shapes;

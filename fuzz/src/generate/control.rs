@@ -93,7 +93,9 @@ pub fn switch(b: &mut Builder) -> Option<()> {
     if b.flow.depth >= DEPTH {
         return None;
     }
-    let (mut selector, kind, is_uniform) = decider(b);
+    // Lanes that a switch has parted may meet at any time, unless that is forbidden.
+    let must_be_uniform = b.mix.has_subgroups && !b.mix.is_maximal;
+    let (mut selector, kind, is_uniform) = if must_be_uniform { (memory::uniform(b), WORD, true) } else { decider(b) };
     let mut literals: Vec<u64> = (0..8).collect();
     if b.chance(70) {
         selector = b.with_number(&["BitwiseAnd", "UMod"], kind, &selector, 7);

@@ -126,6 +126,7 @@ pub struct Mix {
     pub image: usize,
     /// Whether it asks for maximal reconvergence.
     pub is_maximal: bool,
+    pub has_subgroups: bool,
     /// How often a second operand is a constant.
     pub constant_percent: usize,
     /// How often a branch goes the same way throughout a workgroup.
@@ -213,6 +214,7 @@ impl Mix {
             is_maximal: needs.contains(&Subgroups)
                 && features.has("shaderMaximalReconvergence")
                 && random.below(2) == 0,
+            has_subgroups: needs.contains(&Subgroups),
             constant_percent: pick(random, &[15, 35, 60]),
             uniform_percent: if is_whole { pick(random, &[0, 25, 50, 80]) } else { 0 },
             exit_percent: pick(random, &[0, 15, 40]),

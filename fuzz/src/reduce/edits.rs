@@ -81,8 +81,7 @@ fn deletions(program: &Program, outcome: &Outcome) -> Vec<Edit> {
         OUTPUT | "OpNop" | "OpCapability" | "OpExtension" | "OpFunctionCall" | "OpCopyMemory" => true,
         "OpImageWrite" | "OpControlBarrier" | "OpMemoryBarrier" | "OpCooperativeMatrixStoreKHR" => true,
         "OpDemoteToHelperInvocation" => true,
-        "OpExecutionMode" => line.operand(1).starts_with("Rounding"),
-        _ => line.is_atomic(),
+        _ => line.is_atomic() || line.is_optional_mode(),
     };
     let steering = flow::loop_conditions(code);
     let places: Vec<usize> = (0..code.len()).filter(|at| may_go(&code[*at]) && !steering.contains(at)).collect();

@@ -9,7 +9,8 @@ use cts_gen_model::outcome::Outcome;
 use std::collections::HashMap;
 use std::ops::Range;
 
-pub const PASSES: [Pass<Tree>; 8] = [deletions, rows, workgroups, forms, constructs, places, values, parts];
+/// Rows go last: while there are many, more edits leave one that still fails.
+pub const PASSES: [Pass<Tree>; 8] = [deletions, forms, constructs, places, values, parts, rows, workgroups];
 
 /// Each number is that of a statement, unless it says otherwise.
 pub enum Edit {

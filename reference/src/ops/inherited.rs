@@ -83,7 +83,8 @@ impl Formula {
         let usual = (x * (one - a) + y * a).or(x + (y - x) * a).or(Self::sum([x, -(x * a), y * a]));
         // A compiler that sees x in the last product too may take it out of all three.
         let size = x.outcomes.most();
-        let Some((shared, other)) = [(a, y), (y, a)].into_iter().find(|(own, _)| size != 0.0 && own.outcomes.most() == size)
+        let Some((shared, other)) =
+            [(a, y), (y, a)].into_iter().find(|(own, _)| size != 0.0 && own.outcomes.most() == size)
         else {
             return usual;
         };
