@@ -7,6 +7,9 @@ use crate::tree::{Class, Extent, If, Index, Kind, Memory, Place, Statement};
 use cts_gen_model::scalar::Scalar;
 use cts_gen_spirv::types::{Member, Numeric, Placement, Rules, Type, random_struct};
 
+/// A way into a composite: each index, and the type that it leads to.
+type Path = Vec<(usize, Type)>;
+
 /// The memory that holds what is the same for all invocations.
 const UNIFORMS: &str = "uniforms";
 
@@ -104,8 +107,8 @@ pub fn choose(b: &mut Builder, is_written: bool, is_fit: impl Fn(&Memory) -> boo
     b.pick_among(names).map(|name: String| b.tree.memory(&name).clone())
 }
 
-/// A way down to a scalar that `is_fit`: each index, and the type that it leads to.
-pub fn path(b: &mut Builder, whole: &Type, is_fit: impl Fn(Scalar) -> bool) -> Option<Vec<(usize, Type)>> {
+/// A way down to a scalar that `is_fit`.
+pub fn path(b: &mut Builder, whole: &Type, is_fit: impl Fn(Scalar) -> bool) -> Option<Path> {
     let (mut path, mut at) = (Vec::new(), whole.clone());
     while at.numeric().is_none_or(|numeric| numeric.leaves() > 1) {
         let parts = (0..).map_while(|index| Some((index, at.part(index)?.0)));
@@ -154,7 +157,7 @@ pub fn load_at(b: &mut Builder, place: Place, kind: impl Into<Kind>) -> Id {
 }
 
 /// A path to a scalar or a vector, its type, and how many of its steps the access chain takes.
-fn to_number(b: &mut Builder, memory: &Memory, is_integer: bool) -> Option<(Vec<(usize, Type)>, Numeric, usize)> {
+fn to_number(b: &mut Builder, memory: &Memory, is_integer: bool) -> Option<(Path, Numeric, usize)> {
     let mut path = path(b, &memory.element, |scalar| scalar.is_integer() == is_integer)?;
     let is_in_vector =
         path.iter().rev().nth(1).and_then(|(_, part)| part.numeric()).is_some_and(|own| own.columns == 1);
