@@ -59,6 +59,14 @@ fn a_sample_of_the_suite_gives_the_same_results_when_it_is_written_out() {
 }
 
 #[test]
+fn a_case_with_more_rows_than_invocations_keeps_them() {
+    let sandbox = Sandbox::new();
+    sandbox.expect(0, "emit --case spirv.subgroup.built_in.numbers.7x5x3.min --format case --out saved");
+    assert_has(&sandbox.read("saved/spirv.subgroup.built_in.numbers.7x5x3.min.yaml"), &["rows: 1024"]);
+    sandbox.expect(0, "check saved");
+}
+
+#[test]
 fn a_kernel_that_a_tool_fails_on_is_saved_with_its_checks() {
     let (sandbox, tool) = (Sandbox::new(), "--through 'false {in} {out}'");
     sandbox.expect(1, &format!("run --filter spirv.kernel {tool} --out out"));

@@ -108,7 +108,14 @@ impl Writer<'_> {
         let (Restated { dispatch, draw, mut resources }, case) = (Restated::of(self.case), self.case);
         resources.iter_mut().for_each(|resource| rename(resource, &recipe.buffers));
         match (dispatch, &draw) {
-            (Some([x, y, z]), _) => self.add("dispatch", format!("{x} {y} {z}")),
+            (Some(groups @ [x, y, z]), _) => {
+                self.add("dispatch", format!("{x} {y} {z}"));
+                // A case may state both, and its buffers are then longer than the dispatch alone makes them.
+                let invocations: u64 = groups.into_iter().chain(recipe.local_size).map(u64::from).product();
+                if draw.is_none() && u64::from(case.data.rows) > invocations {
+                    self.add("rows", case.data.rows);
+                }
+            }
             (None, None) => self.add("rows", case.data.rows),
             (None, Some(_)) => {}
         }
