@@ -62,6 +62,14 @@ fn a_sum_may_take_a_step_apart_unless_that_is_forbidden() {
 }
 
 #[test]
+fn a_rounding_that_changes_nothing_may_be_dropped() {
+    let body = "%step = OpExtInst %f16 %glsl Step %a %f16_1  %whole = OpExtInst %f16 %glsl Ceil %step \
+        %result = OpFAdd %f16 %whole %f16_0x31db";
+    let case = case_with(&format!("vars: {{signature: f16 -> f16, body: '{body}'}}, buffers: {{a: [9]}}"));
+    assert!(case.data.expected[0].values.get(0).contains(0x31d8));
+}
+
+#[test]
 fn a_mix_may_take_out_a_number_that_all_of_its_terms_have() {
     let body = "%result = OpExtInst %f16 %glsl FMix %a %f16_1 %a";
     let case = case_with(&format!("vars: {{signature: f16 -> f16, body: '{body}'}}, buffers: {{a: [0.85009766]}}"));

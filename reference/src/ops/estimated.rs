@@ -142,6 +142,11 @@ fn choose(sign: Interval, negative: Estimate, otherwise: Estimate) -> Estimate {
     }
 }
 
+/// A compiler that knows a function to leave `x` as it is may drop it, and a later sum then meets the terms of `x`.
+fn unless_idle(x: Estimate, result: Estimate) -> Estimate {
+    if x.outcomes.is_point() && x.outcomes == result.outcomes { x } else { result }
+}
+
 fn glsl(op: Glsl, operands: &Operands, index: usize) -> Option<Estimate> {
     let v = |operand: usize| operands[operand][index % operands[operand].len()];
     let (x, is_second) = (v(0), index >= operands[0].len());
@@ -150,14 +155,14 @@ fn glsl(op: Glsl, operands: &Operands, index: usize) -> Option<Estimate> {
         Estimate::factor(exact, exact.widened(x.precision().format.ulp(value)), x.precision())
     };
     Some(match op {
-        Glsl::RoundEven => x.map(libm::roundeven),
-        Glsl::Trunc => x.map(libm::trunc),
-        Glsl::Floor => x.map(libm::floor),
-        Glsl::Ceil => x.map(libm::ceil),
+        Glsl::RoundEven => unless_idle(x, x.map(libm::roundeven)),
+        Glsl::Trunc => unless_idle(x, x.map(libm::trunc)),
+        Glsl::Floor => unless_idle(x, x.map(libm::floor)),
+        Glsl::Ceil => unless_idle(x, x.map(libm::ceil)),
         // A half goes either way.
         Glsl::Round => {
             let tie = |x: f64, way: fn(f64) -> f64| if x.fract().abs() == 0.5 { way(x) } else { x.round() };
-            x.map(|x| tie(x, f64::floor)).or(x.map(|x| tie(x, f64::ceil)))
+            unless_idle(x, x.map(|x| tie(x, f64::floor)).or(x.map(|x| tie(x, f64::ceil))))
         }
         Glsl::Fract => x - x.map(libm::floor),
         Glsl::Modf | Glsl::ModfStruct if is_second => x.map(libm::trunc),
@@ -167,7 +172,7 @@ fn glsl(op: Glsl, operands: &Operands, index: usize) -> Option<Estimate> {
         }
         Glsl::Ldexp => scaled(x, v(1).outcomes),
         Glsl::FAbs => x.abs(),
-        Glsl::FSign => x.map(|x| if x == 0.0 { 0.0 } else { x.signum() }),
+        Glsl::FSign => unless_idle(x, x.map(|x| if x == 0.0 { 0.0 } else { x.signum() })),
         // It is also 1 - (x < edge), whose terms a later sum may take apart.
         Glsl::Step => x.constant(1.0) - choose(v(1).difference(x), x.constant(1.0), x.constant(0.0)),
         Glsl::FMin | Glsl::NMin => x.min(v(1)),
