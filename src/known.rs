@@ -1,8 +1,8 @@
 //! The earlier findings of `fuzz --known`.
 
-use crate::Result;
-use crate::catalog::{self, Catalog};
+use crate::catalog::Catalog;
 use crate::wording::one_line;
+use crate::{Result, workbench};
 use cts_gen_fuzz::Program;
 use cts_gen_fuzz::bench::Bench;
 use cts_gen_fuzz::campaign::Campaign;
@@ -33,10 +33,7 @@ pub fn read(paths: &[PathBuf]) -> Result<Vec<Result<Program, (String, String)>>>
             return Err(errors.into());
         }
         for source in sources {
-            let build = |program: &Program| {
-                catalog::case_in(&program.name, &program.to_yaml()).map_err(|error| error.to_string())
-            };
-            let mut lifted = lift(&catalog.case(&source)?, build);
+            let mut lifted = lift(&catalog.case(&source)?, workbench::build);
             lifted.iter_mut().for_each(|program| program.name.clone_from(&source.name));
             programs.push(lifted.map_err(|cause| (source.name, cause)));
         }

@@ -123,9 +123,13 @@ pub fn write(folder: &Path, name: &str, extension: &str, text: &str) -> Result<P
     Ok(path)
 }
 
+pub fn build(program: &Program) -> Result<Case, String> {
+    catalog::case_in(&program.name, &program.to_yaml()).map_err(|error| error.to_string())
+}
+
 impl Bench for PoolBench {
     fn build(&self, program: &Program) -> Result<Case, String> {
-        catalog::case_in(&program.name, &program.to_yaml()).map_err(|error| error.to_string())
+        build(program)
     }
 
     fn run(&mut self, programs: &[Program]) -> Option<Vec<Outcome>> {

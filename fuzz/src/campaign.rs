@@ -2,17 +2,16 @@
 
 use crate::Program;
 use crate::bench::Bench;
-use crate::cause::{self, Cure, Form, Marks};
+use crate::cause::Form;
 use crate::finding::Finding;
 use crate::generate::Programs;
 use crate::reduce::reduce_tree;
-use crate::symptom::Symptom;
+use crate::suspect::Suspect;
 use crate::tree::Tree;
 use cts_gen_model::Status;
 use cts_gen_model::outcome::Outcome;
 use rayon::prelude::*;
 use std::cmp::Reverse;
-use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 /// The fewest programs for each worker between two looks at the clock and at the failures.
@@ -25,8 +24,6 @@ const HEAD_START: Duration = Duration::from_secs(10);
 const PATIENCE: Duration = Duration::from_secs(120);
 /// What is left of that when the campaign's time ends.
 const GRACE: Duration = Duration::from_secs(20);
-/// A failure is put down to a cause if this many of its cures work, where it has that many.
-const CURES: usize = 2;
 
 #[derive(Clone, Debug, Default)]
 pub struct Totals {
@@ -59,33 +56,6 @@ pub enum News<'a> {
     Progress(&'a Totals),
     Found(&'a Finding, &'a Cause),
     Refused(&'a Program, &'a Outcome),
-}
-
-/// A failure that no cause explains yet.
-struct Suspect {
-    tree: Tree,
-    size: usize,
-    marks: Marks,
-    symptom: Symptom,
-    /// With `cures`.
-    outcome: Outcome,
-    /// Those that have changed the failure without ending it, as where a program meets two bugs.
-    cures: Vec<Cure>,
-    /// The forms that do not explain it.
-    tried: HashSet<usize>,
-}
-
-impl Suspect {
-    fn cured(&self, cure: &Cure) -> Program {
-        let (mut tree, cures) = (self.tree.clone(), || self.cures.iter().chain([cure]));
-        cures().for_each(|cure| cure.apply_to_tree(&mut tree));
-        let mut program = tree.program();
-        for cure in cures() {
-            let row = cause::wrong_row(&self.outcome, program.rows);
-            cure.apply_to_lines(&mut program, row);
-        }
-        program
-    }
 }
 
 pub struct Campaign<'a, B> {
@@ -122,20 +92,25 @@ impl<'a, B: Bench> Campaign<'a, B> {
     ) -> (Totals, Vec<Cause>) {
         let (started, mut reducing, mut is_exhausted) = (Instant::now(), Duration::ZERO, false);
         let mut each = BATCH;
-        while time.is_none_or(|time| started.elapsed() < time) && !(is_exhausted && self.suspects.is_empty()) {
-            let may_reduce = is_exhausted || 2 * reducing < started.elapsed() + HEAD_START;
+        loop {
+            let left = time.map_or(PATIENCE, |time| time.saturating_sub(started.elapsed()));
+            let is_searching = !is_exhausted && !left.is_zero();
+            let may_reduce = !left.is_zero() && (is_exhausted || 2 * reducing < started.elapsed() + HEAD_START);
             let before = Instant::now();
-            if may_reduce && let Some(suspect) = self.suspects.pop() {
-                let left = time.map_or(PATIENCE, |time| time.saturating_sub(started.elapsed()));
+            if may_reduce && let Some(suspect) = self.take_smallest_unexplained() {
                 self.investigate(suspect, left.clamp(GRACE, PATIENCE));
                 reducing += before.elapsed();
-            } else {
+            } else if is_searching {
                 let batch: Vec<u64> = numbers.by_ref().take(each * self.bench.workers()).collect();
                 is_exhausted = batch.is_empty();
                 self.search(programs, &batch);
                 each = if 2 * before.elapsed() < BATCH_TIME { 2 * each } else { each }.min(16 * BATCH);
+            } else if self.suspects.iter().any(Suspect::is_on_trial) {
+                self.search(programs, &[]);
+            } else {
+                break;
             }
-            self.triage();
+            self.begin_trials();
             let new = self.causes.iter().filter(|cause| !cause.is_known);
             self.totals.findings = new.map(|cause| (cause.name.clone(), cause.failures)).collect();
             (self.tell)(self.bench, News::Progress(&self.totals));
@@ -148,10 +123,23 @@ impl<'a, B: Bench> Campaign<'a, B> {
         (self.totals, self.causes)
     }
 
+    /// Runs new programs, and among them the next experiment of each trial. Alone, those would leave workers idle.
     fn search(&mut self, source: &Programs, numbers: &[u64]) {
         let trees: Vec<Tree> = numbers.par_iter().map(|number| source.get(*number)).collect();
-        let programs: Vec<Program> = trees.par_iter().map(Tree::program).collect();
-        let outcomes = self.bench.run(&programs).unwrap_or_default();
+        let mut programs: Vec<Program> = trees.par_iter().map(Tree::program).collect();
+        programs.par_extend(self.suspects.par_iter().filter_map(Suspect::experiment));
+        let Some(mut outcomes) = self.bench.run(&programs) else { return };
+
+        let mut experiments = outcomes.split_off(trees.len()).into_iter();
+        let mut explaining = Vec::new();
+        self.suspects.retain_mut(|suspect| {
+            let outcome = suspect.is_on_trial().then(|| experiments.next()).flatten();
+            let form = outcome.and_then(|outcome| suspect.learn(outcome));
+            explaining.extend(form);
+            form.is_none()
+        });
+        self.count(&explaining);
+
         for ((tree, program), outcome) in trees.into_iter().zip(programs).zip(outcomes) {
             self.totals.programs += 1;
             self.totals.skipped += u64::from(outcome.status == Status::Skip);
@@ -160,57 +148,35 @@ impl<'a, B: Bench> Campaign<'a, B> {
                 self.totals.refused += 1;
                 (self.tell)(self.bench, News::Refused(&program, &outcome));
             }
-            if let Some(symptom) = Symptom::of(&outcome) {
-                let (size, marks, (cures, tried)) = (program.instructions(), Marks::of(&program), Default::default());
-                self.suspects.push(Suspect { tree, size, marks, symptom, outcome, cures, tried });
-            }
+            self.suspects.extend(Suspect::new(tree, &program, outcome));
         }
     }
 
-    /// Counts the suspects that a cause explains, and puts the smallest of the others last.
-    fn triage(&mut self) {
-        let mut forms: Vec<usize> = (0..self.forms.len()).collect();
-        forms.sort_by_key(|form| Reverse(self.causes[self.forms[*form].1].failures));
+    /// The commonest causes are tried first.
+    fn begin_trials(&mut self) {
+        let mut order: Vec<usize> = (0..self.forms.len()).collect();
+        order.sort_by_key(|form| Reverse(self.causes[self.forms[*form].1].failures));
+        let mut explaining = Vec::new();
+        self.suspects.retain_mut(|suspect| {
+            let form = suspect.consider(order.iter().map(|form| (*form, &self.forms[*form].0)));
+            explaining.extend(form);
+            form.is_none()
+        });
+        self.count(&explaining);
+    }
+
+    /// Counts a failure for the cause of each of these forms.
+    fn count(&mut self, forms: &[usize]) {
         for form in forms {
-            for at in self.explained_by(form).into_iter().rev() {
-                self.suspects.remove(at);
-                self.causes[self.forms[form].1].failures += 1;
-            }
+            self.causes[self.forms[*form].1].failures += 1;
         }
-        self.suspects.sort_by_key(|suspect| Reverse(suspect.size));
     }
 
-    /// The places of the suspects that pass once the form is edited out of them, in order.
-    fn explained_by(&mut self, form: usize) -> Vec<usize> {
-        // Each has its place, the cures that are left to try, and how many have worked.
-        let mut open = Vec::new();
-        for (at, suspect) in self.suspects.iter_mut().enumerate() {
-            if self.forms[form].0.has_complaint(&suspect.symptom) {
-                open.push((at, Vec::new(), CURES));
-            } else if suspect.tried.insert(form) {
-                open.push((at, self.forms[form].0.cures_for(&suspect.symptom, &suspect.marks), 0));
-            }
-        }
-        loop {
-            let due: Vec<_> =
-                open.iter_mut().filter(|(_, cures, worked)| !cures.is_empty() && *worked < CURES).collect();
-            let suspects = &self.suspects;
-            let programs: Vec<Program> = due.par_iter().map(|(at, cures, _)| suspects[*at].cured(&cures[0])).collect();
-            let Some(outcomes) = (!due.is_empty()).then(|| self.bench.run(&programs)).flatten() else { break };
-            for ((at, cures, worked), outcome) in due.into_iter().zip(outcomes) {
-                let (cure, suspect) = (cures.remove(0), &mut self.suspects[*at]);
-                *worked += usize::from(outcome.status == Status::Pass);
-                if Symptom::of(&outcome).is_some() {
-                    let wrong = |outcome: &Outcome| outcome.verdict.mismatches.iter().map(|own| own.wrong).sum::<u64>();
-                    if *worked == 0 && wrong(&outcome) < wrong(&suspect.outcome) {
-                        suspect.cures.push(cure);
-                        suspect.outcome = outcome;
-                    }
-                    (*cures, *worked) = (Vec::new(), 0);
-                }
-            }
-        }
-        open.into_iter().filter(|(.., worked)| *worked > 0).map(|(at, ..)| at).collect()
+    /// One whose trials have all failed.
+    fn take_smallest_unexplained(&mut self) -> Option<Suspect> {
+        let unexplained = self.suspects.iter().enumerate().filter(|(_, suspect)| !suspect.is_on_trial());
+        let (at, _) = unexplained.min_by_key(|(_, suspect)| suspect.size)?;
+        Some(self.suspects.remove(at))
     }
 
     fn investigate(&mut self, suspect: Suspect, patience: Duration) {

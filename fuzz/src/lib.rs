@@ -22,6 +22,7 @@ mod program;
 #[doc(hidden)]
 pub mod reduce;
 mod released;
+mod suspect;
 mod symptom;
 #[doc(hidden)]
 pub mod tree;

@@ -1,5 +1,6 @@
 //! How a program fails. Reduction keeps it, so that it does not wander from one bug to another kind.
 
+use cts_gen_model::complaint::{complaint, steady};
 use cts_gen_model::outcome::Outcome;
 use cts_gen_model::{Phase, Status};
 
@@ -13,11 +14,6 @@ pub(crate) enum Symptom {
     Complaint(String),
 }
 
-fn lasting(text: &str) -> String {
-    let is_lasting = |word: &&str| !word.contains(|letter: char| letter.is_ascii_digit() || "%`/".contains(letter));
-    text.split(' ').filter(is_lasting).collect::<Vec<_>>().join(" ")
-}
-
 impl Symptom {
     pub fn of(outcome: &Outcome) -> Option<Self> {
         if !outcome.status.is_failure() || outcome.is_bad_input() {
@@ -27,14 +23,19 @@ impl Symptom {
         if has_ended || !outcome.verdict.mismatches.is_empty() {
             return Some(Self::WrongValue);
         }
-        let printed = outcome
-            .log
-            .lines()
-            .find(|line| ["error", "exception"].iter().any(|word| line.to_lowercase().contains(word)));
-        let complaint = outcome.reason.split_once("invalid SPIR-V: ").map(|(_, rule)| rule).or(printed);
-        Some(match complaint.filter(|_| outcome.phase == Some(Phase::Tool)) {
-            Some(complaint) => Self::Complaint(lasting(complaint)),
-            None => Self::Other(lasting(&outcome.reason)),
-        })
+        let rule = outcome.reason.split_once("invalid SPIR-V: ").map(|(_, rule)| steady(rule));
+        let complaint = rule.or_else(|| complaint(outcome)).filter(|_| outcome.phase == Some(Phase::Tool));
+        Some(complaint.map_or_else(|| Self::Other(steady(&outcome.reason)), Self::Complaint))
     }
+}
+
+/// Those of the wrong values that the outcome shows.
+pub(crate) fn wrong_rows(outcome: &Outcome, rows: usize) -> impl Iterator<Item = usize> {
+    let wrong = outcome.verdict.mismatches.iter().flat_map(|mismatch| &mismatch.first);
+    wrong.filter_map(move |value| Some(value.element? % rows.max(1)))
+}
+
+/// The first of them, or else the first of all.
+pub(crate) fn wrong_row(outcome: &Outcome, rows: usize) -> usize {
+    wrong_rows(outcome, rows).next().unwrap_or(0)
 }

@@ -7,6 +7,8 @@ mod allowed;
 pub mod case;
 mod column;
 #[doc(hidden)]
+pub mod complaint;
+#[doc(hidden)]
 pub mod cooperative;
 mod device;
 #[doc(hidden)]

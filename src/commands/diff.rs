@@ -1,10 +1,10 @@
 use crate::Result;
 use crate::exit::Exit;
-use crate::groups::{complaint, steady};
 use crate::report::RunInfo;
 use crate::results::{self, behaviour};
 use crate::wording::{count, one_line};
 use cts_gen_model::Status;
+use cts_gen_model::complaint::{complaint, steady};
 use cts_gen_model::outcome::Outcome;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufWriter, Write};

@@ -12,8 +12,6 @@ mod rules;
 mod symptom;
 mod traits;
 
-pub use symptom::{complaint, steady};
-
 use crate::catalog::Catalog;
 use crate::report::suite_of;
 use crate::wording::{count, one_line};

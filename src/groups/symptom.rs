@@ -1,25 +1,11 @@
 //! How a case went wrong, without what differs between two cases of one cause.
 
-use crate::wording::one_line;
 use cts_gen_generator::suite::WRONG_INSTRUCTION;
 use cts_gen_model::Status;
+use cts_gen_model::complaint::{complaint, steady};
 use cts_gen_model::outcome::Outcome;
-use regex::{Captures, Regex};
 use std::collections::BTreeSet;
 use std::fmt;
-use std::sync::LazyLock;
-
-const MESSAGE_CHARACTERS: usize = 120;
-
-/// Temporary files, addresses, ids and numbers. The first group is what stays: a VUID, or a line of a driver's source.
-static VARYING: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(VUID-\S+|\.(?:c|cc|cpp|h|rs):[0-9]+)|\S*/\.tmp\S+|\b0x[0-9a-fA-F]+\b|%\w+|(?:\b|_|\bt)[0-9]+\b";
-    Regex::new(pattern).expect("it is valid")
-});
-static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new("(?i)error|assert|fail|fatal|panic|unsupported|unhandled|unimplemented|unreachable")
-        .expect("it is valid")
-});
 
 /// Results with different symptoms never share a group.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -64,18 +50,6 @@ impl Symptom {
             None => Self::Stop(what),
         }
     }
-}
-
-/// The first line in which the driver or a tool says what is wrong.
-pub fn complaint(outcome: &Outcome) -> Option<String> {
-    let line = outcome.log.lines().find(|line| COMPLAINT.is_match(line))?;
-    Some(steady(line))
-}
-
-/// The start of the text, with `N` for what varies from run to run, or from case to case.
-pub fn steady(text: &str) -> String {
-    let mask = |found: &Captures| found.get(1).map_or("N", |kept| kept.as_str()).to_owned();
-    one_line(&VARYING.replace_all(text.trim(), mask)).chars().take(MESSAGE_CHARACTERS).collect()
 }
 
 /// The signal, or the kinds of wrong value. Two failures that share none are less likely to share a cause.

@@ -9,7 +9,7 @@ pub use marks::Marks;
 
 use crate::Program;
 use crate::bench::Bench;
-use crate::symptom::Symptom;
+use crate::symptom::{Symptom, wrong_row};
 use cts_gen_model::Status;
 use cts_gen_model::outcome::Outcome;
 use marks::{COUNTER, Need, Shape};
@@ -128,12 +128,6 @@ impl<B: Bench> Lab<'_, B> {
         cures.retain(|_| verdicts.next() == Some(Some(false)));
         cures
     }
-}
-
-/// The first row that has a wrong value, or else the first of all.
-pub fn wrong_row(outcome: &Outcome, rows: usize) -> usize {
-    let wrong = outcome.verdict.mismatches.iter().flat_map(|mismatch| &mismatch.first);
-    wrong.filter_map(|value| value.element).next().unwrap_or(0) % rows.max(1)
 }
 
 impl Form {

@@ -18,7 +18,7 @@ use crate::finding::Finding;
 use crate::symptom::Symptom;
 use crate::tree::Tree;
 use cts_gen_model::outcome::Outcome;
-use search::Search;
+use search::{Candidate, Search};
 
 /// A case that gets down to this many instructions keeps its own interface, by which its author knows it.
 const FEW_INSTRUCTIONS: usize = 4;
@@ -50,6 +50,6 @@ fn reduce_lines(program: Program, outcome: Outcome, bench: &mut impl Bench) -> O
     }
     // These come last, since other features need another logical device.
     search.sweep(edits::requirements);
-    search.first_failing(vec![names::tidy(&search.best)]);
+    search.first_failing(vec![Candidate::new(names::tidy(&search.best))]);
     Some(Finding { program: search.best, outcome: search.outcome, reduced_from })
 }

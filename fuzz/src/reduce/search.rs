@@ -2,10 +2,11 @@
 
 use crate::Program;
 use crate::bench::Bench;
-use crate::symptom::Symptom;
+use crate::symptom::{Symptom, wrong_rows};
 use cts_gen_model::Phase;
 use cts_gen_model::outcome::Outcome;
 use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// The most candidates that are run for one program.
 const RUNS: usize = 2000;
@@ -25,12 +26,27 @@ pub trait Shrinkable: Sized {
 /// Lists the edits of one kind, the most promising first.
 pub type Pass<S> = fn(&S, &Outcome) -> Vec<<S as Shrinkable>::Edit>;
 
+pub struct Candidate<S> {
+    edited: S,
+    program: Program,
+    /// Of its case file.
+    hash: u64,
+}
+
+impl<S: Shrinkable> Candidate<S> {
+    pub fn new(edited: S) -> Self {
+        let (program, mut hasher) = (edited.to_program(), DefaultHasher::new());
+        program.to_yaml().hash(&mut hasher);
+        Self { edited, program, hash: hasher.finish() }
+    }
+}
+
 pub struct Search<'a, B, S> {
     bench: &'a mut B,
     pub best: S,
     pub outcome: Outcome,
     symptom: Symptom,
-    tried: HashSet<String>,
+    tried: HashSet<u64>,
     is_stopped: bool,
 }
 
@@ -54,7 +70,8 @@ impl<'a, B: Bench, S: Shrinkable> Search<'a, B, S> {
             while next < edits.len() && candidates.len() < self.bench.workers() {
                 if let Some(candidate) = self.best.edited(&edits[next], self.bench)
                     && candidate.size() < size
-                    && self.tried.insert(candidate.to_program().to_yaml())
+                    && let candidate = Candidate::new(candidate)
+                    && self.tried.insert(candidate.hash)
                 {
                     places.push(next);
                     candidates.push(candidate);
@@ -70,8 +87,9 @@ impl<'a, B: Bench, S: Shrinkable> Search<'a, B, S> {
     }
 
     /// Keeps the first that fails in the same way, so the result does not depend on the number of workers.
-    pub fn first_failing(&mut self, mut candidates: Vec<S>) -> Option<usize> {
-        let programs: Vec<Program> = candidates.iter().map(S::to_program).collect();
+    pub fn first_failing(&mut self, candidates: Vec<Candidate<S>>) -> Option<usize> {
+        let (programs, mut rest): (Vec<Program>, Vec<(S, u64)>) =
+            candidates.into_iter().map(|one| (one.program, (one.edited, one.hash))).unzip();
         let outcomes = self.bench.run(&programs);
         self.is_stopped |= outcomes.is_none();
         let mut outcomes = outcomes?;
@@ -84,16 +102,17 @@ impl<'a, B: Bench, S: Shrinkable> Search<'a, B, S> {
             Symptom::of(outcome).as_ref() == Some(&self.symptom) && is_as_closed && is_case()
         };
         let kept = outcomes.iter().zip(&programs).position(is_kept)?;
-        programs[kept + 1..].iter().for_each(|later| _ = self.tried.remove(&later.to_yaml()));
-        (self.best, self.outcome) = (candidates.swap_remove(kept), outcomes.swap_remove(kept));
+        for (_, later) in rest.drain(kept + 1..) {
+            self.tried.remove(&later);
+        }
+        (self.best, self.outcome) = (rest.swap_remove(kept).0, outcomes.swap_remove(kept));
         Some(kept)
     }
 }
 
 /// The rows to keep: one that is wrong, and then halves.
 pub fn row_ranges(all: usize, outcome: &Outcome) -> impl Iterator<Item = std::ops::Range<usize>> {
-    let wrong = outcome.verdict.mismatches.iter().flat_map(|mismatch| &mismatch.first);
-    let single = wrong.filter_map(|value| value.element).take(3).chain([0]).map(move |row| row % all);
+    let single = wrong_rows(outcome, all).take(3).chain([0]);
     let ranges = single.map(|row| row..row + 1).chain([0..all / 2, all / 2..all]);
     ranges.filter(move |range| (1..all).contains(&range.len()))
 }

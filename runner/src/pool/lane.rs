@@ -186,6 +186,10 @@ impl<'a, W: Workload> Lane<'a, W> {
                 (Status::Timeout, format!("no result after {} s", limit.as_secs_f64()), None)
             }
         };
+        // A compiler cannot have brought the device down, and a probe costs a logical device.
+        if self.in_driver.is_some_and(|in_driver| in_driver.phase == Phase::Compile) {
+            self.start = Start::AtOnce;
+        }
         let job = self.in_driver.map_or(self.slots[0].job, |in_driver| in_driver.job);
         let name = W::name(&self.jobs[job]);
         let printed = self.slot(job).printed.clone();
