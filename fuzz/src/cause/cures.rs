@@ -1,6 +1,6 @@
 //! Edits that take one thing out of any program. Most keep its results, so that any other bug in it still shows.
 
-use super::marks::{self, Marks, Need, Shape};
+use super::marks::{self, Marks, Need, SMALL_WORKGROUP, Shape};
 use crate::Program;
 use crate::code::{self, Line};
 use crate::program::{Buffer, Frame, Keeper};
@@ -44,13 +44,14 @@ impl Cure {
 
     /// Whether it is an edit of lines, and so can be tried on any program.
     pub fn is_on_lines(&self) -> bool {
-        !matches!(self, Self::Without(shape) if !matches!(shape, Shape::Hint(_) | Shape::Neighbours))
+        !matches!(self, Self::Without(shape) if !matches!(shape, Shape::Hint(_) | Shape::Neighbours | Shape::LargeWorkgroup))
     }
 
     pub fn apply_to_tree(&self, tree: &mut Tree) {
         let Self::Without(shape) = self else { return };
         match shape {
             Shape::Graphics => Plainer::Compute.apply(tree),
+            Shape::LargeWorkgroup => tree.local_size = tree.local_size.min(SMALL_WORKGROUP),
             Shape::Mode(_) => Plainer::NoModes.apply(tree),
             Shape::Specialization => Plainer::Constants.apply(tree),
             Shape::Call => {
@@ -84,6 +85,7 @@ impl Cure {
     pub fn apply_to_lines(&self, program: &mut Program, row: usize) {
         match self {
             Self::Without(Shape::Neighbours) => repeat_row(program, row),
+            Self::Without(Shape::LargeWorkgroup) => narrow(program),
             Self::Without(Shape::Hint(hint)) => {
                 for line in &mut program.code {
                     if let Some(at) = marks::hint_place(line).filter(|at| line.operand(*at) == hint) {
@@ -152,6 +154,21 @@ fn repeat_row(program: &mut Program, row: usize) {
     // Workgroup memory has room for only so many invocations.
     if program.code.iter().all(|line| !line.is("OpVariable") || line.operand(1) != "Workgroup") {
         edits::widen(program, FULL);
+    }
+}
+
+/// Spreads the same rows over more workgroups.
+fn narrow(program: &mut Program) {
+    match &mut program.frame {
+        Frame::Stage { local_size, .. } => *local_size = SMALL_WORKGROUP.min(*local_size),
+        Frame::Module(whole) if whole.dispatch.is_none() && whole.draw.is_none() => {
+            let is_large = |line: &&mut Line| marks::workgroup_width(line) > Some(SMALL_WORKGROUP);
+            for line in program.code.iter_mut().filter(is_large) {
+                line.operands[2] = SMALL_WORKGROUP.to_string();
+                whole.local_size.iter_mut().for_each(|size| size[0] = SMALL_WORKGROUP);
+            }
+        }
+        Frame::Module(_) => {}
     }
 }
 

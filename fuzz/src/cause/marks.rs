@@ -13,6 +13,8 @@ use std::fmt;
 
 /// The family of the additions and comparisons that decide when a loop ends, at any width.
 pub const COUNTER: &str = "a loop's test";
+/// Some GPUs run a task or a mesh on one subgroup of this size, and must split a larger one into turns.
+pub const SMALL_WORKGROUP: u32 = 32;
 
 /// Instructions that a compiler handles as one, at widths that it handles alike.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,6 +48,7 @@ pub enum Shape {
     Graphics,
     /// Invocations whose inputs differ.
     Neighbours,
+    LargeWorkgroup,
 }
 
 #[derive(Default)]
@@ -122,14 +125,26 @@ impl Marks {
                 marks.operations.entry(operation).or_default().push(at);
             }
         }
-        let stage = match &program.frame {
-            Frame::Stage { stage, .. } => *stage,
-            Frame::Module(whole) => whole.stage,
+        let (stage, width) = match &program.frame {
+            Frame::Stage { stage, local_size } => (*stage, stage.has_workgroups().then_some(*local_size)),
+            Frame::Module(whole) => (whole.stage, code.iter().find_map(workgroup_width)),
         };
+        marks.shapes.extend(width.filter(|width| *width > SMALL_WORKGROUP).map(|_| Shape::LargeWorkgroup));
         marks.shapes.extend((stage != Stage::Compute).then_some(Shape::Graphics));
         marks.shapes.extend((program.rows > 1).then_some(Shape::Neighbours));
         marks
     }
+
+    /// Whether an invocation can tell which others are in its workgroup.
+    pub fn shares(&self, program: &Program) -> bool {
+        let is_of_subgroup = |line: &Line| line.row().is_some_and(|row| row.family.domain() == Domain::Subgroup);
+        let shared = [Shape::Barrier, Shape::Class("Workgroup".into())];
+        shared.iter().any(|shape| self.shapes.contains(shape)) || program.code.iter().any(is_of_subgroup)
+    }
+}
+
+pub fn workgroup_width(line: &Line) -> Option<u32> {
+    (line.is("OpExecutionMode") && line.operand(1) == "LocalSize").then(|| line.operand(2).parse().ok())?
 }
 
 /// What the templates add to find the row, and to keep a bool in a buffer.
@@ -195,6 +210,7 @@ impl fmt::Display for Shape {
             Self::Specialization => "specialization",
             Self::Graphics => "a stage other than compute",
             Self::Neighbours => "invocations that differ",
+            Self::LargeWorkgroup => return write!(f, "a workgroup of over {SMALL_WORKGROUP}"),
         })
     }
 }

@@ -137,8 +137,16 @@ impl Form {
         let (is_small, row) = (program.instructions() <= MOST_VARIED, wrong_row(outcome, program.rows));
         let program = Program { keeps_interface: false, ..program.clone() };
         let (program, users) = is_small.then(|| lab.shortened(&program)).flatten().unwrap_or((program, None));
-        let Marks { operations, shapes } = Marks::of(&program);
-        let (shapes, mut cures) = lab.shapes(&program, row, shapes);
+        let marks = Marks::of(&program);
+        let is_apart = !marks.shares(&program);
+        let Marks { operations, shapes } = marks;
+        let (mut shapes, mut cures) = lab.shapes(&program, row, shapes);
+        // To invocations that share nothing the size of a workgroup cannot matter. The rest only lets that bug show.
+        if is_apart && shapes.contains(&Shape::LargeWorkgroup) {
+            shapes.retain(|shape| matches!(shape, Shape::LargeWorkgroup | Shape::Graphics));
+            let cures = shapes.iter().cloned().map(Cure::Without).collect();
+            return Some(Self { symptom: lab.symptom, needs: Vec::new(), shapes, cures, users: None });
+        }
         // In a bug of control flow, arithmetic only carries the wrong value along.
         let has_flow = [Shape::Loop, Shape::Switch, Shape::Call].iter().any(|shape| shapes.contains(shape));
         let is_divergent = has_flow && shapes.contains(&Shape::Neighbours);

@@ -67,6 +67,16 @@ fn a_saved_finding_explains_another_night_s_failures_but_not_a_new_fault_s() {
 }
 
 #[test]
+fn a_fault_of_large_workgroups_is_one_finding_whichever_instruction_shows_it() {
+    let bench = Planted { trigger: "local_size: 64", ..planted([SUBTRACTION, SHIFT]) };
+    let Searched { causes, .. } = search(bench, 4, 60, &[]);
+    assert!(
+        matches!(&causes[..], [Cause { failures: 10.., needs, .. }] if needs == "a workgroup of over 32"),
+        "{causes:?}"
+    );
+}
+
+#[test]
 fn a_correct_compiler_gives_no_finding() {
     let Searched { totals, found, .. } = search(Planted::new("", ""), 3, 20, &[]);
     assert!(found.is_empty() && totals.findings.is_empty());

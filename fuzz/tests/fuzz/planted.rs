@@ -62,6 +62,8 @@ pub fn only_32_bits() -> Features {
 pub struct Planted {
     /// Each opcode, and what it is taken for.
     pub faults: [(&'static str, &'static str); 2],
+    /// Only programs whose case files hold this text are compiled wrongly.
+    pub trigger: &'static str,
     pub workers: usize,
     /// It stops when these are spent.
     pub batches: usize,
@@ -69,7 +71,7 @@ pub struct Planted {
 
 impl Planted {
     pub fn new(right: &'static str, wrong: &'static str) -> Self {
-        Self { faults: [(right, wrong), ("", "")], workers: 1, batches: usize::MAX }
+        Self { faults: [(right, wrong), ("", "")], trigger: "", workers: 1, batches: usize::MAX }
     }
 
     pub fn outcome(&self, program: &Program) -> Outcome {
@@ -79,7 +81,8 @@ impl Planted {
             Err(cause) => return Outcome::new(&program.name, Status::Fail, cause).in_phase(Phase::Generate),
         };
         // Where the wrong program is undefined, the right results are among what it may give.
-        let wrong = self.faults.iter().fold(yaml, |text, (right, wrong)| text.replace(right, wrong));
+        let faults = if yaml.contains(self.trigger) { &self.faults[..] } else { &[] };
+        let wrong = faults.iter().fold(yaml, |text, (right, wrong)| text.replace(right, wrong));
         let compiled = case_of(&wrong).unwrap_or_else(|_| case.clone());
         let buffers = results(&compiled);
         let verdict = Verdict::of(&case, |_, buffer| &buffers[buffer]);
