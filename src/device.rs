@@ -1,5 +1,6 @@
 //! The options that say where and how cases run, shared by the commands that use a driver.
 
+use crate::{bench, compile_only};
 use cts_gen_runner::{DeviceOptions, PoolOptions};
 use std::num::NonZero;
 use std::sync::Arc;
@@ -30,6 +31,9 @@ pub struct DeviceArgs {
     /// Turn on the Khronos validation layer, and fail a case on any of its errors
     #[arg(long)]
     pub validate: bool,
+    /// Create each pipeline and execute nothing: it finds crashes, hangs and refusals, and checks no value
+    #[arg(long)]
+    pub compile_only: bool,
     /// Run cases in this process, for a debugger; a crash or a hang then ends the run
     #[arg(long, conflicts_with_all = ["jobs", "timeout", "memory_limit"])]
     in_process: bool,
@@ -40,7 +44,8 @@ impl DeviceArgs {
         PoolOptions {
             device: DeviceOptions { device: self.device.clone(), validate: self.validate },
             worker_arguments: (!self.in_process).then(|| vec!["worker".to_owned()]),
-            environment: Vec::new(),
+            // A pipeline from a cache would leave nothing at all tested.
+            environment: if self.compile_only { bench::WITHOUT_CACHES.to_vec() } else { Vec::new() },
             workers: self.jobs,
             timeout: self.timeout.unwrap_or(DEFAULT_TIMEOUT),
             memory_limit: self.memory_limit.map_or(DEFAULT_MEMORY_LIMIT, NonZero::get),
@@ -54,7 +59,8 @@ impl DeviceArgs {
         let device = self.device.iter().flat_map(|device| ["--device".to_owned(), device.clone()]);
         let timeout = self.timeout.iter().flat_map(|limit| ["--timeout".to_owned(), limit.as_secs_f64().to_string()]);
         let memory = self.memory_limit.iter().flat_map(|limit| ["--memory-limit".to_owned(), limit.to_string()]);
-        device.chain(timeout).chain(memory).chain(self.validate.then(|| "--validate".to_owned())).collect()
+        let flags = [self.validate.then_some("--validate"), self.compile_only.then_some(compile_only::FLAG)];
+        device.chain(timeout).chain(memory).chain(flags.into_iter().flatten().map(String::from)).collect()
     }
 }
 

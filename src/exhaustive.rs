@@ -21,7 +21,7 @@ const MEBIBYTES_A_CORE: u64 = 64;
 #[command(next_help_heading = "Sweeping every input")]
 pub struct ExhaustiveArgs {
     /// Take cases with one 32-bit operand, or two 16-bit ones, through all 2^32 inputs, and skip the others
-    #[arg(long)]
+    #[arg(long, conflicts_with = "compile_only")]
     pub exhaustive: bool,
     /// Sweep only the inputs with these numbers, both included, such as 0x3f800000..0x3fffffff
     #[arg(long, value_name = "FIRST..LAST", value_parser = range, requires = "exhaustive")]

@@ -1,6 +1,8 @@
 //! What a team already knows about its driver. The statuses follow deqp-runner's rules.
 
+use crate::compile_only::{self, is_only_compiled};
 use crate::patterns::Patterns;
+use crate::report::RunInfo;
 use crate::warnings::Strictness;
 use crate::{Result, lists, results};
 use cts_gen_model::Status;
@@ -28,6 +30,8 @@ pub struct ExpectationArgs {
 pub struct Expectations {
     /// By name in lower case.
     baseline: HashMap<String, Status>,
+    /// Whether a case that compiles is then mended.
+    is_for_compile_only: bool,
     skips: Patterns,
     flakes: Patterns,
 }
@@ -41,6 +45,7 @@ impl ExpectationArgs {
         strictness.raise(warnings)?;
         Ok(Expectations {
             baseline: baseline.into_iter().map(|(name, status)| (name.to_ascii_lowercase(), status)).collect(),
+            is_for_compile_only: self.baseline.as_deref().map_or(Ok(false), is_for_compile_only)?,
             skips,
             flakes,
         })
@@ -53,6 +58,15 @@ fn read_baseline(path: &Path) -> Result<Vec<(String, Status)>> {
     }
     let entry = |outcome: Outcome| results::baseline_status(&outcome).map(|status| (outcome.name, status));
     Ok(results::read(path)?.into_iter().filter_map(entry).collect())
+}
+
+/// Of a baseline, or of a result folder.
+pub fn is_for_compile_only(path: &Path) -> Result<bool> {
+    if path.is_dir() {
+        return Ok(RunInfo::read(path)?.is_some_and(|info| info.compile_only));
+    }
+    let text = cts_gen_input::read_text(path)?;
+    Ok(text.trim_start().lines().next().is_some_and(compile_only::marks_baseline))
 }
 
 /// Whether it was `--skips` that kept the case from running.
@@ -88,6 +102,10 @@ impl Expectations {
     pub fn status(&self, outcome: &Outcome) -> Status {
         // No list excuses a case that is itself at fault.
         if outcome.is_bad_input() {
+            return outcome.status;
+        }
+        // Its entry may stand for wrong values.
+        if is_only_compiled(outcome) && !self.is_for_compile_only {
             return outcome.status;
         }
         let status = match (outcome.status, self.baseline.get(&outcome.name.to_ascii_lowercase())) {

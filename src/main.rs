@@ -6,6 +6,7 @@ mod bisect;
 mod caselist;
 mod catalog;
 mod commands;
+mod compile_only;
 mod cts_notes;
 mod deqp;
 mod device;

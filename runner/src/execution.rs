@@ -22,6 +22,9 @@ const BYTES_SHOWN: usize = 4;
 /// A script may check a buffer after each of thousands of dispatches.
 const READBACKS_KEPT: usize = 64;
 
+/// The reason of a Pass that was not executed.
+pub const ONLY_COMPILED: &str = "only compiled: no value was checked";
+
 /// A case's result.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Finished {
@@ -124,6 +127,13 @@ impl Execution {
     /// A case that left no memory to judge.
     pub(crate) fn ended(outcome: Outcome) -> Self {
         Self { outcome, completed: None }
+    }
+
+    pub(crate) fn only_compiled(mut outcome: Outcome) -> Self {
+        if outcome.status == Status::Pass {
+            outcome.reason = ONLY_COMPILED.to_owned();
+        }
+        Self::ended(outcome)
     }
 
     pub(crate) fn completed(outcome: Outcome, case: Case, placement: Placement, staging: Vec<u8>) -> Self {

@@ -3,7 +3,8 @@
 mod file;
 
 use crate::Result;
-use crate::expectations::is_listed_skip;
+use crate::compile_only::{self, is_only_compiled};
+use crate::expectations::{is_for_compile_only, is_listed_skip};
 use crate::groups::Group;
 use crate::results::{baseline_status, behaviour};
 use crate::wording::{count, one_line};
@@ -33,9 +34,13 @@ impl Changes {
     }
 }
 
-/// Of two outcomes with one name, the later counts.
-pub fn update(path: &Path, outcomes: &[Outcome], groups: &[Group]) -> Result<Changes> {
+/// Of two outcomes with one name, the later counts. `are_compile_only` if all are from runs with that option.
+pub fn update(path: &Path, outcomes: &[Outcome], groups: &[Group], are_compile_only: bool) -> Result<Changes> {
     let (mut file, mut changes) = (File::read(path)?, Changes::default());
+    let is_for_compile_only = if path.exists() { is_for_compile_only(path)? } else { are_compile_only };
+    if is_for_compile_only && !path.exists() {
+        file.lines.push(Line::new(format!("# {}", compile_only::CAVEAT)));
+    }
     let mut unlisted: BTreeMap<_, _> = outcomes.iter().map(|one| (one.name.to_ascii_lowercase(), one)).collect();
     let filled = headings_with_entries(&file.lines);
     file.lines.retain_mut(|line| {
@@ -43,7 +48,8 @@ pub fn update(path: &Path, outcomes: &[Outcome], groups: &[Group]) -> Result<Cha
         let Some(outcome) = unlisted.remove(name) else { return true };
         let (listed, now) = (*listed, behaviour(outcome));
         let change = format!("{}  {listed} -> {now}", outcome.name);
-        if is_mended(outcome) && listed != now {
+        let is_shown = is_for_compile_only || !is_only_compiled(outcome);
+        if is_shown && is_mended(outcome) && listed != now {
             changes.removed.push(change);
             return false;
         }

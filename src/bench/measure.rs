@@ -2,7 +2,7 @@
 //! So no cache in memory outlives a sample, and a busy moment spoils one sample of a case, not all of them.
 
 use super::report::{Report, Timing, Untimed};
-use super::uncached::{self, compile_only};
+use super::uncached::{self, unseen};
 use crate::Result;
 use crate::catalog::{Catalog, Job};
 use cts_gen_generator::suite::Suite;
@@ -79,10 +79,10 @@ impl Bench {
         }
         let mut pool = Pool::start(self.catalog.clone(), self.options.clone()).ready()?;
         self.report = Report::on(pool.device());
-        let job = |plan| Job::Case(Box::new(compile_only(plan)));
+        let job = |plan| Job::Case(Box::new(unseen(plan)));
         pool.run(&[job(&self.warm_up)], |_| false, |_| ControlFlow::Continue(()))?;
         for batch in chosen.chunks_mut(CASES_AT_ONCE) {
-            let jobs: Vec<_> = batch.iter().map(|(plan, _)| Job::Case(Box::new(compile_only(plan)))).collect();
+            let jobs: Vec<_> = batch.iter().map(|(plan, _)| Job::Case(Box::new(unseen(plan)))).collect();
             let record = |event| {
                 if let Event::Finished(index, finished) = event {
                     let (outcome, (_, result)) = (finished.outcome, &mut *batch[index]);

@@ -1,7 +1,7 @@
 //! Keeps a driver from answering out of a cache.
 
-use cts_gen_model::case::{Case, Data, Plan};
-use cts_gen_model::texel::TexelFormat;
+use crate::compile_only;
+use cts_gen_model::case::{Case, Plan};
 use cts_gen_spirv::text::Section;
 use cts_gen_spirv::words::{self, HEADER_WORDS};
 use std::hash::{BuildHasher, RandomState};
@@ -15,33 +15,13 @@ pub const ENVIRONMENT: [(&str, &str); 5] = [
     ("AMD_VK_USE_PIPELINE_CACHE", "false"),
 ];
 
-/// A script's buffers have no fixed size. Every device takes this many bytes of push constants.
-const LEAST_BYTES: usize = 128;
 const OP_SOURCE_EXTENSION: u32 = 4;
 
-/// A case that compiles the plan's pipelines and runs none, from modules that no driver has seen.
-pub fn compile_only(plan: &Plan) -> Case {
+/// The plan's pipelines, from modules that no driver has seen.
+pub fn unseen(plan: &Plan) -> Case {
     let mut plan = plan.clone();
-    plan.steps.clear();
     plan.modules.iter_mut().for_each(|module| make_unique(&mut module.words));
-    let contents = (0..plan.buffers.len()).map(|buffer| vec![0; room_for(&plan, buffer)]).collect();
-    Case::new(plan, Data::new(contents, Vec::new()))
-}
-
-/// Enough bytes for a buffer's descriptors and push constants to be valid.
-fn room_for(plan: &Plan, buffer: usize) -> usize {
-    if let Some(image) = &plan.buffers[buffer].image {
-        return image.bytes();
-    }
-    let bindings = plan.pipelines.iter().flat_map(|pipeline| &pipeline.bindings);
-    let ranges = bindings.filter_map(|binding| binding.descriptor.range());
-    let views = ranges.filter(|range| range.buffer == buffer).map(|range| range.bytes(0));
-    let ends = views.map(|view| view.end.max(view.start + LEAST_BYTES));
-    let bytes = ends.fold(plan.buffers[buffer].layout.size(1).max(LEAST_BYTES), usize::max);
-    // VUID-VkBufferViewCreateInfo-range-00929: a view holds whole texels.
-    let texel = plan.texel_buffers().find(|(view, _)| view.range.buffer == buffer);
-    let format = texel.and_then(|(view, _)| TexelFormat::named(&view.format));
-    bytes.next_multiple_of(format.map_or(1, |format| format.bytes()))
+    compile_only::unexecuted(plan)
 }
 
 /// Adds a debug instruction with random text, for the caches that no variable reaches.
@@ -61,7 +41,7 @@ mod tests {
     #[test]
     fn each_copy_differs_and_is_still_valid() {
         let plan = crate::bench::measure::warm_up().unwrap();
-        let [one, other] = [(); 2].map(|()| compile_only(&plan).plan.modules.remove(0));
+        let [one, other] = [(); 2].map(|()| unseen(&plan).plan.modules.remove(0));
         assert_ne!(one.words, other.words);
         assert_eq!(cts_gen_spirv::replace_module(&mut plan.clone(), 0, &one.bytes()), Ok(()));
     }

@@ -1,5 +1,6 @@
 use crate::baseline::{self, Changes};
 use crate::exit::Exit;
+use crate::expectations::is_for_compile_only;
 use crate::report::group_file;
 use crate::wording::one_line;
 use crate::{Result, results};
@@ -17,12 +18,13 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result {
-    let (mut outcomes, mut groups) = (Vec::new(), Vec::new());
+    let (mut outcomes, mut groups, mut are_compile_only) = (Vec::new(), Vec::new(), true);
     for folder in &args.results {
         outcomes.extend(results::read(folder)?);
         groups.extend(group_file::read(folder)?);
+        are_compile_only &= is_for_compile_only(folder)?;
     }
-    let changes = baseline::update(&args.file, &outcomes, &groups)?;
+    let changes = baseline::update(&args.file, &outcomes, &groups, are_compile_only)?;
     let Changes { removed, changed, added, emptied } = &changes;
     let faulty: Vec<_> = outcomes.iter().filter(|one| one.is_bad_input()).map(|one| one.name.clone()).collect();
 

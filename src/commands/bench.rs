@@ -31,13 +31,16 @@ pub struct Args {
     /// How long the driver may take over one case [default: 60]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
+    /// Execute nothing and take no device memory, which `bench` never does anyway
+    #[arg(long)]
+    compile_only: bool,
     #[command(flatten)]
     selection: Selection,
 }
 
 pub fn run(args: &Args) -> Result {
     let baseline = args.compare.as_deref().map(|path| Baseline::read(path, args.threshold)).transpose()?;
-    let catalog = Arc::new(args.selection.catalog()?);
+    let catalog = Arc::new(args.selection.catalog()?.compiling_only(true));
     let mut sources = args.selection.sources(&catalog)?;
     if let Some(baseline) = &baseline {
         baseline.must_have_one_of(sources.iter().map(|source| source.name.as_str()))?;

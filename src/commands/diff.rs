@@ -1,11 +1,12 @@
 use crate::Result;
+use crate::compile_only::is_only_compiled;
 use crate::exit::Exit;
 use crate::report::RunInfo;
 use crate::results::{self, behaviour};
 use crate::wording::{count, one_line};
-use cts_gen_model::Status;
 use cts_gen_model::complaint::{complaint, steady};
 use cts_gen_model::outcome::Outcome;
+use cts_gen_model::{Phase, Status};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -25,6 +26,7 @@ enum Change {
     FailsDifferently,
     Fix,
     NowRuns,
+    NowOnlyCompiled,
     Other,
     OnlyInOld,
     OnlyInNew,
@@ -55,6 +57,7 @@ impl Change {
             Self::FailsDifferently => "Still failing, but differently",
             Self::Fix => "Fixes",
             Self::NowRuns => "Skip to Pass",
+            Self::NowOnlyCompiled => "Failed after compiling, and now only compiled",
             Self::Other => "Other changes",
             Self::OnlyInOld => "Only in the old results",
             Self::OnlyInNew => "Only in the new results",
@@ -81,6 +84,8 @@ pub fn run(args: &Args) -> Result {
             continue;
         }
         let Some(change) = Change::between(was.map(behaviour), is.map(behaviour)) else { continue };
+        let is_unproven = is.is_some_and(is_only_compiled) && was.is_some_and(|was| was.phase != Some(Phase::Compile));
+        let change = if change == Change::Fix && is_unproven { Change::NowOnlyCompiled } else { change };
         let statuses: Vec<_> = was.into_iter().chain(is).map(|outcome| behaviour(outcome).to_string()).collect();
         let reason = is.map(|outcome| one_line(&outcome.reason)).filter(|reason| !reason.is_empty());
         let reason = reason.map(|reason| format!(": {reason}")).unwrap_or_default();

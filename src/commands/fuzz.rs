@@ -5,7 +5,7 @@ use crate::selection::Shard;
 use crate::through::ThroughArgs;
 use crate::wording::{count, one_line};
 use crate::workbench::{self, PoolBench};
-use crate::{Result, known};
+use crate::{Result, compile_only, known};
 use cts_gen_fuzz::campaign::{Campaign, Cause, News};
 use cts_gen_fuzz::generate::{Programs, SIZES, Unmet};
 use cts_gen_fuzz::{Features, Totals};
@@ -119,7 +119,7 @@ pub fn run(args: &Args) -> Result {
     let (totals, causes) = campaign.run(&programs, args.shard.among(numbers), time);
     spinner.finish_and_clear();
     shown?;
-    summarize(&totals, &causes, spinner.elapsed())?;
+    summarize(&totals, &causes, spinner.elapsed(), args.device.compile_only)?;
     bench.close(match totals {
         Totals { refused: 1.., .. } => Exit::BadInput,
         Totals { programs: 1.., .. } if totals.skipped == totals.programs => Exit::NoDevice,
@@ -134,9 +134,10 @@ fn progress(totals: &Totals, elapsed: Duration) -> String {
     format!("{programs} in {seconds:.0} s, {:.1} a second, {findings}", totals.programs as f64 / seconds)
 }
 
-fn summarize(totals: &Totals, causes: &[Cause], elapsed: Duration) -> io::Result<()> {
+fn summarize(totals: &Totals, causes: &[Cause], elapsed: Duration, compiles_only: bool) -> io::Result<()> {
     let mut out = io::stdout().lock();
-    writeln!(out, "\n{}\n{} checked", progress(totals, elapsed), count(totals.values_checked, "value"))?;
+    let checked = format!("{} checked", count(totals.values_checked, "value"));
+    writeln!(out, "\n{}\n{}", progress(totals, elapsed), if compiles_only { compile_only::CAVEAT } else { &checked })?;
     for (is_known, heading) in [(false, "New"), (true, "Known")] {
         let own: Vec<_> = causes.iter().filter(|cause| cause.is_known == is_known && cause.failures > 0).collect();
         if !own.is_empty() {

@@ -71,7 +71,8 @@ fn run_cases(args: &Args) -> Result {
     if args.keeps.keep_driver_output || args.bisect {
         options.environment.extend(bench::WITHOUT_CACHES);
     }
-    let catalog = Arc::new(args.selection.catalog()?.through(args.through.chain(options.timeout)));
+    let catalog = args.selection.catalog()?.through(args.through.chain(options.timeout));
+    let catalog = Arc::new(catalog.compiling_only(args.device.compile_only));
     let starting = Pool::start_capturing(catalog.clone(), options.clone(), args.keeps.keep_driver_output);
     let strictness = args.selection.strictness;
     let expectations = args.expectations.read(strictness)?;
@@ -120,7 +121,7 @@ fn run_info(args: &Args, device: &DeviceInfo) -> RunInfo {
     let options = [args.through.rerun_arguments(), args.sweep.rerun_arguments()].concat();
     let reduce = Reduce::new(paths, &[&args.device.rerun_arguments()[..], &shaders, &options].concat());
     let info = RunInfo::new(device, Rerun::new(paths, &args.device).with(&shaders), options);
-    RunInfo { reduce: (!args.sweep.exhaustive).then_some(reduce), ..info }
+    RunInfo { reduce: (!args.sweep.exhaustive).then_some(reduce), compile_only: args.device.compile_only, ..info }
 }
 
 fn run_pending(
@@ -138,8 +139,9 @@ fn run_pending(
         }
     }
     let catalog = recorder.catalog;
+    let has_trials = !args.sweep.exhaustive && !args.device.compile_only;
     let (own, plain): (Vec<_>, Vec<_>) =
-        to_run.into_iter().partition(|source| !args.sweep.exhaustive && catalog.is_own_shader(source));
+        to_run.into_iter().partition(|source| has_trials && catalog.is_own_shader(source));
     let jobs: Vec<_> = plain.iter().map(|&source| args.sweep.job(source, args.device.jobs)).collect();
     let (mut recorded, is_over) = (Ok(()), Cell::new(false));
     // A sweep is too long to run twice.

@@ -6,6 +6,7 @@ mod log;
 pub use flags::{DeqpArgs, without_harmless_flags};
 
 use crate::catalog::Job;
+use crate::compile_only::is_only_compiled;
 use crate::device::DeviceArgs;
 use crate::exit::Exit;
 use crate::report::{self, Rerun};
@@ -24,7 +25,8 @@ use std::sync::Arc;
 /// Runs one case at a time in a fixed order, with no reruns: the harness does the rest.
 pub fn run(args: &DeqpArgs, selection: &Selection, device: &DeviceArgs, through: &ThroughArgs) -> Result {
     let mut options = device.pool_options();
-    let catalog = Arc::new(selection.catalog()?.through(through.chain(options.timeout)));
+    let catalog = selection.catalog()?.through(through.chain(options.timeout));
+    let catalog = Arc::new(catalog.compiling_only(device.compile_only));
     options.workers = Some(NonZero::<usize>::MIN);
     args.configure(&mut options.device);
     let starting = Pool::start(catalog.clone(), options);
@@ -103,7 +105,9 @@ fn status_code(outcome: &Outcome) -> &'static str {
 /// Harnesses stop at the first `)`, and take any line with `Test case '` for the start of a case.
 fn printed_reason(outcome: &Outcome) -> String {
     match outcome.status {
-        Status::Pass => format!("{} checked", crate::wording::count(outcome.verdict.values_checked, "value")),
+        Status::Pass if !is_only_compiled(outcome) => {
+            format!("{} checked", crate::wording::count(outcome.verdict.values_checked, "value"))
+        }
         _ => crate::wording::one_line(&outcome.reason).replace('(', "[").replace(')', "]").replace('\'', "`"),
     }
 }

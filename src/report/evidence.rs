@@ -34,6 +34,10 @@ pub(super) fn write(folder: &Path, info: &RunInfo, finished: &Finished, makers: 
     let (details, note) = (details(outcome, &info.rerun), if is_whole { "" } else { LEFT_OUT });
     write(FAILURE_TEXT, format!("{info}\n{headline}\n{details}\n{note}").as_bytes())?;
 
+    // It was only compiled, and the evaluator has no inputs for it.
+    if info.compile_only && case.plan.steps.is_empty() {
+        return Ok(emit::files(&case.plan, None, folder).map(drop)?);
+    }
     emit::files(&case.plan, is_whole.then_some(&case.data), folder)?;
     let case_file = (makers.case_file)(folder)?;
     if is_whole || may_need_other_files(&case_file)? {

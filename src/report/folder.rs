@@ -5,9 +5,9 @@ use super::journal::{self, Journal};
 use super::text::{caveats, has_details, is_news, partial};
 use super::whole::replace;
 use super::{RunInfo, driver_output, group_file, html, junit, run_info};
-use crate::Result;
 use crate::exit::Failure;
 use crate::groups::Group;
+use crate::{Result, compile_only};
 use cts_gen_model::Status;
 use cts_gen_model::case::Plan;
 use cts_gen_model::outcome::Outcome;
@@ -99,9 +99,12 @@ impl<'a> Folder<'a> {
         not_run: u64,
         plan: impl Fn(&str) -> Option<Plan>,
     ) -> Result<PathBuf> {
-        let caveats = caveats(outcomes, not_run);
+        let caveats = caveats(self.info, outcomes, not_run);
         Journal::create(self.path, outcomes)?;
         replace(&self.path.join(FAILURES_CSV), |out| {
+            if self.info.compile_only {
+                writeln!(out, "# {}", compile_only::CAVEAT)?;
+            }
             if not_run > 0 {
                 writeln!(out, "# {}", partial(not_run))?;
             }

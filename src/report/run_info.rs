@@ -19,6 +19,8 @@ pub struct RunInfo {
     /// The options that change what a case tests.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub options: Vec<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub compile_only: bool,
     pub rerun: Rerun,
     /// A sweep has none.
     #[serde(skip)]
@@ -37,6 +39,7 @@ impl RunInfo {
             vulkan: device.vulkan,
             rerun: rerun.with(&options),
             reduce: None,
+            compile_only: false,
             options,
             partial: false,
         }
@@ -57,8 +60,9 @@ impl RunInfo {
 impl fmt::Display for RunInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { cts_gen, device, driver, vulkan, .. } = self;
+        let mode = if self.compile_only { ", with --compile-only" } else { "" };
         f.write_str(&crate::wording::one_line(&format!(
-            "cts-gen {cts_gen} on {device}, driver {driver}, Vulkan {vulkan}"
+            "cts-gen {cts_gen} on {device}, driver {driver}, Vulkan {vulkan}{mode}"
         )))
     }
 }

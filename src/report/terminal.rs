@@ -2,6 +2,7 @@
 
 use super::text::{has_details, is_news, next_step};
 use super::{RunInfo, Tally, details};
+use crate::compile_only::{self, is_only_compiled};
 use crate::groups::Group;
 use crate::wording::{count, one_line};
 use console::{Style, style};
@@ -89,7 +90,8 @@ impl<'a> Terminal<'a> {
             |(status, number)| colour(status).apply_to(format!(", {} {status}", HumanCount(number))).to_string();
         let totals: String = totals.into_iter().map(total).collect();
         let (cases, seconds) = (count(outcomes.len() as u64, "case"), self.bar.elapsed().as_secs_f64());
-        writeln!(out, "\n{cases} in {seconds:.1} s{totals}\n{}", values(outcomes))?;
+        let values = if self.info.compile_only { compile_only::CAVEAT.to_owned() } else { values(outcomes) };
+        writeln!(out, "\n{cases} in {seconds:.1} s{totals}\n{values}")?;
         if not_run > 0 {
             let hint = if report.is_some() { "; --resume runs the rest" } else { "" };
             writeln!(out, "Stopped with {} not run{hint}", count(not_run, "case"))?;
@@ -136,7 +138,9 @@ fn headline(outcome: &Outcome) -> String {
             "the case has an error".into()
         }
         Status::UnexpectedPass => "it passes now, so take it out of the baseline".into(),
-        Status::Pass => format!("{} checked", count(outcome.verdict.values_checked, "value")),
+        Status::Pass if !is_only_compiled(outcome) => {
+            format!("{} checked", count(outcome.verdict.values_checked, "value"))
+        }
         _ => one_line(&outcome.reason),
     };
     format!("{} {}: {note}", colour(outcome.status).bold().apply_to(outcome.status), outcome.name)

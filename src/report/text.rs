@@ -1,6 +1,7 @@
 //! The wording that the reports share.
 
 use super::{Rerun, RunInfo};
+use crate::compile_only::{self, is_only_compiled};
 use crate::wording::{count, one_line, printable};
 use cts_gen_model::Status;
 use cts_gen_model::outcome::Outcome;
@@ -21,9 +22,10 @@ pub(super) fn is_news(outcome: &Outcome) -> bool {
 
 pub const NOTHING_CHECKED: &str = "Nothing was checked, so this run shows nothing about the driver";
 
-/// Whether the run compared no value, and has no failure to show either.
+/// Whether the run compared no value where it was meant to, and has no failure to show either.
 pub fn has_checked_nothing(outcomes: &[Outcome]) -> bool {
-    outcomes.iter().all(|outcome| outcome.verdict.values_checked == 0 && !outcome.status.is_unexpected())
+    let tells = |one: &Outcome| one.verdict.values_checked > 0 || is_only_compiled(one) || one.status.is_unexpected();
+    !outcomes.iter().any(tells)
 }
 
 pub(super) fn partial(not_run: u64) -> String {
@@ -31,9 +33,10 @@ pub(super) fn partial(not_run: u64) -> String {
 }
 
 /// Why a report with no failure in it may still not be a pass.
-pub(super) fn caveats(outcomes: &[Outcome], not_run: u64) -> Vec<String> {
+pub(super) fn caveats(info: &RunInfo, outcomes: &[Outcome], not_run: u64) -> Vec<String> {
     let is_empty = has_checked_nothing(outcomes).then(|| NOTHING_CHECKED.to_owned());
-    (not_run > 0).then(|| partial(not_run)).into_iter().chain(is_empty).collect()
+    let is_unchecked = info.compile_only.then(|| compile_only::CAVEAT.to_owned());
+    [is_unchecked, (not_run > 0).then(|| partial(not_run)), is_empty].into_iter().flatten().collect()
 }
 
 /// What to do next about a group's example: `reduce` or `rerun`, and that command.

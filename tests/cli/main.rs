@@ -5,6 +5,7 @@ mod baseline;
 mod bench;
 mod bisect;
 mod commands;
+mod compile_only;
 mod conventions;
 mod deqp;
 mod driver_output;

@@ -9,7 +9,7 @@ mod serve;
 pub(crate) mod unix;
 mod worker;
 
-pub use crate::execution::Finished;
+pub use crate::execution::{Finished, ONLY_COMPILED};
 pub use crate::sweep::SweepJob;
 pub use serve::serve;
 
@@ -54,6 +54,11 @@ pub trait Workload: Serialize + DeserializeOwned + Sync {
     /// Stands in for [`prepare`](Self::prepare) where the job is a sweep.
     fn prepare_sweep(&self, _: &Self::Job, _: &DeviceInfo) -> Option<Result<SweepJob, Box<Outcome>>> {
         None
+    }
+
+    /// Whether its cases' pipelines are only created, and nothing is executed.
+    fn compiles_only(&self) -> bool {
+        false
     }
 }
 
@@ -103,7 +108,7 @@ impl<W: Workload> Starting<W> {
                 (devices, Backend::Workers { launcher: Box::new(launcher), idle: vec![worker] })
             }
             None => {
-                let driver = Box::new(Driver::open(&self.options.device)?);
+                let driver = Box::new(Driver::open(&self.options.device, self.workload.compiles_only())?);
                 (Devices::of(&driver), Backend::InProcess(driver))
             }
         };
@@ -260,7 +265,8 @@ impl<W: Workload> Run<'_, W> {
             }
             if failed_setups == FAILED_SETUPS {
                 let problem = format!("set-up failed for {FAILED_SETUPS} cases in a row: {}", outcome.reason);
-                return Err(Unusable::new(problem, format!("the last was {}", outcome.name)));
+                let help = "on a device that cannot execute, --compile-only still tests the compiler";
+                return Err(Unusable::new(problem, format!("the last was {}; {help}", outcome.name)));
             }
             drop(events.send(Event::Finished(job, Box::new(finished))));
         }

@@ -7,7 +7,7 @@ use super::{Workload, bad_case};
 use crate::execution::Execution;
 use crate::sweep::SweepJob;
 use crate::vulkan::Driver;
-use crate::{DeviceOptions, Unusable, watchdog};
+use crate::{Unusable, watchdog};
 use cts_gen_model::case::Case;
 use cts_gen_model::outcome::Outcome;
 use cts_gen_model::{DeviceInfo, Phase, Status};
@@ -55,7 +55,7 @@ pub fn serve<W: Workload>() -> io::Result<Infallible> {
             // Nothing more comes. This waits for the channel to close, in case the driver does not.
             receive::<()>(&mut requests)
         });
-        let mut driver = open(&setup.device, start).unwrap_or_else(|unusable| {
+        let mut driver = open(&setup, start).unwrap_or_else(|unusable| {
             parent.tell(&Reply::Ready(Err(unusable)));
             unix::exit_now()
         });
@@ -103,8 +103,8 @@ pub fn serve<W: Workload>() -> io::Result<Infallible> {
     })
 }
 
-fn open(options: &DeviceOptions, start: Start) -> Result<Driver, Unusable> {
-    let mut driver = Driver::open(options)?;
+fn open(setup: &Setup<impl Workload>, start: Start) -> Result<Driver, Unusable> {
+    let mut driver = Driver::open(&setup.device, setup.workload.compiles_only())?;
     if start == Start::AfterProbe {
         driver.probe()?;
     }

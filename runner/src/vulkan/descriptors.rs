@@ -28,13 +28,8 @@ pub(super) struct Descriptors<'a> {
 }
 
 impl<'a> Descriptors<'a> {
-    pub(super) fn new(
-        device: &'a Device,
-        plan: &Pipeline,
-        stages: vk::ShaderStageFlags,
-        placement: &Placement,
-        images: &Images,
-    ) -> Result<Self, CallError> {
+    /// With only its layouts, which are all that a compiler sees.
+    pub(super) fn new(device: &'a Device, plan: &Pipeline, stages: vk::ShaderStageFlags) -> Result<Self, CallError> {
         let mut ordered: Vec<_> = plan.bindings.iter().collect();
         ordered.sort_by_key(|binding| binding.slot());
         let mut descriptors = Self {
@@ -49,27 +44,32 @@ impl<'a> Descriptors<'a> {
             samplers: Vec::new(),
             pens: Vec::new(),
         };
+        descriptors.create_layouts(&plan.bindings, stages)?;
+        Ok(descriptors)
+    }
+
+    /// Allocates the sets, and points them at the case's memory.
+    pub(super) fn bind(&mut self, plan: &Pipeline, placement: &Placement, images: &Images) -> Result<(), CallError> {
         for place in &placement.buffers[..placement.pens.len()] {
-            device.storage.alias(&device.raw, place, None, &mut descriptors.pens)?;
+            self.device.storage.alias(&self.device.raw, place, None, &mut self.pens)?;
         }
         if plan.bindings.is_empty() {
-            return Ok(descriptors);
+            return Ok(());
         }
-        descriptors.create_layouts(&plan.bindings, stages)?;
-        descriptors.allocate_sets(&plan.bindings)?;
+        self.allocate_sets(&plan.bindings)?;
         let usages = plan.image_usages();
         for (element, binding) in arrays(&plan.bindings).flat_map(|array| (0..).zip(array)) {
             let write = vk::WriteDescriptorSet::default()
-                .dst_set(descriptors.sets[binding.set as usize])
+                .dst_set(self.sets[binding.set as usize])
                 .dst_binding(binding.binding)
                 .dst_array_element(element)
                 .descriptor_type(descriptor_type(binding));
             match binding.descriptor.range() {
-                Some(range) => descriptors.write_buffer(write, range, binding.descriptor.texel_format(), placement)?,
-                None => descriptors.write_image(write, &binding.descriptor, images, &usages)?,
+                Some(range) => self.write_buffer(write, range, binding.descriptor.texel_format(), placement)?,
+                None => self.write_image(write, &binding.descriptor, images, &usages)?,
             }
         }
-        Ok(descriptors)
+        Ok(())
     }
 
     /// The `VkBuffer` through which the pipeline sees one of the case's buffers, and where that begins in it.

@@ -25,6 +25,8 @@ pub(crate) struct Driver {
     physical: vk::PhysicalDevice,
     queue_family: u32,
     can_draw: bool,
+    /// It then takes no device memory and submits nothing.
+    compiles_only: bool,
     pub(crate) devices: Vec<DeviceInfo>,
     pub(crate) chosen: usize,
     /// Gets each case's executables before they run, so that a crash or a hang does not lose them.
@@ -38,7 +40,7 @@ struct Times {
 }
 
 impl Driver {
-    pub(crate) fn open(options: &DeviceOptions) -> Result<Self, Unusable> {
+    pub(crate) fn open(options: &DeviceOptions, compiles_only: bool) -> Result<Self, Unusable> {
         float_environment::remember();
         let choice = Choice::new(options);
         float_environment::restore();
@@ -59,6 +61,7 @@ impl Driver {
             physical,
             queue_family,
             can_draw: universal.is_some(),
+            compiles_only,
             devices,
             chosen,
             on_compiled: None,
@@ -120,7 +123,8 @@ impl Driver {
         }
         self.add_validation_errors(&mut outcome);
         match result {
-            Ok(memory) => Execution::completed(outcome, case, placement, memory),
+            Ok(Some(memory)) => Execution::completed(outcome, case, placement, memory),
+            Ok(None) => Execution::only_compiled(outcome),
             Err(error) => {
                 outcome.status = if error.is_device_lost() { Status::Crash } else { Status::Fail };
                 outcome.reason = error.to_string();
@@ -159,7 +163,8 @@ impl Driver {
         self.info().gate(case.requirements().iter().chain(&capturing))
     }
 
-    /// Gives the staging memory as the case left it. After an error, the logical device is not used again.
+    /// Gives the staging memory as the case left it, unless it was only compiled. After an error, the logical device
+    /// is not used again.
     fn run(
         &mut self,
         case: &mut Case,
@@ -167,30 +172,29 @@ impl Driver {
         placement: &mut Placement,
         Times { copying, compiling }: &mut Times,
         mut enter: impl FnMut(Phase),
-    ) -> Result<Vec<u8>, CallError> {
+    ) -> Result<Option<Vec<u8>>, CallError> {
         enter(Phase::Setup);
         let mut device = self.take_device(enabled)?;
-        device.reserve(placement.staging_bytes, placement.storage_bytes)?;
-        for bytes in &mut placement.pens {
-            *bytes = device.storage.bytes_taken_by(&device.raw, *bytes)?;
+        if !self.compiles_only {
+            make_room(&mut device, case, placement)?;
+            timed(copying, || placement.fill(device.staging.bytes(), case));
         }
-        if !case.plan.addressed.is_empty() {
-            let start = device.storage_address();
-            case.relocate(placement.buffers.iter().map(|place| start + place.start as u64).collect());
-        }
-        timed(copying, || placement.fill(device.staging.bytes(), case));
 
         enter(Phase::Compile);
-        let pipelines = Pipelines::new(&device, case, placement)?;
+        let mut pipelines = Pipelines::compile(&device, case)?;
         *compiling = pipelines.all.iter().map(|pipeline| pipeline.compiling).sum();
         if let Some(on_compiled) = &self.on_compiled {
             on_compiled(pipelines.executables(&device)?);
         }
 
-        enter(Phase::Execute);
-        commands::submit(&device, case, &pipelines, placement)?;
+        if !self.compiles_only {
+            pipelines.bind(&device, case, placement)?;
+            enter(Phase::Execute);
+            commands::submit(&device, case, &pipelines, placement)?;
+        }
         drop(pipelines);
-        let memory = timed(copying, || device.staging.bytes()[..placement.staging_bytes].to_vec());
+        let read_back = || device.staging.bytes()[..placement.staging_bytes].to_vec();
+        let memory = (!self.compiles_only).then(|| timed(copying, read_back));
         device.trim();
         self.logical.push(device);
         Ok(memory)
@@ -209,6 +213,19 @@ impl Driver {
         }
         Ok(device)
     }
+}
+
+/// Reserves the case's memory, and tells the case and its placement what only that shows.
+fn make_room(device: &mut Device, case: &mut Case, placement: &mut Placement) -> Result<(), CallError> {
+    device.reserve(placement.staging_bytes, placement.storage_bytes)?;
+    for bytes in &mut placement.pens {
+        *bytes = device.storage.bytes_taken_by(&device.raw, *bytes)?;
+    }
+    if !case.plan.addressed.is_empty() {
+        let start = device.storage_address();
+        case.relocate(placement.buffers.iter().map(|place| start + place.start as u64).collect());
+    }
+    Ok(())
 }
 
 fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {

@@ -34,10 +34,13 @@ pub(super) struct Piece {
 }
 
 impl<'a> Images<'a> {
+    pub(super) fn none(device: &'a Device) -> Self {
+        Self { device: &device.raw, by_buffer: BTreeMap::new(), scratch: Memory::default() }
+    }
+
     /// `starts` gives where each buffer lies in the storage.
     pub(super) fn new(device: &'a Device, plan: &Plan, starts: impl Fn(usize) -> usize) -> Result<Self, CallError> {
-        let raw = &device.raw;
-        let mut images = Self { device: raw, by_buffer: BTreeMap::new(), scratch: Memory::default() };
+        let (raw, mut images) = (&device.raw, Self::none(device));
         for (buffer, usages) in plan.image_usages() {
             // SAFETY: the gate has checked the format and the shape, and `Drop` destroys the image.
             let made = unsafe { raw.create_image(&create_info(plan, buffer, &usages), None) };

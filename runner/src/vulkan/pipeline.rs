@@ -41,10 +41,20 @@ pub(super) struct Pipeline<'a> {
 }
 
 impl<'a> Pipelines<'a> {
-    pub(super) fn new(device: &'a Device, case: &Case, placement: &Placement) -> Result<Self, CallError> {
-        let images = Images::new(device, &case.plan, |buffer| placement.buffers[buffer].start)?;
-        let all = case.plan.pipelines.iter().map(|plan| Pipeline::new(device, case, plan, placement, &images));
-        Ok(Self { all: all.collect::<Result<_, _>>()?, images })
+    /// It takes no device memory. They cannot run until they are [bound](Self::bind).
+    pub(super) fn compile(device: &'a Device, case: &Case) -> Result<Self, CallError> {
+        let all = case.plan.pipelines.iter().map(|plan| Pipeline::new(device, case, plan));
+        Ok(Self { all: all.collect::<Result<_, _>>()?, images: Images::none(device) })
+    }
+
+    /// Gives them their images, descriptor sets and framebuffers.
+    pub(super) fn bind(&mut self, device: &'a Device, case: &Case, placement: &Placement) -> Result<(), CallError> {
+        self.images = Images::new(device, &case.plan, |buffer| placement.buffers[buffer].start)?;
+        for (pipeline, plan) in self.all.iter_mut().zip(&case.plan.pipelines) {
+            pipeline.descriptors.bind(plan, placement, &self.images)?;
+            pipeline.drawing.iter_mut().try_for_each(|(_, target)| target.bind(&self.images))?;
+        }
+        Ok(())
     }
 
     /// None, unless the device captures them.
@@ -59,13 +69,7 @@ impl<'a> Pipelines<'a> {
 }
 
 impl<'a> Pipeline<'a> {
-    fn new(
-        device: &'a Device,
-        case: &Case,
-        plan: &model::pipeline::Pipeline,
-        placement: &Placement,
-        images: &Images,
-    ) -> Result<Self, CallError> {
+    fn new(device: &'a Device, case: &Case, plan: &model::pipeline::Pipeline) -> Result<Self, CallError> {
         let modules: Vec<&Module> = plan.modules.iter().map(|&index| &case.plan.modules[index]).collect();
         let mut push_constants = plan.push_constants.map_or(Vec::new(), |buffer| case.data.contents[buffer].clone());
         // VUID-VkPushConstantRange-size-00297
@@ -77,7 +81,7 @@ impl<'a> Pipeline<'a> {
             device: &device.raw,
             raw: vk::Pipeline::null(),
             layout: vk::PipelineLayout::null(),
-            descriptors: Descriptors::new(device, plan, stages, placement, images)?,
+            descriptors: Descriptors::new(device, plan, stages)?,
             stages,
             push_constants,
             drawing: None,
@@ -89,7 +93,7 @@ impl<'a> Pipeline<'a> {
         };
         pipeline.create_layout()?;
         if let Some(graphics) = case.plan.graphics_of(plan) {
-            let target = Target::new(&device.raw, &graphics, images, &plan.image_usages())?;
+            let target = Target::new(&device.raw, &graphics, &case.plan, &plan.image_usages())?;
             pipeline.drawing = Some((graphics, target));
         }
         let started = Instant::now();

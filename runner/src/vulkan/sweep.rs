@@ -60,7 +60,8 @@ impl Driver {
         device.reserve(0, placement.storage_bytes)?;
 
         enter(Phase::Compile);
-        let pipelines = Pipelines::new(&device, case, &placement)?;
+        let mut pipelines = Pipelines::compile(&device, case)?;
+        pipelines.bind(&device, case, &placement)?;
 
         enter(Phase::Execute);
         let queue = Mutex::new(device.queue);

@@ -3,6 +3,7 @@
 use super::image::{self, Images};
 use super::{CallError, failed, formats};
 use ash::vk;
+use cts_gen_model::case::Plan;
 use cts_gen_model::graphics::Graphics;
 use cts_gen_model::image::{ImageView, ViewKind};
 use cts_gen_model::usage::Usages;
@@ -18,15 +19,17 @@ pub(super) struct Target<'a> {
     /// By location.
     pub(super) colors: Vec<vk::AttachmentReference>,
     attachments: Vec<vk::AttachmentDescription>,
+    /// What each attachment is.
+    attached: Vec<ImageView>,
     views: Vec<vk::ImageView>,
 }
 
 impl<'a> Target<'a> {
-    /// `usages` are the pipeline's.
+    /// With only its render pass. `usages` are the pipeline's.
     pub(super) fn new(
         device: &'a ash::Device,
         graphics: &Graphics,
-        images: &Images,
+        plan: &Plan,
         usages: &Usages,
     ) -> Result<Self, CallError> {
         let [width, height] = graphics.extent;
@@ -38,15 +41,16 @@ impl<'a> Target<'a> {
             area: vk::Extent2D { width, height }.into(),
             colors: vec![UNUSED; locations],
             attachments: Vec::new(),
+            attached: Vec::new(),
             views: Vec::new(),
         };
         for color in &graphics.colors {
-            target.colors[color.location as usize] = target.attach(images, usages, color.buffer, color.level)?;
+            target.colors[color.location as usize] = target.attach(plan, usages, color.buffer, color.level);
         }
-        let depth = graphics.depth.as_ref().map(|depth| target.attach(images, usages, depth.buffer, 0)).transpose()?;
+        let depth = graphics.depth.as_ref().map(|depth| target.attach(plan, usages, depth.buffer, 0));
         let mut resolves = vec![UNUSED; locations];
         for resolve in &graphics.resolves {
-            resolves[resolve.location as usize] = target.attach(images, usages, resolve.buffer, resolve.level)?;
+            resolves[resolve.location as usize] = target.attach(plan, usages, resolve.buffer, resolve.level);
         }
 
         let mut subpass = vk::SubpassDescription::default()
@@ -62,11 +66,20 @@ impl<'a> Target<'a> {
         let info = vk::RenderPassCreateInfo::default().attachments(&target.attachments).subpasses(&subpasses);
         // SAFETY: `info` borrows what it points to.
         target.render_pass = unsafe { device.create_render_pass(&info, None) }.map_err(failed("vkCreateRenderPass"))?;
-        let info = vk::FramebufferCreateInfo::default().render_pass(target.render_pass).attachments(&target.views);
-        // SAFETY: the views are those of the render pass's attachments, and the gate has checked the size.
-        let framebuffer = unsafe { device.create_framebuffer(&info.width(width).height(height).layers(1), None) };
-        target.framebuffer = framebuffer.map_err(failed("vkCreateFramebuffer"))?;
         Ok(target)
+    }
+
+    /// Creates the framebuffer.
+    pub(super) fn bind(&mut self, images: &Images) -> Result<(), CallError> {
+        for view in &self.attached {
+            self.views.push(images.create_view(view, true)?);
+        }
+        let vk::Extent2D { width, height } = self.area.extent;
+        let info = vk::FramebufferCreateInfo::default().render_pass(self.render_pass).attachments(&self.views);
+        // SAFETY: the views are those of the render pass's attachments, and the gate has checked the size.
+        let framebuffer = unsafe { self.device.create_framebuffer(&info.width(width).height(height).layers(1), None) };
+        self.framebuffer = framebuffer.map_err(failed("vkCreateFramebuffer"))?;
+        Ok(())
     }
 
     pub(super) fn samples(&self) -> vk::SampleCountFlags {
@@ -74,16 +87,10 @@ impl<'a> Target<'a> {
     }
 
     /// The render pass changes no layout, so the barriers round it order all that it does.
-    fn attach(
-        &mut self,
-        images: &Images,
-        usages: &Usages,
-        buffer: usize,
-        level: u32,
-    ) -> Result<vk::AttachmentReference, CallError> {
-        let (shape, layout) = (&images.of(buffer).shape, image::layout_for(&usages[&buffer]));
+    fn attach(&mut self, plan: &Plan, usages: &Usages, buffer: usize, level: u32) -> vk::AttachmentReference {
+        let (shape, layout) = (image::shape(plan, buffer), image::layout_for(&usages[&buffer]));
         let kind = if shape.dimensions == 1 { ViewKind::Line } else { ViewKind::Plane };
-        self.views.push(images.create_view(&ImageView { buffer, kind, levels: level..level + 1 }, true)?);
+        self.attached.push(ImageView { buffer, kind, levels: level..level + 1 });
         let description = vk::AttachmentDescription::default()
             .format(formats::raw(&shape.format))
             .samples(vk::SampleCountFlags::from_raw(shape.samples))
@@ -94,7 +101,7 @@ impl<'a> Target<'a> {
             .initial_layout(layout)
             .final_layout(layout);
         self.attachments.push(description);
-        Ok(vk::AttachmentReference { attachment: self.attachments.len() as u32 - 1, layout })
+        vk::AttachmentReference { attachment: self.attachments.len() as u32 - 1, layout }
     }
 }
 

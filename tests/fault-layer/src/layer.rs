@@ -167,6 +167,7 @@ unsafe fn hook(name: *const c_char) -> vk::PFN_vkVoidFunction {
         b"vkGetPhysicalDeviceFeatures2" => get_features as _,
         b"vkGetPhysicalDeviceProperties2" => get_properties as _,
         b"vkCreateDevice" => create_device as _,
+        b"vkAllocateMemory" => allocate_memory as _,
         b"vkCreateShaderModule" => create_shader_module as _,
         b"vkDestroyShaderModule" => destroy_shader_module as _,
         b"vkCreateComputePipelines" => create_compute_pipelines as _,
@@ -312,6 +313,16 @@ unsafe extern "system" fn create_device(
         }
         result
     }
+}
+
+unsafe extern "system" fn allocate_memory(
+    device: vk::Device,
+    info: *const vk::MemoryAllocateInfo,
+    allocator: *const vk::AllocationCallbacks,
+    memory: *mut vk::DeviceMemory,
+) -> vk::Result {
+    // SAFETY: the loader's arguments are passed on.
+    strike(Moment::AllocateMemory, || unsafe { (next_device().allocate_memory)(device, info, allocator, memory) })
 }
 
 unsafe extern "system" fn create_shader_module(

@@ -49,6 +49,7 @@ pub enum Fault {
 pub enum Moment {
     CreateInstance,
     CreateDevice,
+    AllocateMemory,
     CreatePipeline,
     Submit,
 }

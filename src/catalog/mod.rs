@@ -1,25 +1,24 @@
 //! The case files of one command. Every call into the generator goes through here, under the watchdog.
 
+mod built_in;
+mod jobs;
+
+pub use jobs::Job;
+
 use crate::exit::Failure;
 use crate::shaders::ShaderArgs;
 use crate::through::{Chain, Stopped};
-use crate::{Result, exit};
+use crate::{Result, compile_only};
 use cts_gen_generator::suite::{Found, Planned, Suite, Unjudged, Work};
-use cts_gen_generator::{CaseFile, Error, Library, Outline, Source, Span, emit};
+use cts_gen_generator::{CaseFile, Error, Outline, Source, emit};
 use cts_gen_model::case::Case;
 use cts_gen_model::outcome::Outcome;
-use cts_gen_model::{DeviceInfo, Environment, Phase, Status};
-use cts_gen_runner::pool::{SweepJob, Workload};
+use cts_gen_model::{DeviceInfo, Environment, Phase};
 use cts_gen_runner::watchdog::{Budget, watch};
-use include_dir::{Dir, DirEntry, include_dir};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-
-static CASES: Dir = include_dir!("$CARGO_MANIFEST_DIR/cases");
-static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 
 /// tera has no limit on its work. A real template takes milliseconds.
 const TEMPLATE_BUDGET: Budget = Budget { seconds: 5, mebibytes: 512 };
@@ -36,33 +35,21 @@ pub struct Catalog {
     /// `None` is the built-in suite.
     files: Option<Vec<CaseFile>>,
     through: Chain,
+    compiles_only: bool,
     #[serde(skip)]
     suite: OnceLock<Suite>,
 }
 
-/// What a worker can be asked to run.
-#[derive(Serialize, Deserialize)]
-pub enum Job {
-    Source(Source),
-    Sweep {
-        source: Source,
-        span: Span,
-        threads: Option<NonZero<usize>>,
-    },
-    Case(Box<Case>),
-    /// A case file of one case, which was made in memory.
-    Text {
-        name: String,
-        yaml: String,
-    },
-}
-
 impl Catalog {
+    fn of(files: Option<Vec<CaseFile>>) -> Self {
+        Self { files, through: Chain::default(), compiles_only: false, suite: OnceLock::new() }
+    }
+
     /// A case file's text, which must hold one case, and that case.
     fn of_text(name: &str, yaml: &str) -> Result<(Self, Source), Error> {
         // No such folder exists, so no file on disk can stand in for a built-in template.
         let files = Some(vec![CaseFile::new(format!("<memory>/{name}.yaml"), yaml)]);
-        let catalog = Self { files, through: Chain::default(), suite: OnceLock::new() };
+        let catalog = Self::of(files);
         let (sources, mut errors) = catalog.sources();
         let source =
             sources.into_iter().next().ok_or_else(|| errors.pop().expect("a file gives a case or an error"))?;
@@ -76,16 +63,20 @@ impl Catalog {
             let problem = format!("{idle} is for a shader that is given as a PATH, and there is none");
             return Err(Failure::with_help(problem, "a case file has keys of its own for that"));
         }
-        Ok(Self { files, through: Chain::default(), suite: OnceLock::new() })
+        Ok(Self::of(files))
     }
 
     pub fn through(self, through: Chain) -> Self {
         Self { through, ..self }
     }
 
+    pub fn compiling_only(self, compiles_only: bool) -> Self {
+        Self { compiles_only, ..self }
+    }
+
     fn suite(&self) -> &Suite {
         self.suite.get_or_init(|| {
-            let library = library();
+            let library = built_in::library();
             let files = self.files.clone().unwrap_or_else(|| library.case_files());
             Suite::new(library, files)
         })
@@ -158,7 +149,7 @@ impl Catalog {
     /// `None` for a case that has its inputs.
     pub fn search(&self, source: &Source, environment: &Environment) -> Result<Option<Found>, Box<Outcome>> {
         let search = || self.searching(source, || self.suite().search(source, environment));
-        self.suite().needs_search(source).then(search).transpose().map_err(|why| unjudged(&source.name, &why))
+        self.suite().needs_search(source).then(search).transpose().map_err(|why| jobs::unjudged(&source.name, &why))
     }
 
     fn searching<T>(&self, source: &Source, work: impl FnOnce() -> T) -> T {
@@ -200,44 +191,12 @@ impl Catalog {
         Ok(planned)
     }
 
-    /// The plan, if the case gets as far as `device`. A Skip does not pay for its data.
-    fn runnable(&self, source: &Source, device: &DeviceInfo) -> Result<Planned, Box<Outcome>> {
-        self.settle(source).map_err(|why| unjudged(&source.name, &why))?;
-        let planned = self.examined(source).map_err(|stopped| match stopped {
-            Stopped::BadCase(error) => bad_case(&source.name, &error),
-            Stopped::Failed(outcome) => outcome,
-        })?;
-        if !planned.needs_relay(device) {
-            device.gate(&planned.plan.requirements).map_err(|missing| Outcome::skip(&source.name, missing))?;
-        }
-        Ok(planned.judged_in(Environment::of_driver(device)))
-    }
-
-    /// The case as `device` runs it.
-    fn case_for(&self, source: &Source, device: &DeviceInfo) -> Result<Case, Box<Outcome>> {
-        let planned = self.runnable(source, device)?;
-        let needs_relay = planned.needs_relay(device);
-        let case = self.complete(source, planned);
-        case.and_then(|case| if needs_relay { self.suite().relayed(case) } else { Ok(case) }).map_err(|error| {
-            // An older specification, or another subgroup size, may leave nothing of the case defined.
-            match self.case(source) {
-                Ok(case) if case.plan.subgroup_record.is_some() => {
-                    let reason = format!("not judged, since at this device's subgroup size {}", error.cause());
-                    Box::new(Outcome::new(&source.name, Status::Skip, reason))
-                }
-                Ok(_) if Environment::of_driver(device).predates_1_3_296 => {
-                    Box::new(Outcome::skip(&source.name, vec!["apiVersion 1.3.296".into()]))
-                }
-                _ => bad_case(&source.name, &error),
-            }
-        })
-    }
-
     /// The case that came to `outcome`, for a failure's files.
     pub fn evidence(&self, source: &Source, outcome: &Outcome, device: &DeviceInfo) -> Result<Case, Error> {
         let planned = self.plan(source)?;
         let needs_relay = planned.needs_relay(device);
-        let mut case = self.complete(source, planned)?;
+        let unjudged = self.compiles_only.then(|| compile_only::unexecuted(planned.plan.clone()));
+        let mut case = self.complete(source, planned).or_else(|error| unjudged.ok_or(error))?;
         if outcome.phase != Some(Phase::Tool) {
             self.through.transform_for_report(&mut case.plan);
         }
@@ -281,78 +240,6 @@ pub fn for_each<T: Send, E: Send>(
         Ok(result) => rayon::iter::Either::Left(result),
         Err(error) => rayon::iter::Either::Right(error),
     })
-}
-
-impl Workload for Catalog {
-    type Job = Job;
-
-    fn name(job: &Job) -> String {
-        match job {
-            Job::Source(source) | Job::Sweep { source, .. } => source.name.clone(),
-            Job::Case(case) => case.plan.name.clone(),
-            Job::Text { name, .. } => name.clone(),
-        }
-    }
-
-    fn prepare(&self, job: &Job, device: &DeviceInfo) -> Result<Case, Box<Outcome>> {
-        match job {
-            Job::Source(source) | Job::Sweep { source, .. } => self.case_for(source, device),
-            Job::Case(case) => Ok((**case).clone()),
-            Job::Text { name, yaml } => {
-                let (catalog, source) = Self::of_text(name, yaml).map_err(|error| bad_case(name, &error))?;
-                catalog.through(self.through.clone()).case_for(&source, device)
-            }
-        }
-    }
-
-    fn prepare_sweep(&self, job: &Job, device: &DeviceInfo) -> Option<Result<SweepJob, Box<Outcome>>> {
-        let Job::Sweep { source, span, threads } = job else { return None };
-        let skip = |cause| Box::new(Outcome::new(&source.name, Status::Skip, format!("cannot be swept: {cause}")));
-        let sweep = self.runnable(source, device).and_then(|planned| {
-            // A sweep is never relayed.
-            device.gate(&planned.plan.requirements).map_err(|missing| Outcome::skip(&source.name, missing))?;
-            planned.sweep(*span).map_err(skip)
-        });
-        Some(sweep.map(|sweep| SweepJob { sweep, threads: *threads }))
-    }
-}
-
-fn bad_case(name: &str, error: &Error) -> Box<Outcome> {
-    let outcome = Outcome::new(name, Status::Fail, error.to_string());
-    Box::new(outcome.in_phase(Phase::Generate).with_log(exit::render(error, false)))
-}
-
-/// Only an error in the case is a Fail. A shader's own fault is no verdict on the driver, but it is bad input.
-fn unjudged(name: &str, why: &Unjudged) -> Box<Outcome> {
-    let mut outcome = Outcome::new(name, Status::Skip, why.error().cause());
-    outcome.notes = why.error().advice().unwrap_or("the driver was not given it").lines().map(Into::into).collect();
-    match why {
-        Unjudged::BadCase(error) => bad_case(name, error),
-        Unjudged::AtFault(_) => Box::new(outcome.in_phase(Phase::Generate)),
-        Unjudged::NothingToCheck(_) => Box::new(outcome),
-    }
-}
-
-fn library() -> Library {
-    fn collect(root: &str, folder: &'static Dir, files: &mut Vec<(&'static str, &'static str)>) {
-        for entry in folder.entries() {
-            match entry {
-                DirEntry::Dir(inner) => collect(root, inner, files),
-                DirEntry::File(file) => {
-                    let path: &str = format!("{root}/{}", file.path().display()).leak();
-                    files.extend(file.contents_utf8().map(|text| (path, text)));
-                }
-            }
-        }
-    }
-    static LIBRARY: OnceLock<Library> = OnceLock::new();
-    let build = || {
-        let mut files = Vec::new();
-        collect("cases", &CASES, &mut files);
-        collect("templates", &TEMPLATES, &mut files);
-        Library::new(files)
-    };
-    LIBRARY.get_or_init(build).clone()
 }
 
 /// What `--uses` and the grouping of failures ask about a case.
