@@ -4,8 +4,10 @@ TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 CTS_GEN := $(TARGET_DIR)/release/cts-gen
 # More options for `make run` and `make suite`, such as ARGS='--device nvidia --validate'.
 ARGS ?=
+# The other platforms that `make dist` packs for, such as FOR='windows arm'.
+FOR ?=
 
-.PHONY: build run test compat suite bench lint dist
+.PHONY: build run test compat suite bench lint dist windows test-windows arm test-arm
 
 build:
 	@scripts/setup build
@@ -40,5 +42,19 @@ lint:
 	cargo clippy --release --locked --workspace --all-targets -- -D warnings
 	shellcheck .ci/run scripts/*
 
-dist: build
-	@scripts/dist $(CTS_GEN) $(TARGET_DIR)/dist
+dist: build $(FOR)
+	@scripts/dist $(TARGET_DIR) $(FOR)
+
+windows arm:
+	@scripts/setup $@
+	scripts/cross $@ build
+
+test-windows: build windows
+	@scripts/setup test
+	@scripts/setup $@
+	xvfb-run --auto-servernum scripts/test-windows $(TARGET_DIR)
+
+test-arm: build arm
+	@scripts/setup run
+	@scripts/setup $@
+	scripts/test-arm $(TARGET_DIR)

@@ -99,6 +99,14 @@ cases:
       signature: "{{ type }} -> u32"
       body: "%negated = OpSNegate %{{ type }} %a  %result = OpSConvert %u32 %negated"
 
+  - name: narrow_negated
+    vars:
+      signature: u32 -> u8
+      body: |
+        %negated = OpSNegate %u32 %a
+        %narrow = OpUConvert %u8 %negated
+        %result = OpExtInst %u8 %glsl SMin %u8_0 %narrow
+
   - name: swap_bytes
     vars:
       signature: u16 -> u16
@@ -119,6 +127,37 @@ cases:
     vars:
       signature: u16 -> bool
       body: "%least = OpExtInst %u16 %glsl SMin %a %u16_0  %result = OpIEqual %bool %least %u16_0"
+
+  - name: maximum_is_not_zero
+    vars:
+      signature: v2u16 -> v2u16
+      body: |
+        %most = OpExtInst %v2u16 %glsl UMax %a %v2u16_256_0
+        %is_set = OpINotEqual %v2bool %most %v2u16_0
+        %result = OpSelect %v2u16 %is_set %v2u16_1 %a
+    buffers: {a: [4, 2]}
+
+  - name: signed_then_unsigned_bound
+    vars:
+      signature: v2u32 -> v2u32
+      body: "%least = OpExtInst %v2u32 %glsl SMin %v2u32_0 %a  %result = OpExtInst %v2u32 %glsl UMax %v2u32_0 %least"
+
+  - name: halves_of_extended
+    vars:
+      signature: u16 -> u16
+      body: "%wide = OpSConvert %u32 %a  %halves = OpBitcast %v2u16 %wide  %result = OpCompositeExtract %u16 %halves 1"
+
+  # The index is the low bit of an even number. Reduction cannot drop the 64-bit remainder.
+  - name: low_bit_as_index
+    requires: maintenance8
+    vars:
+      signature: u64 v2u64 -> u64
+      body: |
+        %remainders = OpSRem %v2u64 %b %v2u64_0xcadfea9f6742e62b_22
+        %narrow = OpUConvert %u32 %a
+        %low = OpUMod %u32 %narrow %u32_2
+        %result = OpVectorExtractDynamic %u64 %remainders %low
+    buffers: {a: "32", b: "5 3"}
 
   - name: vector_smod_by_constant
     requires: maintenance8
@@ -228,6 +267,32 @@ cases:
         {{ <output name="result" type="u32" /> }}
     buffers: {takes_part: [0, 1], breaks: [1, 1], settings: [0, 5, 9]}
 
+  # Both loads go through a device address, the second at a computed component.
+  - name: component_after_vector
+    template: stage.spvasm
+    rows: 1
+    vars:
+      local_size: 1
+      body: |
+        {{ <input name="index" type="u32" /> }}
+        %vector_block = OpTypeStruct %v2u32
+        OpDecorate %vector_block Block
+        OpMemberDecorate %vector_block 0 Offset 0
+        %at_block = OpTypeStruct %ptr_PhysicalStorageBuffer_vector_block
+        OpDecorate %at_block Block
+        OpMemberDecorate %at_block 0 Offset 0
+        OpMemberDecorate %at_block 0 NonWritable
+        %at_buffer = OpVariable %ptr_StorageBuffer_at_block StorageBuffer
+        %address_at = OpAccessChain %ptr_StorageBuffer_ptr_PhysicalStorageBuffer_vector_block %at_buffer %u32_0
+        %address = OpLoad %ptr_PhysicalStorageBuffer_vector_block %address_at
+        %vector_at = OpAccessChain %ptr_PhysicalStorageBuffer_v2u32 %address %u32_0
+        %whole = OpLoad %v2u32 %vector_at Aligned 4
+        %component_at = OpAccessChain %ptr_PhysicalStorageBuffer_u32 %address %u32_0 %index
+        %result = OpLoad %u32 %component_at Aligned 4
+        {{ <output name="whole" type="v2u32" /> }}
+        {{ <output name="result" type="u32" /> }}
+    buffers: {index: 1, vector: [5, 6], at: "address(vector, 0)"}
+
   # A compiler may fold a conversion into the fetch that it follows.
   - name: widen_fetched
     template: stage.spvasm
@@ -268,6 +333,32 @@ cases:
       signature: u8 -> u64
       body: "%wide = OpSConvert %u64 %a  %result = OpShiftLeftLogical %u64 %wide %u64_31"
 
+  - name: shift_selected
+    vars:
+      signature: bool -> u64
+      body: "%mask = OpSelect %u64 %a %u64_0 %u64_0xffffffffffffffff  %result = OpShiftLeftLogical %u64 %mask %u64_31"
+
+  - name: sum_of_high_words
+    vars:
+      signature: u32 -> u32
+      body: |
+        OpBranch %header
+        %header = OpLabel
+        %result = OpPhi %u32 %a %entry %sum %next
+        %counter = OpPhi %u32 %u32_0 %entry %stepped %next
+        %goes_on = OpULessThanEqual %bool %counter %u32_3
+        OpLoopMerge %merge %next None
+        OpBranchConditional %goes_on %turn %merge
+        %turn = OpLabel
+        %product = OpSMulExtended %struct_u32_u32 %a %u32_0xfffffdff
+        %high = OpCompositeExtract %u32 %product 1
+        %sum = OpIAdd %u32 %result %high
+        OpBranch %next
+        %next = OpLabel
+        %stepped = OpIAdd %u32 %counter %u32_1
+        OpBranch %header
+        %merge = OpLabel
+
   - name: sign_to_integer
     vars:
       signature: u64 -> u64
@@ -287,7 +378,7 @@ cases:
         %result = OpIAdd %v2u64 %quotient %v2u64_0x800000_0x6feb392ed666bd03
     buffers: {a: "0xf94c6f6edf6acb1b 0xffffffffffffff80"}
 
-  # The next four are in the stages that have workgroups, which a driver may compile in different ways.
+  # The next five are in the stages that have workgroups, which a driver may compile in different ways.
   - name: extend_workgroup_byte
     matrix: {stage: [compute, task, mesh]}
     vars:
@@ -359,6 +450,55 @@ cases:
         {{ <end_if name="calls_again" /> }}
         %result = OpSConvert %u16 %kept
     buffers: {a: 0, b: 4}
+
+  - name: remainder_across_switch
+    template: stage.spvasm
+    matrix: {stage: [compute, task, mesh]}
+    rows: 64
+    vars:
+      body: |
+        {{ <input name="a" type="u16" /> }}
+        {{ <input name="b" type="u64" /> }}
+        {{ <input name="c" type="u16" /> }}
+        {{ <input name="d" type="u32" /> }}
+        {{ <buffer name="kept" type="u64" /> }}
+        %wide = OpUConvert %u64 %d
+        %first = OpSRem %u64 %wide %u64_59
+        %kept_at = OpAccessChain %ptr_StorageBuffer_u64 %kept_buffer %u32_0 %row
+        OpStore %kept_at %first
+        OpSelectionMerge %end None
+        OpSwitch %a %other 3 %listed 6 %listed
+        %other = OpLabel
+        %second = OpUMod %u64 %b %u64_22
+        OpStore %kept_at %second
+        OpBranch %listed
+        %listed = OpLabel
+        %is_less = OpSLessThan %bool %wide %first
+        OpSelectionMerge %joined None
+        OpBranchConditional %is_less %less %joined
+        %less = OpLabel
+        OpBranch %joined
+        %joined = OpLabel
+        %result = OpPhi %u16 %a %listed %c %less
+        OpBranch %end
+        %end = OpLabel
+        {{ <output name="result" type="u16" /> }}
+    buffers: {a: 3, b: 40, c: 2, d: 1}
+
+  # Two selectors of one target may part the lanes. The sum must then keep to those of the recorded ballot before it.
+  - name: cluster_in_switch
+    vars:
+      signature: u16 u8 -> u8
+      local_size: 32
+      reconvergence: maximal
+      body: |
+        OpSelectionMerge %end None
+        OpSwitch %a %only_case
+        %only_case = OpLabel
+        %result = OpGroupNonUniformIAdd %u8 %u32_3 ClusteredReduce %b %u32_4
+        OpBranch %end
+        %end = OpLabel
+    buffers: {a: [1, 97], b: [1, 97]}
 
   # Neither ballot reaches the output. Reduction can drop nothing more.
   - name: ballot_in_callee

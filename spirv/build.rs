@@ -94,9 +94,14 @@ fn sources(out: &Path) -> Result<PathBuf> {
 fn compile(root: &Path, out: &Path) -> Result<()> {
     let files = |folder: &str| cpp_files(&root.join("spirv-tools/source").join(folder));
     let unit = |name: &str, files: &[PathBuf], clashes: &[&str]| write_unit(out.join(name), files, clashes);
+    let is_mingw = env::var("TARGET")?.ends_with("windows-gnu");
     let mut build = cc::Build::new();
     build.cpp(true).std("c++17").warnings(false).debug(false);
-    build.flag_if_supported("-fno-exceptions").flag_if_supported("-fno-rtti");
+    build.flag_if_supported("-fno-exceptions").flag_if_supported("-fno-rtti").flag_if_supported("/bigobj");
+    // A joined unit has more sections than a plain COFF object can hold.
+    if is_mingw {
+        build.flag("-Wa,-mbig-obj").cpp_link_stdlib(None);
+    }
     for folder in ["spirv-tools", "spirv-tools/include", "generated", "spirv-headers/include"] {
         build.include(root.join(folder));
     }
@@ -106,7 +111,8 @@ fn compile(root: &Path, out: &Path) -> Result<()> {
     let optimizer = files("opt")?;
     let (first, second) = optimizer.split_at(optimizer.len() / 2);
     let optimizer = [unit("opt1.cpp", first, OPTIMIZER_CLASHES)?, unit("opt2.cpp", second, OPTIMIZER_CLASHES)?];
-    build.clone().opt_level(0).files(optimizer).try_compile("spirv-tools-opt")?;
+    // Unless most functions are inlined, MinGW's archiver takes minutes over their sections.
+    build.clone().opt_level(u32::from(is_mingw)).files(optimizer).try_compile("spirv-tools-opt")?;
 
     let base = [files("")?, files("util")?].concat();
     let (blocks, validator): (Vec<_>, _) =
@@ -117,7 +123,12 @@ fn compile(root: &Path, out: &Path) -> Result<()> {
         unit("blocks.cpp", &blocks, &REPLACED)?,
         "dominance.cpp".into(),
     ];
-    Ok(build.opt_level(2).files(rest).try_compile("spirv-tools")?)
+    build.opt_level(2).files(rest).try_compile("spirv-tools")?;
+    // Windows has none of MinGW's DLLs.
+    if is_mingw {
+        println!("cargo::rustc-link-lib=static:-bundle=stdc++");
+    }
+    Ok(())
 }
 
 fn cpp_files(folder: &Path) -> Result<Vec<PathBuf>> {

@@ -23,6 +23,7 @@ mod results;
 mod resume;
 mod selection;
 mod shaders;
+mod shell;
 mod through;
 mod uses;
 mod warnings;

@@ -3,6 +3,7 @@
 use crate::Result;
 use crate::device::{DEFAULT_TIMEOUT, seconds};
 use crate::exit::{self, Exit, Failure};
+use crate::shell::{NATIVE, Shell};
 use crate::wording::{one_line, printable};
 use cts_gen_generator::Error;
 use cts_gen_generator::suite::Planned;
@@ -13,8 +14,9 @@ use cts_gen_model::{Phase, Status};
 use cts_gen_runner::Tool;
 use cts_gen_spirv::replace_module;
 use serde::{Deserialize, Serialize};
+use std::env::{self, consts::EXE_SUFFIX};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{self, Path};
 use std::time::Duration;
 
 const STAGE: &str = "{stage}";
@@ -25,7 +27,14 @@ pub struct ThroughArgs {
     /// Pass each module through a tool before the checks and the device; repeat it for a chain of tools. {stage} stands
     /// for comp, vert, frag and so on
     #[arg(long, value_name = "'COMMAND {in} {out}'", value_parser = tool)]
-    through: Vec<Tool>,
+    through: Vec<Given>,
+}
+
+#[derive(Clone)]
+struct Given {
+    tool: Tool,
+    /// The option's value that gives this tool.
+    command: String,
 }
 
 /// For the commands that have no device, and so no `--timeout` of their own.
@@ -40,20 +49,11 @@ pub struct OfflineThroughArgs {
 
 impl ThroughArgs {
     pub fn chain(&self, timeout: Duration) -> Chain {
-        Chain { tools: self.through.clone(), timeout }
+        Chain { tools: self.through.iter().map(|given| given.tool.clone()).collect(), timeout }
     }
 
     pub fn rerun_arguments(&self) -> Vec<String> {
-        let command = |tool: &Tool| {
-            let words = [&tool.program].into_iter().chain(&tool.arguments);
-            // A placeholder needs no quotes here, where the whole command gets its own.
-            let quoted = words.map(|word| match word.as_str() {
-                Tool::INPUT | Tool::OUTPUT | STAGE => word.into(),
-                _ => shlex::try_quote(word).unwrap_or_default(),
-            });
-            quoted.collect::<Vec<_>>().join(" ")
-        };
-        self.through.iter().flat_map(|tool| ["--through".to_owned(), command(tool)]).collect()
+        self.through.iter().flat_map(|given| ["--through".to_owned(), given.command.clone()]).collect()
     }
 }
 
@@ -63,8 +63,8 @@ impl OfflineThroughArgs {
     }
 }
 
-fn tool(text: &str) -> Result<Tool, String> {
-    let words = shlex::split(text).ok_or("a quote is not closed")?;
+fn tool(text: &str) -> Result<Given, String> {
+    let words = NATIVE.split(text).ok_or("a quote is not closed")?;
     let (program, arguments) = words.split_first().ok_or("the command is empty")?;
     if let Some(operator) = words.iter().find(|word| ["|", "||", "&&", ";", "<", ">"].contains(&word.as_str())) {
         return Err(format!("no shell runs the command, so `{operator}` does nothing: repeat --through, or use sh -c"));
@@ -74,11 +74,30 @@ fn tool(text: &str) -> Result<Tool, String> {
             return Err(format!("the command lacks {placeholder}, as in 'spirv-opt -O {{in}} -o {{out}}'"));
         }
     }
-    let on_path = || std::env::split_paths(&std::env::var_os("PATH")?).find(|folder| folder.join(program).is_file());
-    if !if program.contains('/') { Path::new(program).is_file() } else { on_path().is_some() } {
+    if !is_installed(program) {
         return Err(format!("there is no program `{program}`"));
     }
-    Ok(Tool { program: program.clone(), arguments: arguments.to_vec() })
+    // `--resume` compares this text with what format 1 has stored.
+    let command = if NATIVE == Shell::Posix { requoted(&words) } else { text.to_owned() };
+    Ok(Given { tool: Tool { program: program.clone(), arguments: arguments.to_vec() }, command })
+}
+
+fn is_installed(program: &str) -> bool {
+    let is_in =
+        |folder: &Path| ["", EXE_SUFFIX].iter().any(|ending| folder.join(format!("{program}{ending}")).is_file());
+    if program.contains(path::is_separator) {
+        return is_in(Path::new("."));
+    }
+    env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| is_in(&folder))
+}
+
+/// A placeholder needs no quotes here, where the whole command gets its own.
+fn requoted(words: &[String]) -> String {
+    let quoted = |word: &String| match word.as_str() {
+        Tool::INPUT | Tool::OUTPUT | STAGE => word.clone(),
+        _ => Shell::Posix.quoted(word),
+    };
+    words.iter().map(quoted).collect::<Vec<_>>().join(" ")
 }
 
 /// Each tool takes the output of the one before. Only the last output need be SPIR-V.
@@ -150,7 +169,7 @@ impl Chain {
             let is_shared = plan.modules.iter().filter(|other| other.stage == module.stage).count() > 1;
             let stem = if is_shared { format!("{stage}{index}") } else { stage.into() };
             let apply = |bytes: Vec<u8>, (tool, number): (Tool, u32)| {
-                tool.apply_in(&folder.join(format!("{stem}.{number}")), &bytes, self.timeout).ok()
+                tool.apply_keeping(Some(&folder.join(format!("{stem}.{number}"))), &bytes, self.timeout).ok()
             };
             self.for_stage(module.stage).zip(1..).try_fold(module.bytes(), apply);
         }

@@ -3,6 +3,7 @@
 use crate::catalog::{self, Catalog, Job};
 use crate::device::{self, DeviceArgs};
 use crate::exit::{Exit, Failure};
+use crate::shell::NATIVE;
 use crate::through::{Chain, ThroughArgs};
 use crate::wording::{count, printable};
 use crate::{Result, shaders, warnings};
@@ -90,7 +91,7 @@ impl PoolBench {
         let case = self.build(program).map_err(Failure::new)?;
         let mut files = vec![write(folder, name, "yaml", &program.to_yaml())?];
         let words = ["cts-gen", "run", &format!("{name}.yaml")].map(String::from);
-        let words = words.iter().chain(&self.rerun_arguments).map(|word| shlex::try_quote(word).unwrap_or_default());
+        let words = words.iter().chain(&self.rerun_arguments).map(|word| NATIVE.quoted(word));
         let mut commands = vec![words.collect::<Vec<_>>().join(" ")];
         let script = if self.through.is_empty() {
             cts_gen_amber::export(&case).map_err(|cause| cause.to_string())

@@ -107,7 +107,7 @@ impl PixelProbe {
 fn order(channel: Channel, bits: u64, (target, tolerance): (f64, Tolerance)) -> Ordering {
     let mut value = channel.number(bits);
     if channel.numeric == Numeric::Srgb && channel.component != Component::Alpha {
-        value = if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) };
+        value = if value <= 0.04045 { value / 12.92 } else { libm::pow((value + 0.055) / 1.055, 2.4) };
     }
     let margin = match tolerance {
         Tolerance::Absolute(margin) => margin,

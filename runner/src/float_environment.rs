@@ -30,4 +30,10 @@ pub(crate) fn restore() {
         // SAFETY: `fegetenv` filled it, in the state that Rust code assumes.
         unsafe { fesetenv(environment) };
     }
+    // MinGW's `fesetenv` leaves MXCSR as it is.
+    #[cfg(all(windows, target_arch = "x86_64"))]
+    // SAFETY: it is the value that a thread begins with, and that Rust code assumes.
+    unsafe {
+        std::arch::asm!("ldmxcsr [{}]", in(reg) &0x1f80u32, options(nostack, readonly));
+    }
 }

@@ -7,6 +7,7 @@ mod execution;
 mod float_environment;
 #[doc(hidden)]
 pub mod pool;
+mod process;
 mod released;
 mod sweep;
 mod tool;

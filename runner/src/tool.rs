@@ -1,14 +1,12 @@
 //! Runs a program that turns one SPIR-V file into another. It is under test, so it may crash or hang.
 
-use crate::pool::unix;
+use crate::process;
 use cts_gen_model::Status;
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
-use std::process::{Command, ExitStatus, Stdio};
-use std::sync::mpsc;
-use std::thread;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 const LARGEST_OUTPUT: u64 = 64 << 20;
@@ -37,14 +35,20 @@ impl Tool {
 
     /// The file that the tool makes of `input`.
     pub fn apply(&self, input: &[u8], timeout: Duration) -> Result<Vec<u8>, ToolFailure> {
-        let folder = tempfile::tempdir().map_err(|error| self.unable(&error))?;
-        self.apply_in(folder.path(), input, timeout)
+        self.apply_keeping(None, input, timeout)
     }
 
-    /// The same, where its files stay in `folder` with what it printed.
+    /// The same, and its files are copied to `kept` with what it printed. It does not work there, since few programs
+    /// on Windows can open a path that holds a long case name.
     #[doc(hidden)]
-    pub fn apply_in(&self, folder: &Path, input: &[u8], timeout: Duration) -> Result<Vec<u8>, ToolFailure> {
-        self.try_to_apply(folder, input, timeout).unwrap_or_else(|error| Err(self.unable(&error)))
+    pub fn apply_keeping(&self, kept: Option<&Path>, input: &[u8], timeout: Duration) -> Result<Vec<u8>, ToolFailure> {
+        let apply = || {
+            let folder = tempfile::tempdir()?;
+            let output = self.try_to_apply(folder.path(), input, timeout)?;
+            kept.map_or(Ok(()), |kept| copy_files(folder.path(), kept))?;
+            Ok(output)
+        };
+        apply().unwrap_or_else(|error| Err(self.unable(&error)))
     }
 
     fn unable(&self, error: &io::Error) -> ToolFailure {
@@ -52,14 +56,13 @@ impl Tool {
     }
 
     fn try_to_apply(&self, folder: &Path, input: &[u8], timeout: Duration) -> io::Result<Result<Vec<u8>, ToolFailure>> {
-        fs::create_dir_all(folder)?;
         let mut printed = File::create_new(folder.join("printed.txt"))?;
         let (from, to) = (folder.join("in.spv"), folder.join("out.spv"));
         fs::write(&from, input)?;
         let mut command = self.command(&from, &to);
         command.stdin(Stdio::null()).stdout(printed.try_clone()?).stderr(printed.try_clone()?);
-        let ended = run(command, timeout)?;
-        let signal = ended.and_then(unix::signal_name);
+        let ended = process::run_within(command, timeout)?;
+        let signal = ended.and_then(process::signal_name);
         let (status, complaint) = match (ended, &signal) {
             (None, _) => (Status::Timeout, format!("gave no result after {} s", timeout.as_secs_f64())),
             (_, Some(signal)) => (Status::Crash, format!("died of {signal}")),
@@ -89,17 +92,15 @@ impl Tool {
     }
 }
 
-/// `None` if it took too long. Nothing that it started outlives the call.
-fn run(command: Command, timeout: Duration) -> io::Result<Option<ExitStatus>> {
-    let group = unix::Group::new()?;
-    let mut child = group.spawn(command)?;
-    let (sender, ended) = mpsc::channel();
-    thread::scope(|scope| {
-        scope.spawn(move || sender.send(child.wait()));
-        let status = ended.recv_timeout(timeout).ok();
-        drop(group);
-        status.transpose()
-    })
+fn copy_files(from: &Path, to: &Path) -> io::Result<()> {
+    fs::create_dir_all(to)?;
+    for entry in fs::read_dir(from)? {
+        let entry = entry?;
+        if entry.path().is_file() {
+            fs::copy(entry.path(), to.join(entry.file_name()))?;
+        }
+    }
+    Ok(())
 }
 
 fn tail(file: &mut File) -> io::Result<String> {

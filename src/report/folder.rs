@@ -50,7 +50,7 @@ impl<'a> Folder<'a> {
         keeps: KeepArgs,
         keep: Option<impl FnOnce(&RunInfo, Vec<Outcome>) -> Result<Vec<Outcome>>>,
     ) -> Result<(Self, Vec<Outcome>)> {
-        let lock = fs::create_dir_all(path).and_then(|()| File::open(path)).map_err(Failure::writing(path))?;
+        let lock = fs::create_dir_all(path).and_then(|()| open_lock(path)).map_err(Failure::writing(path))?;
         // Any other error means a file system without locks, where the run may still go on.
         if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
             return Err(Failure::new(format!("{}: another run is writing to it", path.display())));
@@ -100,6 +100,8 @@ impl<'a> Folder<'a> {
         plan: impl Fn(&str) -> Option<Plan>,
     ) -> Result<PathBuf> {
         let caveats = caveats(self.info, outcomes, not_run);
+        // Windows replaces no file that is open.
+        drop(self.journal);
         Journal::create(self.path, outcomes)?;
         replace(&self.path.join(FAILURES_CSV), |out| {
             if self.info.compile_only {
@@ -116,6 +118,14 @@ impl<'a> Folder<'a> {
         replace(&self.path.join(HTML), |out| html::write(out, self.path, self.info, outcomes, groups, &caveats, plan))?;
         write_info(self.path, &RunInfo { partial: not_run > 0, ..self.info.clone() })?;
         Ok(self.path.join(HTML))
+    }
+}
+
+/// Windows locks only files.
+fn open_lock(folder: &Path) -> io::Result<File> {
+    match cfg!(windows) {
+        true => File::options().write(true).create(true).truncate(false).open(folder.join(".lock")),
+        false => File::open(folder),
     }
 }
 

@@ -3,6 +3,7 @@
 use crate::Result;
 use crate::device::DeviceArgs;
 use crate::exit::Failure;
+use crate::shell::NATIVE;
 use cts_gen_model::{DeviceInfo, Version};
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -73,17 +74,17 @@ pub struct Rerun(String);
 
 impl Rerun {
     pub fn new(paths: &[PathBuf], device: &DeviceArgs) -> Self {
-        let words = [program(), "run".to_owned()].into_iter().chain(paths.iter().map(|path| path_word(path)));
+        let words = [program(), "run".to_owned()].into_iter().chain(paths.iter().map(|path| NATIVE.path(path)));
         Self(words.collect::<Vec<_>>().join(" ")).with(&device.rerun_arguments())
     }
 
     /// Format 1 records `--validate` nowhere else.
     pub fn validates(&self) -> bool {
-        shlex::split(&self.0).is_some_and(|words| words.iter().any(|word| word == "--validate"))
+        NATIVE.split(&self.0).is_some_and(|words| words.iter().any(|word| word == "--validate"))
     }
 
     pub fn with(self, options: &[String]) -> Self {
-        Self(options.iter().fold(self.0, |command, word| format!("{command} {}", quoted(word))))
+        Self(options.iter().fold(self.0, |command, word| format!("{command} {}", NATIVE.quoted(word))))
     }
 
     /// Names hold nothing that a shell would interpret.
@@ -101,8 +102,8 @@ pub struct Reduce {
 
 impl Reduce {
     pub fn new(paths: &[PathBuf], options: &[String]) -> Self {
-        let paths = paths.iter().map(|path| path_word(path)).collect();
-        Self { paths, options: options.iter().map(|word| quoted(word)).collect() }
+        let paths = paths.iter().map(|path| NATIVE.path(path)).collect();
+        Self { paths, options: options.iter().map(|word| NATIVE.quoted(word)).collect() }
     }
 
     pub fn command(&self, name: &str) -> String {
@@ -114,31 +115,10 @@ impl Reduce {
     }
 }
 
-fn quoted(word: &str) -> String {
-    shlex::try_quote(word).unwrap_or_default().into_owned()
-}
-
 /// With the variables that choose the driver, since a command would mean something else without them.
 fn program() -> String {
-    let variables = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].into_iter();
-    let variables = variables.filter_map(|name| Some(format!("{name}={}", quoted(&std::env::var(name).ok()?))));
+    let variables = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES", "RADV_FORCE_FAMILY"].into_iter();
+    let variables = variables.filter_map(|name| Some(NATIVE.setting(name, &std::env::var(name).ok()?)));
     let program = std::env::args_os().next().unwrap_or("cts-gen".into());
-    variables.chain([quoted(&program.to_string_lossy())]).collect::<Vec<_>>().join(" ")
-}
-
-fn path_word(path: &Path) -> String {
-    match path.to_str() {
-        Some(text) if text.starts_with('-') => quoted(&format!("./{text}")),
-        Some(text) => quoted(text),
-        None => printed_by_the_shell(&Path::new(".").join(path)),
-    }
-}
-
-/// A shell word for a path that is not UTF-8.
-fn printed_by_the_shell(path: &Path) -> String {
-    let spell = |byte: &u8| match byte {
-        b'.' | b'/' | b'_' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => char::from(*byte).to_string(),
-        _ => format!("\\{byte:03o}"),
-    };
-    format!("\"$(printf '{}')\"", path.as_os_str().as_encoded_bytes().iter().map(spell).collect::<String>())
+    variables.chain([NATIVE.quoted(&program.to_string_lossy())]).collect::<Vec<_>>().join(" ")
 }

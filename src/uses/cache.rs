@@ -18,7 +18,9 @@ pub(super) struct Cache {
 
 impl Cache {
     pub(super) fn of_this_build() -> Option<Self> {
-        let stated = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+        let stated = env::var_os(if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_CACHE_HOME" })
+            .map(PathBuf::from)
+            .filter(|path| path.is_absolute());
         let folder = stated.or_else(|| Some(env::home_dir()?.join(".cache")))?.join("cts-gen/uses");
         // On Linux the first is the running executable, even if a build has replaced its file.
         let executable = fs::read("/proc/self/exe").or_else(|_| fs::read(env::current_exe()?)).ok()?;

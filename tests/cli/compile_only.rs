@@ -77,7 +77,7 @@ fn a_case_that_compiles_is_mended_only_for_a_baseline_of_such_runs() {
     sandbox.set_faults(&[]);
     for baseline in ["compiled", "compiled/failures.csv", "compiled.csv"] {
         sandbox.expect(1, &format!("run wrong.yaml demo.yaml --compile-only --baseline {baseline} --out mended"));
-        assert_eq!(sandbox.not_passed("mended"), ["demo.add.n1002 UnexpectedPass"], "{baseline}");
+        assert_eq!(sandbox.not_passed("mended"), ["demo.add.n1002 UnexpectedImprovement(Pass)"], "{baseline}");
     }
     assert_has(&sandbox.expect(0, "diff compiled mended"), &["Fixes (1)"]);
     assert_has(&sandbox.expect(0, "baseline compiled.csv mended"), &["1 removed"]);

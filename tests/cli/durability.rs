@@ -13,18 +13,13 @@ const RUN: &str = "run wrong.yaml demo.yaml --out out";
 fn stuck_run(sandbox: &mut Sandbox) -> (Child, u32) {
     sandbox.set_faults(&[strike(1006, Submit, Touch(sandbox.path("stuck"))), strike(1006, Submit, Hang)]);
     let run = sandbox.command(&format!("{RUN} --jobs 1 --timeout 600")).stdout(Stdio::piped()).spawn().unwrap();
-    wait_until("the driver hangs", || sandbox.path("stuck").exists());
+    wait_until("the driver hangs", || fs::read(sandbox.path("stuck")).is_ok_and(|id| id.ends_with(b"\n")));
     wait_until("the results are written", || sandbox.read("out/results.csv").matches('\n').count() == 6);
-    let processes = fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
-    let workers: Vec<u32> = processes.filter(|&id| parent_if_alive(id) == Some(run.id())).collect();
-    assert_eq!(workers.len(), 1);
-    (run, workers[0])
+    (run, sandbox.read("stuck").trim().parse().unwrap())
 }
 
-fn parent_if_alive(process: u32) -> Option<u32> {
-    let stat = fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
-    let mut fields = stat.rsplit_once(") ")?.1.split(' ');
-    fields.next().filter(|&state| state != "Z").and(fields.next()?.parse().ok())
+fn is_alive(process: u32) -> bool {
+    fs::read_to_string(format!("/proc/{process}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
 }
 
 fn signal(name: &str, process: u32) {
@@ -39,7 +34,7 @@ fn a_killed_run_leaves_no_worker_and_resumes_to_the_same_statuses() {
     assert_has(&sandbox.expect(2, RUN), &["another run is writing to it"]);
     run.kill().unwrap();
     run.wait().unwrap();
-    wait_until("the worker is gone", || parent_if_alive(worker).is_none());
+    wait_until("the worker is gone", || !is_alive(worker));
 
     sandbox.write("out/results.jsonl", sandbox.read("out/results.jsonl") + "{\"name\":\"demo.add.n1006\",\"sta");
     // A finished case that ran again would crash.
@@ -56,7 +51,7 @@ fn even_a_stopped_worker_dies_with_its_parent() {
     signal("STOP", worker);
     run.kill().unwrap();
     run.wait().unwrap();
-    wait_until("the worker is gone", || parent_if_alive(worker).is_none());
+    wait_until("the worker is gone", || !is_alive(worker));
 }
 
 #[test]
@@ -66,7 +61,7 @@ fn ctrl_c_writes_the_reports_and_blames_no_case() {
     signal("INT", run.id());
     let output = printed(run.wait_with_output().unwrap().assert().code(130));
     assert_has(&output, &["Stopped with 12 cases not run; --resume runs the rest"]);
-    assert_eq!(parent_if_alive(worker), None);
+    wait_until("the worker is gone", || !is_alive(worker));
     assert_eq!((sandbox.statuses("out").len(), sandbox.not_passed("out")), (6, vec!["wrong.negate Fail".into()]));
     assert_has(&sandbox.read("out/junit.xml"), &["tests=\"6\""]);
     for file in ["junit.xml", "report.html", "failures.csv"] {
@@ -100,7 +95,7 @@ fn what_a_tool_has_started_ends_with_the_command() {
         signal(name, run.id());
         run.wait().unwrap();
         let child = sandbox.read("child").trim().parse().unwrap();
-        wait_until("the child is gone", || parent_if_alive(child).is_none());
+        wait_until("the child is gone", || !is_alive(child));
     }
 }
 

@@ -1,6 +1,6 @@
 //! A driver that crashes, hangs or loses its device costs one case.
 
-use crate::support::{DEMO_CASES, Sandbox, assert_has, strike};
+use crate::support::{DEMO_CASES, Sandbox, assert_has, deaths, strike};
 use cts_gen_fault_layer::Action::{Abort, Delay, Hang, Leak, LoseDevice, Print, Refuse, Segfault};
 use cts_gen_fault_layer::Moment::{CreateInstance, CreatePipeline, Submit};
 use cts_gen_fault_layer::{Fault, Target};
@@ -17,12 +17,13 @@ fn only_the_struck_cases_are_affected() {
     ]);
     // With the baseline there is no rerun, so the first attempt must be blamed rightly too.
     sandbox.write("known.csv", "demo.add.n1002,Crash\ndemo.add.n1003,Crash\ndemo.add.n1005,Crash\ndemo.add.n1007,Fail");
+    let [abort, segfault] = deaths();
     for (code, options) in [(1, "--jobs 1"), (1, "--jobs 3"), (0, "--jobs 1 --baseline known.csv")] {
         sandbox.expect(code, &format!("run demo.yaml --out out {options}"));
         assert_eq!((sandbox.statuses("out").len(), sandbox.not_passed("out").len()), (DEMO_CASES, 4), "{options}");
         for (constant, status, phase, reason) in [
-            (1002, "Crash", "compile", "SIGABRT in the compile phase"),
-            (1003, "Crash", "execute", "SIGSEGV in the execute phase"),
+            (1002, "Crash", "compile", &*format!("{abort} in the compile phase")),
+            (1003, "Crash", "execute", &format!("{segfault} in the execute phase")),
             (1005, "Crash", "execute", "vkQueueSubmit returned VK_ERROR_DEVICE_LOST"),
             (1007, "Fail", "compile", "vkCreateComputePipelines returned VK_ERROR_UNKNOWN"),
         ] {
@@ -31,7 +32,7 @@ fn only_the_struck_cases_are_affected() {
             assert_eq!([observed, &result["phase"], &result["reason"]], [status, phase, reason], "{options}");
         }
         let aborted = sandbox.result("out", "demo.add.n1002");
-        assert_eq!([&aborted["signal"], &aborted["log"]], ["SIGABRT", "assertion failed in 1002"]);
+        assert_eq!([&aborted["signal"], &aborted["log"]], [abort, "assertion failed in 1002"]);
     }
 }
 
@@ -65,7 +66,7 @@ fn a_failure_that_does_not_repeat_alone_is_a_flake() {
     sandbox.write("flakes.txt", "n1008");
     let output = sandbox.expect(0, "run demo.yaml --flakes flakes.txt --out out");
     assert_eq!(sandbox.not_passed("out"), ["demo.add.n1002 Flake", "demo.add.n1008 KnownFlake"]);
-    assert_has(&output, &["SIGABRT in the execute phase, but it passed when run alone"]);
+    assert_has(&output, &[&format!("{} in the execute phase, but it passed when run alone", deaths()[0])]);
 }
 
 #[test]
@@ -88,6 +89,6 @@ fn a_crash_at_start_up_is_exit_3() {
     let sandbox = Sandbox::with_faults(&[at_start(Print("no firmware".into())), at_start(Segfault)]);
     for command in ["run", "devices"] {
         let output = sandbox.expect(3, &format!("{command} demo.yaml"));
-        assert_has(&output, &["the Vulkan driver crashed at start-up (SIGSEGV)", "no firmware"]);
+        assert_has(&output, &[&format!("the Vulkan driver crashed at start-up ({})", deaths()[1]), "no firmware"]);
     }
 }

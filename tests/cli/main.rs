@@ -33,3 +33,4 @@ mod support;
 mod tools;
 mod unrunnable;
 mod uses;
+mod windows;

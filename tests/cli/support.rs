@@ -61,8 +61,8 @@ impl Sandbox {
 
     /// `arguments` are split as a shell would split them.
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = self.program(BINARY);
-        command.args(shlex::split(arguments).unwrap());
+        let mut command = self.program(if under_wine().is_some() { "wine" } else { BINARY });
+        command.args(under_wine()).args(shlex::split(arguments).unwrap());
         command
     }
 
@@ -96,6 +96,16 @@ impl Sandbox {
         let mut results = text.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
         results.find(|result| result["name"] == name).unwrap_or_else(|| panic!("no result for {name}"))
     }
+}
+
+/// The Windows build, if `make test-windows` has it tested in the place of [`BINARY`].
+pub fn under_wine() -> Option<OsString> {
+    env::var_os("CTS_GEN_UNDER_WINE")
+}
+
+/// How a worker ends on `Abort`, and on `Segfault`. Wine catches both, as the layer is on its Linux side.
+pub fn deaths() -> [&'static str; 2] {
+    if under_wine().is_some() { ["exception 0x80000101", "exit code: 3"] } else { ["SIGABRT", "SIGSEGV"] }
 }
 
 pub fn printed(assert: Assert) -> String {

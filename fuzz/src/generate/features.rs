@@ -4,6 +4,8 @@ use cts_gen_model::float::FloatFormat;
 use cts_gen_model::pipeline::Stage;
 use cts_gen_model::scalar::Scalar;
 use cts_gen_model::{DeviceInfo, Requirement, Version};
+use cts_gen_spirv::types::Numeric;
+use cts_gen_spirv::uses::{Query, Word};
 use std::collections::BTreeSet;
 
 /// The optional types, and the features that it takes to compute with each and to keep it in a buffer.
@@ -92,6 +94,13 @@ impl Features {
             has_images: device.limits.contains_key("maxImageDimension2D"),
             subgroups: subgroups.cloned().collect(),
         }
+    }
+
+    /// Most programs mix several widths, so drawing until one lacks a few of them would seldom end.
+    pub(super) fn avoid(&mut self, unwanted: &Query) {
+        let [Word::Type(Numeric { scalar, components: 1, columns: 1 })] = unwanted.words() else { return };
+        let is_it = |own: &Scalar| (own.width(), own.is_integer()) == (scalar.width(), scalar.is_integer());
+        self.types.retain(|own| own.width() == 32 || !is_it(own));
     }
 
     pub(super) fn has(&self, name: &str) -> bool {

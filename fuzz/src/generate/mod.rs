@@ -70,6 +70,7 @@ impl Programs {
 
     /// Each program then meets one of `wanted`, if there are any, and none of `unwanted`.
     pub fn using(mut self, wanted: &[Query], unwanted: &[Query]) -> Result<Self, Unmet> {
+        unwanted.iter().for_each(|query| self.features.avoid(query));
         let wanted =
             if wanted.is_empty() && !unwanted.is_empty() { vec![None] } else { wanted.iter().map(Some).collect() };
         let draw = |random, aim: Aim| self.draw("", random, aim, Some(EXPRESSIONS_SIZE));

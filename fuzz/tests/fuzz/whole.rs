@@ -75,6 +75,17 @@ fn each_uses_what_it_is_steered_to_and_nothing_that_it_is_steered_from() {
 }
 
 #[test]
+fn every_width_but_32_can_be_left_out_at_once() {
+    let unwanted = queries(&["u8", "i16", "u64", "f16", "f64"]);
+    let programs = programs(100..=100).using(&[], &unwanted).unwrap();
+    for program in (0..6).map(|number| programs.get(number).program()) {
+        let case = case_of(&program.to_yaml()).unwrap();
+        assert!(unwanted.iter().all(|query| !query.is_met_by(&case.plan.tested().unwrap().words).unwrap()));
+        assert!(program.instructions() > 50, "{}", program.name);
+    }
+}
+
+#[test]
 fn what_no_program_can_use_is_refused() {
     let bare = Programs::new(Features::of(&device_with(&[])), 7, SIZES);
     assert_eq!(bare.using(&queries(&["u64"]), &[]).err().unwrap().0, queries(&["u64"]).pop());

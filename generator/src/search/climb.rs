@@ -8,6 +8,7 @@ use super::starts::starts;
 use super::tally::Tally;
 use crate::inputs::trial::Trial;
 use cts_gen_input::{Error, Result};
+use libm::log2;
 use spirv::{Op, Word};
 use std::collections::{BTreeSet, HashSet};
 
@@ -120,20 +121,20 @@ impl Climber<'_> {
     fn score(&self, measure: &Measure, is_quick: bool) -> f64 {
         let Tally { exact, tight, loose, unconstrained, variety, .. } = measure.tally;
         let values = (exact + tight) as f64 + loose as f64 / 4.0;
-        let mut score = (1.0 + values.min(256.0)).log2() + (1.0 + values.min(1024.0)).log2() / 4.0;
+        let mut score = log2(1.0 + values.min(256.0)) + log2(1.0 + values.min(1024.0)) / 4.0;
         score += if measure.is_enough() { 2.0 } else { 0.0 };
         score -= 2.0 * unconstrained as f64 / (1 + unconstrained + measure.tally.checked()) as f64;
-        score += if is_quick { 0.0 } else { (1.0 + variety as f64).log2() / 2.0 };
+        score += if is_quick { 0.0 } else { log2(1.0 + variety as f64) / 2.0 };
         let new = measure.blocks.difference(&self.reached).count();
         score += (2 * measure.blocks.len() + 8 * new) as f64 / self.blocks.max(1) as f64;
-        score -= (measure.work.max(LITTLE_WORK) as f64 / LITTLE_WORK as f64).log2() / 4.0;
+        score -= log2(measure.work.max(LITTLE_WORK) as f64 / LITTLE_WORK as f64) / 4.0;
         score
             - match measure.trouble {
                 None => 0.0,
                 // It comes of the search's own moves, so any other trouble says more of the shader.
                 Some(Trouble::Unfit(_)) => 16.0,
                 Some(Trouble::TooLong | Trouble::Unknown(_)) => 12.0,
-                Some(_) => 3.0 + 3.0 * measure.undefined.sqrt() + (1.0 + measure.races as f64).log2() / 4.0,
+                Some(_) => 3.0 + 3.0 * measure.undefined.sqrt() + log2(1.0 + measure.races as f64) / 4.0,
             }
     }
 

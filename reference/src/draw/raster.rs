@@ -73,7 +73,7 @@ impl Triangle {
                 let side = f64::from(extent[axis]);
                 let pixels = (clip / w + Interval::point(1.0)) * Interval::point(side / 2.0);
                 let is_kept =
-                    pixels.is_point() && (pixels.low / SUB_PIXEL).fract() == 0.0 && w.low.log2().fract() == 0.0;
+                    pixels.is_point() && (pixels.low / SUB_PIXEL).fract() == 0.0 && libm::log2(w.low).fract() == 0.0;
                 let snapping = if is_kept && (0.0..=side).contains(&pixels.low) { 0.0 } else { 2.0 * SUB_PIXEL };
                 own.corners[corner][axis] = pixels.low;
                 own.doubt = own.doubt.max(pixels.high - pixels.low + snapping);

@@ -157,7 +157,7 @@ impl Texture<'_> {
             Interval::between(least * (1.0 - FIXED_FUNCTION_ERROR), most * (1.0 + FIXED_FUNCTION_ERROR))
         };
         let rho = along(gradients[0]).max(along(gradients[1]));
-        rho.is_bounded().then(|| rho.map(|rho| rho.log2().max(FAR_BELOW)))
+        rho.is_bounded().then(|| rho.map(|rho| libm::log2(rho).max(FAR_BELOW)))
     }
 
     /// d′.

@@ -94,7 +94,7 @@ impl Interval {
     pub fn sqrt(self) -> Self {
         let root = |x: f64| {
             let root = x.sqrt();
-            if x < TINY { beside(root) } else { around(root, (-root).mul_add(root, x)) }
+            if x < TINY { beside(root) } else { around(root, libm::fma(-root, root, x)) }
         };
         root(self.low).hull(root(self.high))
     }
@@ -134,7 +134,7 @@ fn product(a: f64, b: f64) -> Interval {
     match a * b {
         _ if a == 0.0 || b == 0.0 => Interval::ZERO,
         product if product.abs() < TINY => beside(product),
-        product => around(product, a.mul_add(b, -product)),
+        product => around(product, libm::fma(a, b, -product)),
     }
 }
 
@@ -142,7 +142,7 @@ fn quotient(a: f64, b: f64) -> Interval {
     match a / b {
         _ if a == 0.0 => Interval::ZERO,
         quotient if a.abs() < TINY || quotient.abs() < TINY => beside(quotient),
-        quotient => around(quotient, (-quotient).mul_add(b, a) * b.signum()),
+        quotient => around(quotient, libm::fma(-quotient, b, a) * b.signum()),
     }
 }
 

@@ -1,12 +1,12 @@
 //! Runs jobs in long-lived worker processes, so that a crash, a hang or a lost device costs one case.
 //! A process for each case would be simpler, but opening a driver takes far longer than running a case.
 
+mod channel;
 mod lane;
 mod launcher;
 mod protocol;
 mod queue;
 mod serve;
-pub(crate) mod unix;
 mod worker;
 
 pub use crate::execution::{Finished, ONLY_COMPILED};

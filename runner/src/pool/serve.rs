@@ -2,12 +2,11 @@
 //! So the one that calls the driver does nothing else.
 
 use super::protocol::{self, Devices, Reply, Request, Setup, Start};
-use super::unix::{self, Channel};
 use super::{Workload, bad_case};
 use crate::execution::Execution;
 use crate::sweep::SweepJob;
 use crate::vulkan::Driver;
-use crate::{Unusable, watchdog};
+use crate::{Unusable, process, watchdog};
 use cts_gen_model::case::Case;
 use cts_gen_model::outcome::Outcome;
 use cts_gen_model::{DeviceInfo, Phase, Status};
@@ -20,23 +19,23 @@ use std::thread;
 use std::time::Instant;
 
 #[derive(Clone)]
-struct Parent(Arc<Mutex<Channel>>);
+struct Parent(Arc<Mutex<process::Sender>>);
 
 impl Parent {
     fn tell(&self, reply: &Reply) {
         let sent = protocol::line(reply)
             .and_then(|line| self.0.lock().unwrap_or_else(PoisonError::into_inner).write_all(&line));
         if sent.is_err() {
-            unix::exit_now();
+            process::exit_now();
         }
     }
 }
 
 /// The body of a worker process. It returns only if the process was not started by a [`Pool`](super::Pool).
 pub fn serve<W: Workload>() -> io::Result<Infallible> {
-    let (channel, output) = unix::become_worker()?;
-    let mut requests = BufReader::new(channel.try_clone()?);
-    let parent = &Parent(Arc::new(Mutex::new(channel)));
+    let (sender, receiver, output) = process::become_worker()?;
+    let mut requests = BufReader::new(receiver);
+    let parent = &Parent(Arc::new(Mutex::new(sender)));
     let setup: Setup<W> = receive(&mut requests);
     let start: Start = receive(&mut requests);
     let printed = || output.metadata().map_or(0, |metadata| metadata.len());
@@ -57,7 +56,7 @@ pub fn serve<W: Workload>() -> io::Result<Infallible> {
         });
         let mut driver = open(&setup, start).unwrap_or_else(|unusable| {
             parent.tell(&Reply::Ready(Err(unusable)));
-            unix::exit_now()
+            process::exit_now()
         });
         parent.tell(&Reply::Ready(Ok(Devices::of(&driver))));
         if setup.captures {
@@ -115,7 +114,7 @@ fn open(setup: &Setup<impl Workload>, start: Start) -> Result<Driver, Unusable> 
 fn receive<T: DeserializeOwned>(requests: &mut impl BufRead) -> T {
     let mut line = Vec::new();
     let message = requests.read_until(b'\n', &mut line).ok().and_then(|_| serde_json::from_slice(&line).ok());
-    message.unwrap_or_else(|| unix::exit_now())
+    message.unwrap_or_else(|| process::exit_now())
 }
 
 /// A panic in one thread would leave the others waiting for it.
@@ -127,7 +126,7 @@ fn give_up_on_runaway(parent: Parent, job: usize, name: String) {
     watchdog::on_runaway(move |complaint| {
         let outcome = Box::new(bad_case(&name, Status::Timeout, complaint));
         parent.tell(&Reply::GaveUp { job, outcome });
-        unix::exit_now();
+        process::exit_now();
     });
 }
 
@@ -146,7 +145,7 @@ impl Work {
         match self {
             Self::Case(case) => driver.execute(*case, enter),
             Self::Sweep(job) => {
-                unix::keep_freed_memory();
+                process::keep_freed_memory();
                 Execution::ended(driver.sweep(&job, enter, swept))
             }
         }

@@ -1,17 +1,19 @@
 //! A worker process, as its parent sees it.
 
+use super::channel::Channel;
 use super::protocol::{self, Devices, Reply, Request, Start};
-use super::unix::{self, Channel};
 use crate::Unusable;
+use crate::process::{self, Child};
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, ErrorKind, Write};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
-use std::process::{Child, Command};
+use std::process::Command;
+use std::sync::mpsc::RecvTimeoutError;
 use std::time::{Duration, Instant};
 
 /// How soon a waiting parent notices a deadline or a request to stop.
 const POLL: Duration = Duration::from_millis(50);
-/// How long a worker may take to exit, or to take a job.
+/// How long a worker may take to exit.
 const GRACE: Duration = Duration::from_secs(10);
 /// Only the end of a case's output is kept.
 const LOG_BYTES: u64 = 16 << 10;
@@ -20,9 +22,7 @@ const CAPTURE_BYTES: u64 = 256 << 20;
 
 pub(super) struct Worker {
     child: Child,
-    channel: BufReader<Channel>,
-    /// The part of a reply that has come so far.
-    line: Vec<u8>,
+    channel: Channel,
     output: File,
 }
 
@@ -51,17 +51,18 @@ impl Worker {
         let spawn = || {
             let mut command = Command::new(std::env::current_exe()?);
             command.args(arguments).envs(environment.iter().copied());
-            let output = tempfile::tempfile()?;
-            let (child, channel) = unix::spawn(command, &output)?;
-            channel.set_read_timeout(Some(POLL))?;
-            channel.set_write_timeout(Some(GRACE))?;
-            io::Result::Ok(Self { child, channel: BufReader::new(channel), line: Vec::new(), output })
+            // It is opened twice, so that reading does not move the place where the worker writes.
+            let file = tempfile::NamedTempFile::new()?;
+            let output = file.reopen()?;
+            let (child, sender, receiver) = process::spawn_worker(command, &file.into_file())?;
+            io::Result::Ok(Self { child, channel: Channel::new(sender, receiver)?, output })
         };
         let mut worker = spawn().map_err(|error| {
-            let help = "workers need a writable temporary folder (TMPDIR); --in-process does without them";
+            let variable = if cfg!(windows) { "TMP" } else { "TMPDIR" };
+            let help = format!("workers need a writable temporary folder ({variable}); --in-process does without them");
             Unusable::new(format!("cannot start a worker process: {error}"), help)
         })?;
-        worker.write(setup);
+        worker.channel.send(setup.to_vec());
         worker.tell(&start);
         Ok(worker)
     }
@@ -107,16 +108,11 @@ impl Worker {
     }
 
     fn tell(&mut self, message: &impl serde::Serialize) {
-        self.write(&protocol::line(message).expect("a job can be written as JSON"));
+        self.channel.send(protocol::line(message).expect("a job can be written as JSON"));
     }
 
-    fn write(&mut self, line: &[u8]) {
-        // A worker that cannot be written to is dead or stuck, which the next `receive` finds out.
-        drop(self.channel.get_mut().write_all(line));
-    }
-
-    /// While the worker is silent, `too_large` is asked about its resident MiB. An rlimit would not do, since it also
-    /// counts the address space that GPU drivers only reserve.
+    /// While the worker is silent, `too_large` is asked about its resident MiB. An rlimit or a job object's limit
+    /// would not do, since they also count memory that GPU drivers only reserve.
     pub(super) fn receive(
         &mut self,
         deadline: Instant,
@@ -124,13 +120,11 @@ impl Worker {
         stopped: impl Fn() -> bool,
     ) -> Result<Reply, Silence> {
         while !stopped() {
-            match self.channel.read_until(b'\n', &mut self.line) {
-                Ok(_) => return serde_json::from_slice(&std::mem::take(&mut self.line)).map_err(|_| Silence::Died),
-                Err(error) if !matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {
-                    return Err(Silence::Died);
-                }
+            match self.channel.receive(POLL) {
+                Ok(line) => return serde_json::from_slice(&line).map_err(|_| Silence::Died),
+                Err(RecvTimeoutError::Disconnected) => return Err(Silence::Died),
                 Err(_) if Instant::now() >= deadline => return Err(Silence::Late),
-                Err(_) if unix::resident_mebibytes(self.child.id()).is_some_and(&mut too_large) => {
+                Err(_) if process::resident_mebibytes(self.child.id()).is_some_and(&mut too_large) => {
                     return Err(Silence::Bloated);
                 }
                 Err(_) => {}
@@ -144,7 +138,7 @@ impl Worker {
         let deadline = Instant::now() + GRACE;
         while Instant::now() < deadline {
             if let Ok(Some(status)) = self.child.try_wait() {
-                let signal = unix::signal_name(status);
+                let signal = process::signal_name(status);
                 let cause = signal.clone().unwrap_or_else(|| status.to_string());
                 return Death { cause, signal, is_clean: status.success() };
             }
@@ -166,7 +160,8 @@ impl Worker {
         let end = range.end.min(self.output.metadata().map_or(0, |metadata| metadata.len()));
         let start = range.start.max(end.saturating_sub(most)).min(end);
         let mut bytes = vec![0; (end - start) as usize];
-        if let Err(error) = unix::read_at(&self.output, &mut bytes, start) {
+        let mut output = &self.output;
+        if let Err(error) = output.seek(SeekFrom::Start(start)).and_then(|_| output.read_exact(&mut bytes)) {
             return format!("[cannot read the driver's output: {error}]\n");
         }
         match start.saturating_sub(range.start) {

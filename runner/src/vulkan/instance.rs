@@ -7,8 +7,11 @@ use cts_gen_model::Version;
 use cts_gen_model::case::Plan;
 use std::ffi::CStr;
 
-const INSTALL_DRIVER: &str = "install your GPU's Vulkan driver, or lavapipe (Debian and Ubuntu: `apt install \
-    mesa-vulkan-drivers`); if VK_DRIVER_FILES or VK_ICD_FILENAMES is set, check that it names a driver's manifest";
+const INSTALL_DRIVER: &str = if cfg!(windows) {
+    "install your GPU's driver, which brings the loader"
+} else {
+    "install the loader and your GPU's driver, or lavapipe (Debian and Ubuntu: `apt install libvulkan1 mesa-vulkan-drivers`)"
+};
 
 pub(super) struct Instance {
     pub(super) raw: ash::Instance,
@@ -22,10 +25,8 @@ pub(super) struct Instance {
 impl Instance {
     pub(super) fn new(version: Version, validate: bool) -> Result<Self, Unusable> {
         // SAFETY: the library is the system's Vulkan loader, and `entry` outlives all that is made from it.
-        let entry = unsafe { ash::Entry::load() }.map_err(|error| {
-            let help = "install it and a driver (Debian and Ubuntu: `apt install libvulkan1 mesa-vulkan-drivers`)";
-            Unusable::new(format!("cannot load the Vulkan loader: {error}"), help)
-        })?;
+        let entry = unsafe { ash::Entry::load() }
+            .map_err(|error| Unusable::new(format!("cannot load the Vulkan loader: {error}"), INSTALL_DRIVER))?;
         let layer = validate.then(|| validation::layer_version(&entry)).transpose()?;
         // A layer rejects the structs of versions that are newer than itself.
         let version = layer.map_or(version, |layer| layer.min(version));
@@ -107,7 +108,8 @@ impl Drop for Instance {
 }
 
 fn no_driver(cause: impl std::fmt::Display) -> Unusable {
-    Unusable::new(format!("no Vulkan driver works: {cause}"), INSTALL_DRIVER)
+    let check = "if VK_DRIVER_FILES or VK_ICD_FILENAMES is set, check that it names a driver's manifest";
+    Unusable::new(format!("no Vulkan driver works: {cause}"), format!("{INSTALL_DRIVER}; {check}"))
 }
 
 fn offers(entry: &ash::Entry, layer: Option<&CStr>, extension: &CStr) -> bool {

@@ -95,7 +95,7 @@ fn strike(now: Moment, call: impl FnOnce() -> vk::Result) -> vk::Result {
                 print!("{text}");
                 std::io::stdout().flush().unwrap();
             }
-            Action::Touch(path) => std::fs::write(path, "").unwrap(),
+            Action::Touch(path) => std::fs::write(path, format!("{}\n", std::process::id())).unwrap(),
             Action::LoseDevice => {
                 LOST.store(true, Ordering::Relaxed);
                 return vk::Result::ERROR_DEVICE_LOST;

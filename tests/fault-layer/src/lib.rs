@@ -77,7 +77,7 @@ pub enum Action {
     },
     /// Writes the text to standard output.
     Print(String),
-    /// Creates the file, which tells a test that the driver has come this far.
+    /// Writes the process's id to the file, which tells a test that the driver has come this far.
     Touch(PathBuf),
     /// The call returns `VK_ERROR_DEVICE_LOST`, and so does every later submission in the process.
     LoseDevice,

@@ -1,18 +1,21 @@
-//! All of cts-gen's Unix-only code.
+//! Process groups and signals.
 
 use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::fs::FileExt;
+use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::sync::{LazyLock, mpsc};
 use std::thread;
+use std::time::Duration;
 
-pub(super) use std::os::unix::net::UnixStream as Channel;
+pub(crate) use std::process::Child;
+pub(crate) type Sender = UnixStream;
+pub(crate) type Receiver = UnixStream;
 
 /// Starts a worker with a socket as its standard input, where no driver's printing can reach.
-pub(super) fn spawn(mut command: Command, output: &File) -> io::Result<(Child, Channel)> {
+pub(crate) fn spawn_worker(mut command: Command, output: &File) -> io::Result<(Child, Sender, Receiver)> {
     type Request = (Command, mpsc::Sender<io::Result<Child>>);
     // The parent-death signal comes when the spawning *thread* ends, so one thread that never ends spawns them all.
     static SPAWNER: LazyLock<mpsc::Sender<Request>> = LazyLock::new(|| {
@@ -20,32 +23,41 @@ pub(super) fn spawn(mut command: Command, output: &File) -> io::Result<(Child, C
         thread::spawn(|| requests.into_iter().for_each(|(mut command, answer)| drop(answer.send(command.spawn()))));
         sender
     });
-    let (ours, theirs) = Channel::pair()?;
+    let (ours, theirs) = UnixStream::pair()?;
     // In a group of its own, a worker does not get the terminal's Ctrl-C, which would look like a crash.
     command.stdin(OwnedFd::from(theirs)).stdout(output.try_clone()?).stderr(output.try_clone()?).process_group(0);
     let (answer, child) = mpsc::channel();
     SPAWNER.send((command, answer)).map_err(|_| io::ErrorKind::BrokenPipe)?;
-    Ok((child.recv().map_err(io::Error::other)??, ours))
+    Ok((child.recv().map_err(io::Error::other)??, ours.try_clone()?, ours))
+}
+
+/// `None` if it took too long. Nothing that it started outlives the call.
+pub(crate) fn run_within(mut command: Command, timeout: Duration) -> io::Result<Option<ExitStatus>> {
+    let group = Group::new()?;
+    let mut child = command.process_group(group.leader.id() as i32).spawn()?;
+    let (sender, ended) = mpsc::channel();
+    thread::scope(|scope| {
+        scope.spawn(move || sender.send(child.wait()));
+        let status = ended.recv_timeout(timeout).ok();
+        drop(group);
+        status.transpose()
+    })
 }
 
 /// A process group that ends with this value, or with this process, however that ends.
 ///
 /// A parent-death signal would reach only a child, and not what that child has started. So the group's leader is a
 /// shell that waits for a pipe of ours to close, and then kills the group.
-pub(crate) struct Group {
+struct Group {
     leader: Child,
 }
 
 impl Group {
-    pub(crate) fn new() -> io::Result<Self> {
+    fn new() -> io::Result<Self> {
         let mut shell = Command::new("/bin/sh");
         shell.args(["-c", "read -r line; kill -s KILL 0"]);
         shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         Ok(Self { leader: shell.process_group(0).spawn()? })
-    }
-
-    pub(crate) fn spawn(&self, mut command: Command) -> io::Result<Child> {
-        command.process_group(self.leader.id() as i32).spawn()
     }
 }
 
@@ -58,7 +70,7 @@ impl Drop for Group {
 }
 
 /// Makes this process a worker. Gives its channel and the file that its output goes to.
-pub(super) fn become_worker() -> io::Result<(Channel, File)> {
+pub(crate) fn become_worker() -> io::Result<(Sender, Receiver, File)> {
     unsafe extern "C" {
         #[cfg_attr(target_vendor = "apple", link_name = "__stdoutp")]
         static stdout: *mut libc::FILE;
@@ -70,27 +82,15 @@ pub(super) fn become_worker() -> io::Result<(Channel, File)> {
     unsafe {
         libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong);
     }
-    let channel = Channel::from(io::stdin().as_fd().try_clone_to_owned()?);
+    let channel = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     channel.local_addr()?;
-    Ok((channel, io::stdout().as_fd().try_clone_to_owned()?.into()))
+    Ok((channel.try_clone()?, channel, io::stdout().as_fd().try_clone_to_owned()?.into()))
 }
 
 /// Ends the process without running the exit handlers of a driver that may be stuck.
-pub(super) fn exit_now() -> ! {
+pub(crate) fn exit_now() -> ! {
     // SAFETY: `_exit` may be called at any time.
     unsafe { libc::_exit(0) }
-}
-
-/// Reads without moving the offset, which the worker shares.
-pub(super) fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
-    file.read_exact_at(bytes, offset)
-}
-
-/// Only Linux has this file.
-pub(super) fn resident_mebibytes(process: u32) -> Option<u64> {
-    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmRSS:"))?.split_whitespace().next()?;
-    Some(kibibytes.parse::<u64>().ok()? >> 10)
 }
 
 pub(crate) fn signal_name(status: ExitStatus) -> Option<String> {
@@ -110,7 +110,7 @@ pub(crate) fn signal_name(status: ExitStatus) -> Option<String> {
 
 /// Each chunk of a sweep frees a few MiB and the next takes them again. glibc would hand them to the kernel in
 /// between, and the page faults would cost more than the evaluation.
-pub(super) fn keep_freed_memory() {
+pub(crate) fn keep_freed_memory() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: these only set two of the allocator's thresholds.
     unsafe {
