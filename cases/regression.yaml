@@ -293,6 +293,19 @@ cases:
         {{ <output name="result" type="u32" /> }}
     buffers: {index: 1, vector: [5, 6], at: "address(vector, 0)"}
 
+  # The second operand is the same in all lanes, so a GPU may keep it in a scalar register.
+  - name: subtract_uniform
+    template: stage.spvasm
+    matrix: {type: [u8, u16]}
+    vars:
+      body: |
+        {{ <input name="a" type={type} /> }}
+        {{ <input name="b" type="u32" index="%u32_0" /> }}
+        %narrow = OpUConvert %{{ type }} %b
+        %result = OpISub %{{ type }} %a %narrow
+        {{ <output name="result" type={type} /> }}
+    buffers: {a: edges, b: 0x7685bd97}
+
   # A compiler may fold a conversion into the fetch that it follows.
   - name: widen_fetched
     template: stage.spvasm

@@ -11,6 +11,7 @@ use crate::Program;
 use crate::bench::Bench;
 use crate::symptom::{Symptom, wrong_row};
 use cts_gen_model::Status;
+use cts_gen_model::complaint::complaint;
 use cts_gen_model::outcome::Outcome;
 use marks::{COUNTER, Need, Shape};
 use std::collections::BTreeSet;
@@ -30,6 +31,8 @@ pub struct Form {
     /// Each makes it pass.
     cures: Vec<Cure>,
     users: Option<Users>,
+    /// What the driver said as it crashed, such as an assertion.
+    last_words: Option<String>,
 }
 
 /// Of a value that is right for some instructions and wrong for others, as one that is extended wrongly is.
@@ -137,6 +140,7 @@ impl Form {
         let (is_small, row) = (program.instructions() <= MOST_VARIED, wrong_row(outcome, program.rows));
         let program = Program { keeps_interface: false, ..program.clone() };
         let (program, users) = is_small.then(|| lab.shortened(&program)).flatten().unwrap_or((program, None));
+        let last_words = complaint(outcome).filter(|_| outcome.signal.is_some());
         let marks = Marks::of(&program);
         let is_apart = !marks.shares(&program);
         let Marks { operations, shapes } = marks;
@@ -145,7 +149,7 @@ impl Form {
         if is_apart && shapes.contains(&Shape::LargeWorkgroup) {
             shapes.retain(|shape| matches!(shape, Shape::LargeWorkgroup | Shape::Graphics));
             let cures = shapes.iter().cloned().map(Cure::Without).collect();
-            return Some(Self { symptom: lab.symptom, needs: Vec::new(), shapes, cures, users: None });
+            return Some(Self { symptom: lab.symptom, needs: Vec::new(), shapes, cures, users: None, last_words });
         }
         // In a bug of control flow, arithmetic only carries the wrong value along.
         let has_flow = [Shape::Loop, Shape::Switch, Shape::Call].iter().any(|shape| shapes.contains(shape));
@@ -172,7 +176,7 @@ impl Form {
                 cures.extend(own);
             }
         }
-        Some(Self { symptom: lab.symptom, needs, shapes, cures, users })
+        Some(Self { symptom: lab.symptom, needs, shapes, cures, users, last_words })
     }
 
     /// Whether `symptom` is the very complaint that it draws, so that no experiment is needed.
@@ -195,7 +199,7 @@ impl Form {
     /// Whether the two are one bug. They draw the same complaint, or need the same at any width, or one needs a part of
     /// what the other does, or each has a value that goes wrong for the same few users.
     pub fn is_like(&self, other: &Self) -> bool {
-        if self.has_complaint(&other.symptom) {
+        if self.has_complaint(&other.symptom) || self.last_words.is_some() && self.last_words == other.last_words {
             return true;
         }
         let is_same = self.is_within(other, false) && other.is_within(self, false);

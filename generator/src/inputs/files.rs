@@ -125,7 +125,7 @@ fn texel(format: &TexelFormat, pixel: Pixel) -> Option<Vec<u64>> {
 fn bits(channel: Channel, byte: u8) -> Option<u64> {
     let fraction = f64::from(byte) / 255.0;
     match channel.numeric {
-        Numeric::Unorm | Numeric::Snorm | Numeric::Srgb => Some((fraction * channel.one()).round() as u64),
+        Numeric::Unorm | Numeric::Snorm | Numeric::Srgb => Some(libm::round(fraction * channel.one()) as u64),
         Numeric::Sfloat => Some(channel.scalar().format()?.round_f64(fraction, Rounding::NearestEven)),
         Numeric::Ufloat => None,
         _ => Some(u64::from(byte) & channel.mask()),

@@ -161,7 +161,7 @@ fn glsl(op: Glsl, operands: &Operands, index: usize) -> Option<Estimate> {
         Glsl::Ceil => unless_idle(x, x.map(libm::ceil)),
         // A half goes either way.
         Glsl::Round => {
-            let tie = |x: f64, way: fn(f64) -> f64| if x.fract().abs() == 0.5 { way(x) } else { x.round() };
+            let tie = |x: f64, way: fn(f64) -> f64| if x.fract().abs() == 0.5 { way(x) } else { libm::round(x) };
             unless_idle(x, x.map(|x| tie(x, f64::floor)).or(x.map(|x| tie(x, f64::ceil))))
         }
         Glsl::Fract => x - x.map(libm::floor),

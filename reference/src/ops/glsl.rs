@@ -92,7 +92,7 @@ impl Operation<'_> {
             Glsl::Ceil => whole(libm::ceil),
             Glsl::Round => self.each_float(Class::Arithmetic, &|_, v| match number(v[0]) {
                 x if x.fract().abs() == 0.5 => exact(x.floor()).union(&exact(x.ceil())),
-                x => exact(x.round()),
+                x => exact(libm::round(x)),
             }),
             Glsl::Fract => {
                 self.each_float(Class::Arithmetic, &|env, v| add(env, format, v[0], bits(-number(v[0]).floor())))
