@@ -6,7 +6,7 @@ use cts_gen_model::outcome::Outcome;
 use cts_gen_runner::pool::ONLY_COMPILED;
 
 pub const FLAG: &str = "--compile-only";
-/// In each report. As its first line, it also marks a baseline that holds no failure but a compiler's.
+/// In each report. As a comment, it also marks a baseline that holds no failure but a compiler's.
 pub const CAVEAT: &str = "--compile-only: nothing was executed, and no value was checked";
 
 /// A script's buffers have no fixed size. Every device takes this many bytes of push constants.
@@ -27,8 +27,9 @@ pub fn is_only_compiled(outcome: &Outcome) -> bool {
     outcome.observed() == Status::Pass && outcome.reason == ONLY_COMPILED
 }
 
-/// Whether a baseline that begins with this line is for such runs. In any other, an entry may stand for wrong values.
-pub fn marks_baseline(first_line: &str) -> bool {
-    let comment = first_line.trim().strip_prefix('#');
+/// Whether a baseline with this line is for such runs. In any other, an entry may stand for wrong values.
+pub fn marks_baseline(line: &str) -> bool {
+    // A spreadsheet quotes a comment that holds a comma.
+    let comment = line.trim().trim_start_matches('"').strip_prefix('#');
     comment.is_some_and(|comment| comment.trim().to_ascii_lowercase().starts_with(FLAG))
 }

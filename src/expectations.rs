@@ -66,7 +66,7 @@ pub fn is_for_compile_only(path: &Path) -> Result<bool> {
         return Ok(RunInfo::read(path)?.is_some_and(|info| info.compile_only));
     }
     let text = cts_gen_input::read_text(path)?;
-    Ok(text.trim_start().lines().next().is_some_and(compile_only::marks_baseline))
+    Ok(text.lines().any(compile_only::marks_baseline))
 }
 
 /// Whether it was `--skips` that kept the case from running.

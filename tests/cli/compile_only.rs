@@ -75,7 +75,8 @@ fn a_case_that_compiles_is_mended_only_for_a_baseline_of_such_runs() {
     assert_has(&diff, &["Failed after compiling, and now only compiled (1)\n  wrong.negate"]);
 
     sandbox.set_faults(&[]);
-    for baseline in ["compiled", "compiled/failures.csv", "compiled.csv"] {
+    sandbox.write("saved.csv", "\u{feff}# Ours\r\n\"#--Compile-Only: runs, all\"\r\ndemo.add.n1002,Crash\r\n");
+    for baseline in ["compiled", "compiled/failures.csv", "compiled.csv", "saved.csv"] {
         sandbox.expect(1, &format!("run wrong.yaml demo.yaml --compile-only --baseline {baseline} --out mended"));
         assert_eq!(sandbox.not_passed("mended"), ["demo.add.n1002 UnexpectedImprovement(Pass)"], "{baseline}");
     }

@@ -91,7 +91,7 @@ fn the_longest_name_gets_all_of_its_files_and_a_device_s_name_is_refused() {
     let sandbox = with_tool();
     let (name, wrong) = ("n".repeat(194), sandbox.read("wrong.yaml"));
     sandbox.write("long.yaml", wrong.replace("name: negate", &format!("name: {name}")).replace('\n', "\r\n"));
-    let run = r"run long.yaml --through 'bin\tool {in} {out}' --keep-driver-output --out a\folder\of\results";
+    let run = r"run long.yaml --through 'bin\tool {in} {out}' --keep-driver-output --out 'a\folder\of\results'";
     // The second run removes the first one's files.
     for _ in 0..2 {
         sandbox.expect(1, run);
