@@ -2,7 +2,6 @@
 
 use crate::compile_only::{self, is_only_compiled};
 use crate::patterns::Patterns;
-use crate::report::RunInfo;
 use crate::warnings::Strictness;
 use crate::{Result, lists, results};
 use cts_gen_model::Status;
@@ -38,35 +37,30 @@ pub struct Expectations {
 
 impl ExpectationArgs {
     pub fn read(&self, strictness: Strictness) -> Result<Expectations> {
-        let baseline = self.baseline.as_deref().map(read_baseline).transpose()?.unwrap_or_default();
+        let (baseline, is_for_compile_only) =
+            self.baseline.as_deref().map(read_baseline).transpose()?.unwrap_or_default();
         let mut warnings = Vec::new();
         let skips = Patterns::read(&self.skips, &mut warnings)?;
         let flakes = Patterns::read(&self.flakes, &mut warnings)?;
         strictness.raise(warnings)?;
         Ok(Expectations {
             baseline: baseline.into_iter().map(|(name, status)| (name.to_ascii_lowercase(), status)).collect(),
-            is_for_compile_only: self.baseline.as_deref().map_or(Ok(false), is_for_compile_only)?,
+            is_for_compile_only,
             skips,
             flakes,
         })
     }
 }
 
-fn read_baseline(path: &Path) -> Result<Vec<(String, Status)>> {
+/// Its entries, and whether it is for `--compile-only`.
+fn read_baseline(path: &Path) -> Result<(Vec<(String, Status)>, bool)> {
     if !path.is_dir() {
-        return lists::read_statuses(path);
+        let text = cts_gen_input::read_text(path)?;
+        let entries = lists::statuses(lists::lines(&path.display().to_string(), &text))?;
+        return Ok((entries, text.lines().any(compile_only::marks_baseline)));
     }
     let entry = |outcome: Outcome| results::baseline_status(&outcome).map(|status| (outcome.name, status));
-    Ok(results::read(path)?.into_iter().filter_map(entry).collect())
-}
-
-/// Of a baseline, or of a result folder.
-pub fn is_for_compile_only(path: &Path) -> Result<bool> {
-    if path.is_dir() {
-        return Ok(RunInfo::read(path)?.is_some_and(|info| info.compile_only));
-    }
-    let text = cts_gen_input::read_text(path)?;
-    Ok(text.lines().any(compile_only::marks_baseline))
+    Ok((results::read(path)?.into_iter().filter_map(entry).collect(), results::are_compile_only(path)?))
 }
 
 /// Whether it was `--skips` that kept the case from running.

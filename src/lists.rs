@@ -28,8 +28,12 @@ pub fn lines(file: &str, text: &str) -> Vec<Line> {
 
 /// Rows of `name,Status`, with any further columns ignored.
 pub fn read_statuses(path: &Path) -> Result<Vec<(String, Status)>> {
+    statuses(read(path)?)
+}
+
+pub fn statuses(lines: Vec<Line>) -> Result<Vec<(String, Status)>> {
     let (mut rows, mut places) = (Vec::new(), HashMap::new());
-    for line in read(path)? {
+    for line in lines {
         let Some((name, status)) = row(&line)? else { continue };
         if let Some(first) = places.insert(name.to_ascii_lowercase(), line.place.clone()) {
             return Err(Failure::new(format!("{}: `{name}` is already listed at {first}", line.place)));

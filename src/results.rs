@@ -1,7 +1,7 @@
 //! Reads the results of an earlier run, by cts-gen or by deqp-runner.
 
 use crate::exit::Failure;
-use crate::report::journal;
+use crate::report::{RunInfo, journal};
 use crate::{Result, lists};
 use cts_gen_model::Status;
 use cts_gen_model::outcome::Outcome;
@@ -18,6 +18,10 @@ pub fn read(folder: &Path) -> Result<Vec<Outcome>> {
         let problem = format!("{}: not a folder that holds {} or {}", folder.display(), journal::JSONL, journal::CSV);
         Err(Failure::with_help(problem, "`cts-gen run --out DIR` writes one"))
     }
+}
+
+pub fn are_compile_only(folder: &Path) -> Result<bool> {
+    Ok(RunInfo::read(folder)?.is_some_and(|info| info.compile_only))
 }
 
 /// What the driver did, whatever the run's baseline. It is ExpectedFail where the results say no more than that.

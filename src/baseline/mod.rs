@@ -4,7 +4,7 @@ mod file;
 
 use crate::Result;
 use crate::compile_only::{self, is_only_compiled};
-use crate::expectations::{is_for_compile_only, is_listed_skip};
+use crate::expectations::is_listed_skip;
 use crate::groups::Group;
 use crate::results::{baseline_status, behaviour};
 use crate::wording::{count, one_line};
@@ -37,10 +37,10 @@ impl Changes {
 /// Of two outcomes with one name, the later counts. `are_compile_only` if all are from runs with that option.
 pub fn update(path: &Path, outcomes: &[Outcome], groups: &[Group], are_compile_only: bool) -> Result<Changes> {
     let (mut file, mut changes) = (File::read(path)?, Changes::default());
-    let is_for_compile_only = if path.exists() { is_for_compile_only(path)? } else { are_compile_only };
-    if is_for_compile_only && !path.exists() {
+    if are_compile_only && !path.exists() {
         file.lines.push(Line::new(format!("# {}", compile_only::CAVEAT)));
     }
+    let is_for_compile_only = file.lines.iter().any(|line| compile_only::marks_baseline(&line.text));
     let mut unlisted: BTreeMap<_, _> = outcomes.iter().map(|one| (one.name.to_ascii_lowercase(), one)).collect();
     let filled = headings_with_entries(&file.lines);
     file.lines.retain_mut(|line| {

@@ -1,6 +1,5 @@
 use crate::baseline::{self, Changes};
 use crate::exit::Exit;
-use crate::expectations::is_for_compile_only;
 use crate::report::group_file;
 use crate::wording::one_line;
 use crate::{Result, results};
@@ -22,7 +21,7 @@ pub fn run(args: &Args) -> Result {
     for folder in &args.results {
         outcomes.extend(results::read(folder)?);
         groups.extend(group_file::read(folder)?);
-        are_compile_only &= is_for_compile_only(folder)?;
+        are_compile_only &= results::are_compile_only(folder)?;
     }
     let changes = baseline::update(&args.file, &outcomes, &groups, are_compile_only)?;
     let Changes { removed, changed, added, emptied } = &changes;
