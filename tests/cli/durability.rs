@@ -1,6 +1,6 @@
 //! However a run ends, its finished results are kept and its workers are gone.
 
-use crate::support::{BINARY, DEMO_CASES, Sandbox, assert_has, printed, strike, wait_until};
+use crate::support::{BINARY, DEMO_CASES, Sandbox, assert_has, printed, strike, under_wine, wait_until};
 use assert_cmd::assert::OutputAssertExt;
 use cts_gen_fault_layer::Action::{Abort, Hang, Touch};
 use cts_gen_fault_layer::Moment::Submit;
@@ -15,11 +15,21 @@ fn stuck_run(sandbox: &mut Sandbox) -> (Child, u32) {
     let run = sandbox.command(&format!("{RUN} --jobs 1 --timeout 600")).stdout(Stdio::piped()).spawn().unwrap();
     wait_until("the driver hangs", || fs::read(sandbox.path("stuck")).is_ok_and(|id| id.ends_with(b"\n")));
     wait_until("the results are written", || sandbox.read("out/results.csv").matches('\n').count() == 6);
-    (run, sandbox.read("stuck").trim().parse().unwrap())
+    let worker = sandbox.read("stuck").trim().parse().unwrap();
+    // Wine's processes are not each other's children.
+    if under_wine().is_none() {
+        let processes =
+            fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+        let workers: Vec<u32> = processes.filter(|&id| parent_if_alive(id) == Some(run.id())).collect();
+        assert_eq!(workers, [worker]);
+    }
+    (run, worker)
 }
 
-fn is_alive(process: u32) -> bool {
-    fs::read_to_string(format!("/proc/{process}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
+fn parent_if_alive(process: u32) -> Option<u32> {
+    let stat = fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
+    let mut fields = stat.rsplit_once(") ")?.1.split(' ');
+    fields.next().filter(|&state| state != "Z").and(fields.next()?.parse().ok())
 }
 
 fn signal(name: &str, process: u32) {
@@ -34,7 +44,7 @@ fn a_killed_run_leaves_no_worker_and_resumes_to_the_same_statuses() {
     assert_has(&sandbox.expect(2, RUN), &["another run is writing to it"]);
     run.kill().unwrap();
     run.wait().unwrap();
-    wait_until("the worker is gone", || !is_alive(worker));
+    wait_until("the worker is gone", || parent_if_alive(worker).is_none());
 
     sandbox.write("out/results.jsonl", sandbox.read("out/results.jsonl") + "{\"name\":\"demo.add.n1006\",\"sta");
     // A finished case that ran again would crash.
@@ -51,7 +61,7 @@ fn even_a_stopped_worker_dies_with_its_parent() {
     signal("STOP", worker);
     run.kill().unwrap();
     run.wait().unwrap();
-    wait_until("the worker is gone", || !is_alive(worker));
+    wait_until("the worker is gone", || parent_if_alive(worker).is_none());
 }
 
 #[test]
@@ -61,7 +71,11 @@ fn ctrl_c_writes_the_reports_and_blames_no_case() {
     signal("INT", run.id());
     let output = printed(run.wait_with_output().unwrap().assert().code(130));
     assert_has(&output, &["Stopped with 12 cases not run; --resume runs the rest"]);
-    wait_until("the worker is gone", || !is_alive(worker));
+    // Wine ends a process for Windows before it has ended for Linux.
+    if under_wine().is_some() {
+        wait_until("the worker is gone", || parent_if_alive(worker).is_none());
+    }
+    assert_eq!(parent_if_alive(worker), None);
     assert_eq!((sandbox.statuses("out").len(), sandbox.not_passed("out")), (6, vec!["wrong.negate Fail".into()]));
     assert_has(&sandbox.read("out/junit.xml"), &["tests=\"6\""]);
     for file in ["junit.xml", "report.html", "failures.csv"] {
@@ -95,7 +109,7 @@ fn what_a_tool_has_started_ends_with_the_command() {
         signal(name, run.id());
         run.wait().unwrap();
         let child = sandbox.read("child").trim().parse().unwrap();
-        wait_until("the child is gone", || !is_alive(child));
+        wait_until("the child is gone", || parent_if_alive(child).is_none());
     }
 }
 

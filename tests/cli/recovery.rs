@@ -1,7 +1,7 @@
 //! A device that goes away, and a driver that changes the process around it.
 
-use crate::support::{DEMO_CASES, Sandbox, assert_has, strike};
-use cts_gen_fault_layer::Action::{FlushDenormals, LoseDevice, Refuse, ReportAtExit, Segfault, Touch};
+use crate::support::{DEMO_CASES, Sandbox, assert_has, strike, under_wine};
+use cts_gen_fault_layer::Action::{Abort, FlushDenormals, LoseDevice, Refuse, ReportAtExit, Segfault, Touch};
 use cts_gen_fault_layer::Moment::{CreateDevice, CreateInstance, CreatePipeline, Submit};
 use cts_gen_fault_layer::{Action, Fault, Moment, Target};
 
@@ -21,7 +21,9 @@ fn losing(sandbox: &mut Sandbox, milliseconds: u64, fault: Fault) {
 
 #[test]
 fn no_case_is_blamed_while_the_device_resets() {
-    for fault in [always(CreateInstance, Segfault), always(CreateDevice, Refuse), always(Submit, LoseDevice)] {
+    // An abort within vkCreateInstance hangs wine.
+    let crash = if under_wine().is_some() { Segfault } else { Abort };
+    for fault in [always(CreateInstance, crash), always(CreateDevice, Refuse), always(Submit, LoseDevice)] {
         let mut sandbox = Sandbox::new();
         losing(&mut sandbox, 1500, fault);
         sandbox.expect(1, RUN);
