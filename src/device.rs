@@ -19,7 +19,7 @@ pub struct DeviceArgs {
     /// An index from `cts-gen devices`, or part of a name [default: a real GPU if there is one]
     #[arg(long, value_name = "INDEX|NAME")]
     pub device: Option<String>,
-    /// The number of worker processes [default: the cores, and at most 4 on a GPU]
+    /// The number of worker processes [default: the cores, and on a GPU at most 16, or 4 with exact features]
     #[arg(long, short, value_name = "N")]
     pub jobs: Option<NonZero<usize>>,
     /// How long the driver may take over one case [default: 60]
@@ -40,6 +40,10 @@ pub struct DeviceArgs {
 }
 
 impl DeviceArgs {
+    pub fn timeout(&self) -> Duration {
+        self.timeout.unwrap_or(DEFAULT_TIMEOUT)
+    }
+
     pub fn pool_options(&self) -> PoolOptions {
         PoolOptions {
             device: DeviceOptions { device: self.device.clone(), validate: self.validate },
@@ -47,7 +51,7 @@ impl DeviceArgs {
             // A pipeline from a cache would leave nothing at all tested.
             environment: if self.compile_only { bench::WITHOUT_CACHES.to_vec() } else { Vec::new() },
             workers: self.jobs,
-            timeout: self.timeout.unwrap_or(DEFAULT_TIMEOUT),
+            timeout: self.timeout(),
             memory_limit: self.memory_limit.map_or(DEFAULT_MEMORY_LIMIT, NonZero::get),
             interrupted: Arc::default(),
             swept: Arc::default(),

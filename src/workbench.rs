@@ -35,7 +35,7 @@ impl PoolBench {
     pub fn open(catalog: Catalog, device: &DeviceArgs, tools: &ThroughArgs) -> Result<(Self, Arc<Catalog>)> {
         let options = device.pool_options();
         let through = tools.chain(options.timeout);
-        let catalog = Arc::new(catalog.through(through.clone()).compiling_only(device.compile_only));
+        let catalog = Arc::new(catalog.for_device(device, tools));
         let pool = Pool::start(catalog.clone(), options.clone()).ready()?;
         let interrupted = device::stop_on_interrupt(&options);
         let rerun_arguments = [device.rerun_arguments(), tools.rerun_arguments()].concat();

@@ -1,10 +1,9 @@
 //! Runs each mutant of a case in the evaluator, and sees whether the case's expectations would catch it.
 
 use crate::bits::Bits;
-use crate::equivalence;
 use crate::mutants::{Fault, Mutant, mutants};
 use crate::program::Program;
-use crate::stages;
+use crate::{Source, equivalence, stages};
 use cts_gen_model::case::{Case, Step};
 use cts_gen_model::observation::{Observed, Records};
 use cts_gen_model::{Environment, Extent, pipeline};
@@ -42,8 +41,13 @@ pub enum Fate {
 pub struct Trial {
     /// Such as `OpSDiv on i16 taken for OpUDiv`.
     pub fault: String,
+    /// The compiler's bug, in words that are the same for every case that it strikes.
+    pub bug: String,
     pub fate: Fate,
-    /// Whether the fault is in the program's flow, layout, barriers or descriptors, and not in one instruction.
+    /// Of the struck instruction's operands.
+    pub source: Option<Source>,
+    pub stage: pipeline::Stage,
+    /// Whether it is a mistake of a whole program, and not a fault of one opcode.
     pub is_structural: bool,
 }
 
@@ -124,7 +128,9 @@ fn trials(judge: &Judge, own: &pipeline::Module, is_wanted: fn(Fault) -> bool) -
             (fate, _) => fate,
         };
         let fault = describe(module, &mutant);
-        Trial { fault: if is_structural { names.explain(&fault) } else { fault }, fate, is_structural }
+        let fault = if is_structural { names.explain(&fault) } else { fault };
+        let source = mutant.struck.first().map(|subject| subject.source);
+        Trial { fault, bug: mutant.bug(&program), fate, source, stage: own.stage, is_structural }
     };
     let is_own = |id| case.plan.record.is_none() || !record::is_added(names.name(id));
     let mutants = mutants(&program, !own.specialization.is_empty(), is_own);

@@ -60,7 +60,7 @@ impl fmt::Display for Fault {
 }
 
 impl Fault {
-    /// Whether it is a mistake in the program's flow, layout, barriers or descriptors, and not in one instruction.
+    /// Whether it is a mistake of a whole program, and not a fault of one opcode.
     pub fn is_structural(self) -> bool {
         matches!(self, Self::Structural(_))
     }
@@ -148,6 +148,22 @@ fn opposite(operand: &Operand, fault: Fault) -> Option<Operand> {
 }
 
 impl Mutant<'_> {
+    /// The fault, with what a compiler would have to see to make it, and without the module's ids.
+    pub fn bug(&self, program: &Program) -> String {
+        if let Fault::Structural(mistake) = self.fault {
+            return mistake.bug(program);
+        }
+        let module = program.module;
+        let is_arithmetic = |subject: &&Subject| subject.opcode.row().is_some_and(|row| !row.widths.is_empty());
+        let Some(subject) = self.struck.iter().find(is_arithmetic) else { return self.fault.to_string() };
+        let (operand, result) = (subject.scalar(module), subject.result(module));
+        let mut words = vec![subject.opcode.to_string()];
+        words.extend(subject.group_operation().map(|operation| format!("{operation:?}")));
+        words.extend(operand.map(|scalar| format!("on {scalar}")));
+        words.extend(result.filter(|_| result != operand).map(|scalar| format!("to {scalar}")));
+        format!("{} {}", words.join(" "), self.fault)
+    }
+
     /// The module as a compiler with this fault would understand it.
     pub fn apply(&self, module: &Module) -> Module {
         if let Fault::Structural(mistake) = self.fault {

@@ -21,7 +21,7 @@ pub struct DeviceInfo {
     pub limits: BTreeMap<String, u64>,
 }
 
-/// What a logical device is created with. Cases with equal needs share one.
+/// What a logical device is created with.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Enabled {
     pub features: BTreeSet<String>,

@@ -4,6 +4,7 @@
 #[doc(hidden)]
 pub mod capture;
 mod execution;
+mod extras;
 mod float_environment;
 #[doc(hidden)]
 pub mod pool;

@@ -110,6 +110,10 @@ impl Workload for Catalog {
     fn compiles_only(&self) -> bool {
         self.compiles_only
     }
+
+    fn shares_devices(&self) -> bool {
+        self.shares_devices
+    }
 }
 
 fn outcome_of(name: &str, stopped: Stopped) -> Box<Outcome> {

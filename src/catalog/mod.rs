@@ -1,13 +1,14 @@
-//! The case files of one command. Every call into the generator goes through here, under the watchdog.
+//! The case files of one command. Their cases are expanded, planned and completed here, under the watchdog.
 
 mod built_in;
 mod jobs;
 
 pub use jobs::Job;
 
+use crate::device::DeviceArgs;
 use crate::exit::Failure;
 use crate::shaders::ShaderArgs;
-use crate::through::{Chain, Stopped};
+use crate::through::{Chain, Stopped, ThroughArgs};
 use crate::{Result, compile_only};
 use cts_gen_generator::suite::{Found, Planned, Suite, Unjudged, Work};
 use cts_gen_generator::{CaseFile, Error, Outline, Source, emit};
@@ -36,13 +37,14 @@ pub struct Catalog {
     files: Option<Vec<CaseFile>>,
     through: Chain,
     compiles_only: bool,
+    shares_devices: bool,
     #[serde(skip)]
     suite: OnceLock<Suite>,
 }
 
 impl Catalog {
     fn of(files: Option<Vec<CaseFile>>) -> Self {
-        Self { files, through: Chain::default(), compiles_only: false, suite: OnceLock::new() }
+        Self { files, through: Chain::default(), compiles_only: false, shares_devices: false, suite: OnceLock::new() }
     }
 
     /// A case file's text, which must hold one case, and that case.
@@ -70,8 +72,18 @@ impl Catalog {
         Self { through, ..self }
     }
 
+    /// As the options have its cases run.
+    pub fn for_device(self, device: &DeviceArgs, through: &ThroughArgs) -> Self {
+        self.through(through.chain(device.timeout())).compiling_only(device.compile_only)
+    }
+
     pub fn compiling_only(self, compiles_only: bool) -> Self {
         Self { compiles_only, ..self }
+    }
+
+    /// Only for a run that confirms its failures.
+    pub fn sharing_devices(self, shares_devices: bool) -> Self {
+        Self { shares_devices, ..self }
     }
 
     fn suite(&self) -> &Suite {

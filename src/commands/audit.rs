@@ -1,11 +1,13 @@
-use crate::exit::Exit;
+use crate::exit::{Exit, Failure};
 use crate::selection::Selection;
 use crate::wording::count;
 use crate::{Result, catalog};
 use cts_gen_analysis::Fate;
-use cts_gen_analysis::audit::{audit, audit_structure};
+use cts_gen_analysis::audit::{Trial, audit, audit_structure};
 use std::collections::BTreeMap;
+use std::fs::File;
 use std::io::{self, Write};
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -15,6 +17,9 @@ pub struct Args {
     /// Make only the mistakes of whole programs: in branches, phis, loads, layouts, barriers, descriptors, images and interfaces
     #[arg(long)]
     programs: bool,
+    /// Also write each mutant to FILE, with its case, the compiler's bug that it stands for and its verdict
+    #[arg(long, value_name = "FILE")]
+    csv: Option<PathBuf>,
     #[command(flatten)]
     selection: Selection,
 }
@@ -22,10 +27,18 @@ pub struct Args {
 pub fn run(args: &Args) -> Result {
     let catalog = args.selection.catalog()?;
     let sources = args.selection.sources(&catalog)?;
+    // An audit takes minutes, so a path that cannot be written is found first.
+    let create = |path| File::create(path).map(|file| (path, file)).map_err(Failure::writing(path));
+    let csv = args.csv.as_deref().map(create).transpose()?;
     let audit = if args.programs { audit_structure } else { audit };
     let (audits, errors) = catalog::for_each(&sources, |source| Ok(audit(&catalog.case(source)?)));
     if !errors.is_empty() {
         return Err(errors.into());
+    }
+    if let Some((path, file)) = csv {
+        let cases = sources.iter().zip(&audits);
+        let trials = cases.flat_map(|(source, trials)| trials.iter().flatten().map(|trial| (&*source.name, trial)));
+        write_csv(file, trials).map_err(Failure::writing(path))?;
     }
     let (mut out, mut fates, mut refused) = (io::stdout().lock(), BTreeMap::<Fate, u64>::new(), 0);
     let mut structural = BTreeMap::<Fate, u64>::new();
@@ -77,6 +90,25 @@ pub fn run(args: &Args) -> Result {
     // The instructions' mutants are many, and must not hide a low share of the others.
     let is_passed = passes(&fates, args.at_least) && share.is_none_or(|percent| percent >= args.at_least);
     Ok(if is_passed { Exit::Success } else { Exit::UnexpectedResults })
+}
+
+fn write_csv<'a>(file: File, trials: impl Iterator<Item = (&'a str, &'a Trial)>) -> io::Result<()> {
+    let mut out = csv::Writer::from_writer(file);
+    out.write_record(["case", "stage", "source", "bug", "mutant", "verdict"])?;
+    for (case, trial) in trials {
+        let verdict = match trial.fate {
+            Fate::Caught => "caught",
+            Fate::CaughtDespite(_) => "refuted",
+            Fate::Survived => "survived",
+            Fate::Equivalent(_) => "equivalent",
+            Fate::Undefined => "undefined",
+            Fate::Endless => "endless",
+            Fate::Invalid => "not valid",
+        };
+        let source = trial.source.map_or("", |source| source.name());
+        out.write_record([case, trial.stage.name(), source, &trial.bug, &trial.fault, verdict])?;
+    }
+    out.flush()
 }
 
 fn caught_and_survived(fates: &BTreeMap<Fate, u64>) -> [u64; 2] {

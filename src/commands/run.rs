@@ -22,7 +22,7 @@ use std::sync::atomic::Ordering;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Write results.csv, results.jsonl, failures.csv, junit.xml, report.html and each failure's files here
+    /// Write results.csv, results.jsonl, failures.csv, groups.json, junit.xml, report.html and each failure's files here
     #[arg(long, short, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Keep the results in --out whose cases have not changed, and run the rest
@@ -37,6 +37,9 @@ pub struct Args {
     /// For `git bisect run`: exit 125 if a case is skipped or the driver does not load, and 128 for bad input
     #[arg(long)]
     bisect: bool,
+    /// Run each case on a logical device with just the features that it needs, as --validate does; slow on a GPU
+    #[arg(long)]
+    exact_features: bool,
     #[command(flatten)]
     keeps: KeepArgs,
     #[command(flatten)]
@@ -71,14 +74,16 @@ fn run_cases(args: &Args) -> Result {
     if args.keeps.keep_driver_output || args.bisect {
         options.environment.extend(bench::WITHOUT_CACHES);
     }
-    let catalog = args.selection.catalog()?.through(args.through.chain(options.timeout));
-    let catalog = Arc::new(catalog.compiling_only(args.device.compile_only));
+    let catalog = args.selection.catalog()?.for_device(&args.device, &args.through);
+    let catalog = Arc::new(catalog.sharing_devices(!args.exact_features && !args.sweep.exhaustive));
     let starting = Pool::start_capturing(catalog.clone(), options.clone(), args.keeps.keep_driver_output);
     let strictness = args.selection.strictness;
     let expectations = args.expectations.read(strictness)?;
     let mut sources = args.selection.sources(&catalog)?;
-    catalog.sort_by_affinity(&mut sources);
     let mut pool = starting.ready()?;
+    if !pool.shares_devices() {
+        catalog.sort_by_affinity(&mut sources);
+    }
     let interrupted = device::stop_on_interrupt(&options);
 
     let info = run_info(args, pool.device());

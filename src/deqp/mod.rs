@@ -25,8 +25,7 @@ use std::sync::Arc;
 /// Runs one case at a time in a fixed order, with no reruns: the harness does the rest.
 pub fn run(args: &DeqpArgs, selection: &Selection, device: &DeviceArgs, through: &ThroughArgs) -> Result {
     let mut options = device.pool_options();
-    let catalog = selection.catalog()?.through(through.chain(options.timeout));
-    let catalog = Arc::new(catalog.compiling_only(device.compile_only));
+    let catalog = Arc::new(selection.catalog()?.for_device(device, through));
     options.workers = Some(NonZero::<usize>::MIN);
     args.configure(&mut options.device);
     let starting = Pool::start(catalog.clone(), options);

@@ -2,6 +2,7 @@
 //! member of a case has to show in its results.
 
 mod branch;
+mod bug;
 mod descriptor;
 mod edit;
 mod fragment;

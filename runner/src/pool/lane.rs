@@ -53,11 +53,18 @@ pub(super) struct Lane<'a, W: Workload> {
     in_driver: Option<InDriver>,
     /// How its next worker starts.
     start: Start,
+    extras: &'a [String],
 }
 
 impl<'a, W: Workload> Lane<'a, W> {
-    pub(super) fn new(launcher: &'a Launcher, jobs: &'a [W::Job], worker: Option<Worker>, start: Start) -> Self {
-        Self { launcher, jobs, worker, slots: VecDeque::new(), in_driver: None, start }
+    pub(super) fn new(launcher: &'a Launcher, jobs: &'a [W::Job], worker: Option<Worker>) -> Self {
+        let (start, extras) = (Start::AtOnce, &launcher.extras);
+        Self { launcher, jobs, worker, slots: VecDeque::new(), in_driver: None, start, extras }
+    }
+
+    /// For one job, in a new worker.
+    pub(super) fn alone(launcher: &'a Launcher, jobs: &'a [W::Job], start: Start, extras: &'a [String]) -> Self {
+        Self { start, extras, ..Self::new(launcher, jobs, None) }
     }
 
     /// Takes jobs until the worker has enough. Gives the oldest, whose result comes next.
@@ -109,7 +116,7 @@ impl<'a, W: Workload> Lane<'a, W> {
     /// It leaves the lane without a worker only once `stopped`.
     fn restart(&mut self, stopped: impl Fn() -> bool) -> Result<(), Unusable> {
         self.in_driver = None;
-        self.worker = self.launcher.replace(self.start, stopped)?;
+        self.worker = self.launcher.replace(self.start, self.extras, stopped)?;
         let Some(worker) = &mut self.worker else { return Ok(()) };
         for slot in self.slots.iter_mut().filter(|slot| slot.finished.is_none()) {
             slot.printed = None;

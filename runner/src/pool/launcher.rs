@@ -22,6 +22,8 @@ pub(super) struct Launcher {
     pub(super) environment: Vec<(&'static str, &'static str)>,
     pub(super) setup: Vec<u8>,
     pub(super) captures: bool,
+    /// Those of the workers that take jobs from the queue.
+    pub(super) extras: Vec<String>,
     pub(super) timeout: Duration,
     pub(super) memory_limit: u64,
     pub(super) swept: Arc<AtomicU64>,
@@ -32,8 +34,8 @@ pub(super) struct Launcher {
 }
 
 impl Launcher {
-    pub(super) fn spawn(&self, start: Start) -> Result<Worker, Unusable> {
-        Worker::spawn(&self.arguments, &self.environment, &self.setup, start)
+    pub(super) fn spawn(&self, start: Start, extras: &[String]) -> Result<Worker, Unusable> {
+        Worker::spawn(&self.arguments, &self.environment, &self.setup, start, extras)
     }
 
     /// Waits until the worker has opened the run's device.
@@ -47,11 +49,11 @@ impl Launcher {
     }
 
     /// A worker that is ready, or `None` once `stopped`. It tries again for as long as a device may take to come back.
-    pub(super) fn replace(&self, mut start: Start, stopped: impl Fn() -> bool) -> Result<Option<Worker>, Unusable> {
+    pub(super) fn replace(&self, mut start: Start, extras: &[String], stopped: impl Fn() -> bool) -> Result<Option<Worker>, Unusable> {
         let patience = self.timeout.clamp(SHORTEST_RECOVERY, LONGEST_RECOVERY);
         let (began, mut pause) = (Instant::now(), FIRST_PAUSE);
         loop {
-            let mut worker = self.spawn(start)?;
+            let mut worker = self.spawn(start, extras)?;
             let Err(unusable) = self.ready(&mut worker, &stopped) else { return Ok(Some(worker)) };
             drop(worker);
             if stopped() {

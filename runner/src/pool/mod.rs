@@ -2,29 +2,32 @@
 //! A process for each case would be simpler, but opening a driver takes far longer than running a case.
 
 mod channel;
+mod confirm;
+mod culprits;
 mod lane;
 mod launcher;
 mod protocol;
 mod queue;
+mod run;
 mod serve;
 mod worker;
 
 pub use crate::execution::{Finished, ONLY_COMPILED};
 pub use crate::sweep::SweepJob;
+pub use confirm::PASSED_ALONE;
 pub use serve::serve;
 
 use crate::execution::Execution;
 use crate::vulkan::Driver;
-use crate::{DeviceOptions, Unusable};
+use crate::{DeviceOptions, Unusable, extras};
 use cts_gen_model::case::Case;
 use cts_gen_model::outcome::Outcome;
 use cts_gen_model::{DeviceInfo, Phase, Status};
-use lane::Lane;
 use launcher::Launcher;
 use protocol::{Devices, Setup, Start};
 use queue::Queue;
+use run::Run;
 use serde::{Serialize, de::DeserializeOwned};
-use std::iter;
 use std::num::NonZero;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -33,13 +36,12 @@ use std::thread;
 use std::time::Duration;
 use worker::Worker;
 
-/// A GPU's workers queue for one device and each holds memory on it, so the default does not grow with the cores.
-const GPU_WORKERS: usize = 4;
-/// After this many cases in a row have unexpectedly failed before their shaders were seen, the run stops.
-const FAILED_SETUPS: usize = 32;
-
-/// How the reason of a Flake ends.
-pub const PASSED_ALONE: &str = ", but it passed when run alone";
+/// Each of a GPU's workers holds memory on it.
+const GPU_WORKERS: usize = 16;
+/// A GPU's driver creates one logical device at a time, so more workers that do little else only wait for each other.
+const GPU_WORKERS_UNSHARED: usize = 4;
+/// A GPU's worker takes as long to start as this many cases take to run.
+const JOBS_FOR_A_GPU_WORKER: usize = 50;
 
 /// Turns jobs into cases. Each worker gets a copy.
 pub trait Workload: Serialize + DeserializeOwned + Sync {
@@ -58,6 +60,12 @@ pub trait Workload: Serialize + DeserializeOwned + Sync {
 
     /// Whether its cases' pipelines are only created, and nothing is executed.
     fn compiles_only(&self) -> bool {
+        false
+    }
+
+    /// Whether its cases may run on logical devices with harmless features that they do not need.
+    /// They never do so under validation, which is to check that they ask for enough, or without workers.
+    fn shares_devices(&self) -> bool {
         false
     }
 }
@@ -133,18 +141,20 @@ impl<W: Workload> Pool<W> {
         let first = options.worker_arguments.clone().map(|arguments| {
             let setup = protocol::line(&Setup { device: options.device.clone(), captures, workload: &*workload })
                 .map_err(|error| Unusable::new(format!("cannot pass the cases to a worker: {error}"), ""))?;
+            let shares = workload.shares_devices() && !options.device.validate;
             let launcher = Launcher {
                 arguments,
                 environment: options.environment.clone(),
                 setup,
                 captures,
+                extras: if shares { extras::all() } else { Vec::new() },
                 timeout: options.timeout,
                 memory_limit: options.memory_limit,
                 swept: options.swept.clone(),
                 devices: Default::default(),
                 last_words: Default::default(),
             };
-            launcher.spawn(Start::AtOnce).map(|worker| (launcher, worker))
+            launcher.spawn(Start::AtOnce, &launcher.extras).map(|worker| (launcher, worker))
         });
         Starting { workload, options, first }
     }
@@ -161,14 +171,29 @@ impl<W: Workload> Pool<W> {
 
     /// How many cases can run at once.
     pub fn workers(&self) -> usize {
+        self.workers_for(usize::MAX)
+    }
+
+    fn workers_for(&self, jobs: usize) -> usize {
+        let most = if self.device().kind == "cpu" {
+            usize::MAX
+        } else if self.shares_devices() {
+            (jobs / JOBS_FOR_A_GPU_WORKER).clamp(GPU_WORKERS_UNSHARED, GPU_WORKERS)
+        } else {
+            GPU_WORKERS_UNSHARED
+        };
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
-        let default = if self.device().kind == "cpu" { cores } else { cores.min(GPU_WORKERS) };
-        self.options.workers.map_or(default, NonZero::get)
+        self.options.workers.map_or(cores.min(most), NonZero::get).min(jobs)
+    }
+
+    pub fn shares_devices(&self) -> bool {
+        matches!(&self.backend, Backend::Workers { launcher, .. } if !launcher.extras.is_empty())
     }
 
     /// Runs `jobs`, whose neighbours should need the same features, until `report` breaks.
     ///
-    /// A failure that `doubt` picks is run again in a process of its own, and is a Flake if it then passes.
+    /// A failure that `doubt` picks is run again in a process of its own, with just the features that it needs.
+    /// If it then passes it is a Flake, unless the extras of a shared device bring it back.
     /// Workers stay for the next call.
     pub fn run(
         &mut self,
@@ -176,7 +201,7 @@ impl<W: Workload> Pool<W> {
         doubt: impl Fn(&Outcome) -> bool + Sync,
         mut report: impl FnMut(Event) -> ControlFlow<()>,
     ) -> Result<(), Unusable> {
-        let lanes = self.workers().min(jobs.len());
+        let lanes = self.workers_for(jobs.len());
         let (launcher, idle) = match &mut self.backend {
             Backend::Workers { launcher, idle } => (&**launcher, idle),
             Backend::InProcess(driver) => {
@@ -192,6 +217,7 @@ impl<W: Workload> Pool<W> {
             interrupted: &self.options.interrupted,
             ended: AtomicBool::new(false),
             one_crash_at_a_time: Mutex::new(()),
+            culprits: Default::default(),
         };
         thread::scope(|scope| {
             // Bounded, so that slow reporting cannot pile up failures' buffers.
@@ -224,82 +250,6 @@ impl<W> Pool<W> {
 impl<W> Drop for Pool<W> {
     fn drop(&mut self) {
         self.close();
-    }
-}
-
-/// What the lanes of one call to [`Pool::run`] share.
-struct Run<'a, W: Workload> {
-    launcher: &'a Launcher,
-    jobs: &'a [W::Job],
-    queue: Queue,
-    doubt: &'a (dyn Fn(&Outcome) -> bool + Sync),
-    interrupted: &'a AtomicBool,
-    ended: AtomicBool,
-    /// A GPU reset takes other workers' cases with it. Their reruns must not meet the culprit's.
-    one_crash_at_a_time: Mutex<()>,
-}
-
-impl<W: Workload> Run<'_, W> {
-    fn stopped(&self) -> bool {
-        self.ended.load(Relaxed) || self.interrupted.load(Relaxed)
-    }
-
-    /// Gives the worker back if it can be used again.
-    fn drive(
-        &self,
-        number: usize,
-        worker: Option<Worker>,
-        events: &mpsc::SyncSender<Event>,
-    ) -> Result<Option<Worker>, Unusable> {
-        let mut lane = Lane::<W>::new(self.launcher, self.jobs, worker, Start::AtOnce);
-        let mut failed_setups = 0;
-        while let Some(job) = lane.top_up(iter::from_fn(|| self.queue.next(number))) {
-            drop(events.send(Event::Started(job)));
-            let Some(first) = lane.finish(|| self.stopped())? else { break };
-            let Some(finished) = self.confirm(job, first)? else { break };
-            let outcome = &finished.outcome;
-            if outcome.phase == Some(Phase::Setup) && (self.doubt)(outcome) {
-                failed_setups += 1;
-            } else if outcome.status != Status::Skip {
-                failed_setups = 0;
-            }
-            if failed_setups == FAILED_SETUPS {
-                let problem = format!("set-up failed for {FAILED_SETUPS} cases in a row: {}", outcome.reason);
-                let help = "on a device that cannot execute, --compile-only still tests the compiler";
-                return Err(Unusable::new(problem, format!("the last was {}; {help}", outcome.name)));
-            }
-            drop(events.send(Event::Finished(job, Box::new(finished))));
-        }
-        Ok(lane.into_idle_worker())
-    }
-
-    fn confirm(&self, job: usize, mut first: Finished) -> Result<Option<Finished>, Unusable> {
-        let status = first.outcome.status;
-        let refused = status != Status::Crash && first.outcome.is_bad_input();
-        if !status.is_failure() || refused || !(self.doubt)(&first.outcome) {
-            return Ok(Some(first));
-        }
-        let stopped_in_driver = matches!(first.outcome.phase, Some(Phase::Setup | Phase::Compile | Phase::Execute));
-        let may_be_lost = stopped_in_driver || status != Status::Fail;
-        let _turn = may_be_lost.then(|| self.one_crash_at_a_time.lock().unwrap_or_else(PoisonError::into_inner));
-        let start = if may_be_lost { Start::AfterProbe } else { Start::AtOnce };
-        let mut alone = Lane::<W>::new(self.launcher, self.jobs, None, start);
-        alone.top_up(iter::once(job));
-        let second = alone.finish(|| self.stopped()).map_err(|unusable| {
-            let Outcome { name, reason, .. } = &first.outcome;
-            let help = format!("{}\nit went away during {name}, which has no result: {reason}", unusable.help);
-            Unusable::new(unusable.problem, help.trim())
-        })?;
-        self.launcher.retire(alone.into_idle_worker(), || self.stopped());
-        Ok(second.map(|second| {
-            // A case that crashed outside the driver, and does not do so again, was a bystander.
-            if second.outcome.status != Status::Pass || first.outcome.is_bad_input() {
-                return second;
-            }
-            (first.outcome.status, first.outcome.observed) = (Status::Flake, Some(status));
-            first.outcome.reason += PASSED_ALONE;
-            first
-        }))
     }
 }
 

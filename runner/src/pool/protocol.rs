@@ -1,5 +1,5 @@
 //! What a parent and its worker say to each other: one JSON value a line.
-//! The parent sends a [`Setup`], a [`Start`], and then [`Request`]s.
+//! The parent sends a [`Setup`], a [`Start`], the names of its [extras](crate::extras), and then [`Request`]s.
 
 use crate::capture::Executable;
 use crate::execution::Finished;

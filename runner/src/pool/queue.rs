@@ -1,4 +1,4 @@
-//! Shares jobs out in long runs, so that neighbours, which need the same features, meet the same logical device.
+//! Shares jobs out in long runs, so that neighbours meet the same parsed files and the same logical device.
 
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};

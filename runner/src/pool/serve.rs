@@ -38,6 +38,7 @@ pub fn serve<W: Workload>() -> io::Result<Infallible> {
     let parent = &Parent(Arc::new(Mutex::new(sender)));
     let setup: Setup<W> = receive(&mut requests);
     let start: Start = receive(&mut requests);
+    let extras: Vec<String> = receive(&mut requests);
     let printed = || output.metadata().map_or(0, |metadata| metadata.len());
 
     thread::scope(|scope| {
@@ -54,7 +55,7 @@ pub fn serve<W: Workload>() -> io::Result<Infallible> {
             // Nothing more comes. This waits for the channel to close, in case the driver does not.
             receive::<()>(&mut requests)
         });
-        let mut driver = open(&setup, start).unwrap_or_else(|unusable| {
+        let mut driver = open(&setup, start, &extras).unwrap_or_else(|unusable| {
             parent.tell(&Reply::Ready(Err(unusable)));
             process::exit_now()
         });
@@ -102,8 +103,9 @@ pub fn serve<W: Workload>() -> io::Result<Infallible> {
     })
 }
 
-fn open(setup: &Setup<impl Workload>, start: Start) -> Result<Driver, Unusable> {
+fn open(setup: &Setup<impl Workload>, start: Start, extras: &[String]) -> Result<Driver, Unusable> {
     let mut driver = Driver::open(&setup.device, setup.workload.compiles_only())?;
+    driver.add_extras(extras);
     if start == Start::AfterProbe {
         driver.probe()?;
     }

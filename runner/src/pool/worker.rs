@@ -47,6 +47,7 @@ impl Worker {
         environment: &[(&str, &str)],
         setup: &[u8],
         start: Start,
+        extras: &[String],
     ) -> Result<Self, Unusable> {
         let spawn = || {
             let mut command = Command::new(std::env::current_exe()?);
@@ -64,6 +65,7 @@ impl Worker {
         })?;
         worker.channel.send(setup.to_vec());
         worker.tell(&start);
+        worker.tell(&extras);
         Ok(worker)
     }
 

@@ -1,4 +1,4 @@
-//! A logical device with only the features that its cases need, and what those cases reuse.
+//! A logical device, and what its cases reuse.
 
 use super::features::FeatureChain;
 use super::memory::Memory;

@@ -8,7 +8,7 @@ use super::pipeline::Pipelines;
 use super::{CallError, DeviceOptions, Unusable, commands, executables, failed};
 use crate::capture::Executable;
 use crate::execution::{Execution, Placement};
-use crate::float_environment;
+use crate::{extras, float_environment};
 use ash::vk;
 use cts_gen_model::case::{Case, Data, Plan, Step};
 use cts_gen_model::outcome::Outcome;
@@ -27,6 +27,8 @@ pub(crate) struct Driver {
     can_draw: bool,
     /// It then takes no device memory and submits nothing.
     compiles_only: bool,
+    /// What each logical device has, besides the needs of its case.
+    extras: Enabled,
     pub(crate) devices: Vec<DeviceInfo>,
     pub(crate) chosen: usize,
     /// Gets each case's executables before they run, so that a crash or a hang does not lose them.
@@ -62,10 +64,16 @@ impl Driver {
             queue_family,
             can_draw: universal.is_some(),
             compiles_only,
+            extras: Enabled::default(),
             devices,
             chosen,
             on_compiled: None,
         })
+    }
+
+    /// Cases that differ only in these features and extensions then share a logical device.
+    pub(crate) fn add_extras(&mut self, names: &[String]) {
+        self.extras = extras::enabled(self.info(), names);
     }
 
     /// It has no effect on a device without VK_KHR_pipeline_executable_properties.
@@ -200,7 +208,22 @@ impl Driver {
         Ok(memory)
     }
 
-    pub(super) fn take_device(&mut self, enabled: Enabled) -> Result<Device, CallError> {
+    pub(super) fn take_device(&mut self, own: Enabled) -> Result<Device, CallError> {
+        let mut shared = self.extras.clone();
+        shared.features.extend(own.features.iter().cloned());
+        shared.extensions.extend(own.extensions.iter().cloned());
+        let has_extras = shared != own;
+        match self.take_device_with(shared) {
+            // A driver that refuses a feature which it offers fails the cases that need it, and no others.
+            Err(error) if has_extras && error.is_refusal_of_features() => {
+                self.extras = Enabled::default();
+                self.take_device_with(own)
+            }
+            taken => taken,
+        }
+    }
+
+    fn take_device_with(&mut self, enabled: Enabled) -> Result<Device, CallError> {
         if let Some(place) = self.logical.iter().position(|device| device.enabled == enabled) {
             return Ok(self.logical.remove(place));
         }

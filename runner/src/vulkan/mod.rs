@@ -66,6 +66,10 @@ impl CallError {
     pub(crate) fn is_device_lost(self) -> bool {
         self.result == vk::Result::ERROR_DEVICE_LOST
     }
+
+    fn is_refusal_of_features(self) -> bool {
+        [vk::Result::ERROR_FEATURE_NOT_PRESENT, vk::Result::ERROR_EXTENSION_NOT_PRESENT].contains(&self.result)
+    }
 }
 
 /// For `map_err`: names the command that failed.
