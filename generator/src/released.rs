@@ -1,5 +1,6 @@
 //! The names of release 0.1, over the successors of their types.
 
+use crate::inputs::data::Wanted;
 use crate::plan::Origin;
 use crate::{CaseFile, Library, Outline, Source, Span, emit, suite};
 use cts_gen_input::{Error, Result};
@@ -50,11 +51,11 @@ pub struct Planned {
 
 impl Planned {
     pub fn case(&self) -> Result<Case> {
-        self.origin.case(self.plan.clone().into(), false)?.try_into().map_err(Error::new)
+        self.origin.case(self.plan.clone().into(), Wanted::AsStated)?.try_into().map_err(Error::new)
     }
 
     pub fn case_by_reference(&self) -> Result<Case> {
-        self.origin.case(self.plan.clone().into(), true)?.try_into().map_err(Error::new)
+        self.origin.case(self.plan.clone().into(), Wanted::ByReference)?.try_into().map_err(Error::new)
     }
 
     pub fn verify_checks(&self) -> Result<()> {

@@ -116,9 +116,20 @@ impl Allowed {
 
     /// The floats from `low` to `high`, with the ends rounded inward and both zeros if either.
     /// `None` if no float lies there.
-    #[inline]
+    #[inline(always)]
     pub fn floats_within(format: impl Into<FloatFormat>, low: f64, high: f64) -> Option<Self> {
         let format = format.into();
+        let round = |end, rounding| format.round_f64(end, rounding);
+        // Nearly all ranges are of one sign, where bit patterns are in the order of magnitudes.
+        if low > 0.0 && high > 0.0 || low < 0.0 && high < 0.0 {
+            let (inner, outer) = if low > 0.0 { (low, high) } else { (high, low) };
+            let (inner, outer) = (round(inner, Rounding::AwayFromZero), round(outer, Rounding::TowardZero));
+            return (inner <= outer).then(|| Self::between(inner, outer));
+        }
+        Self::floats_about_zero(format, low, high)
+    }
+
+    fn floats_about_zero(format: FloatFormat, low: f64, high: f64) -> Option<Self> {
         let inward = |end: f64, away: bool| {
             format.round_f64(end, if away { Rounding::AwayFromZero } else { Rounding::TowardZero })
         };

@@ -4,6 +4,7 @@
 #[doc(hidden)]
 pub use crate::step::Step;
 
+use crate::chunks::Chunks;
 use crate::image::{FormatFeature, Image};
 use crate::layout::Layout;
 use crate::observation::{Observer, Record, Relocation, Seat};
@@ -69,12 +70,16 @@ pub struct Data {
     /// The first contents of each buffer.
     pub contents: Vec<Vec<u8>>,
     pub expected: Vec<Expected>,
+    /// If there are any, they stand in for `expected`, which is empty.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub chunks: Option<Arc<dyn Chunks>>,
     #[doc(hidden)]
     pub relocations: Vec<Relocation>,
     /// Of each buffer, once a device has placed them.
     #[doc(hidden)]
     pub addresses: Vec<u64>,
-    /// A case with addresses or a record has one, if the evaluator gives its results.
+    /// A traced case has one. So has one with addresses or a record, if the evaluator gives its results.
     #[doc(hidden)]
     #[serde(skip)]
     pub observer: Option<Arc<dyn Observer>>,

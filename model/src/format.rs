@@ -267,22 +267,34 @@ impl FloatFormat {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn to_f64(self, bits: u64) -> f64 {
         match self {
             Self::F32 => f32::from_bits(bits as u32).into(),
             Self::F64 => f64::from_bits(bits),
-            _ if self.is_finite(bits) => {
-                let Real { negative, significand, exponent } = self.real(bits);
-                let size = significand as i64 as f64 * power_of_two(exponent);
-                f64::from_bits(Self::F64.with_sign(size.to_bits(), negative))
-            }
-            _ => f64::from_bits(self.convert(bits, Self::F64, Rounding::TowardZero)),
+            _ => self.any_to_f64(bits),
         }
     }
 
-    #[inline]
+    fn any_to_f64(self, bits: u64) -> f64 {
+        if !self.is_finite(bits) {
+            return f64::from_bits(self.convert(bits, Self::F64, Rounding::TowardZero));
+        }
+        let Real { negative, significand, exponent } = self.real(bits);
+        let size = significand as i64 as f64 * power_of_two(exponent);
+        f64::from_bits(Self::F64.with_sign(size.to_bits(), negative))
+    }
+
+    #[inline(always)]
     pub fn round_f64(self, value: f64, rounding: Rounding) -> u64 {
+        let is_large = (power_of_two(self.min_exponent())..=f64::MAX).contains(&value.abs());
+        match is_large && self.fraction_bits < Self::F64.fraction_bits {
+            true => Self::F64.narrow_large(value.to_bits(), self, rounding),
+            false => self.round_any_f64(value, rounding),
+        }
+    }
+
+    fn round_any_f64(self, value: f64, rounding: Rounding) -> u64 {
         Self::F64.convert(value.to_bits(), self, rounding)
     }
 

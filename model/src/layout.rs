@@ -63,6 +63,12 @@ impl Layout {
         Self { fixed: Vec::new(), element, stride }
     }
 
+    /// The array without its first `elements`, and without what comes before it.
+    #[doc(hidden)]
+    pub fn from_element(&self, elements: usize) -> Self {
+        Self::array((0..self.element.len()).map(|place| self.element_field(elements, place)).collect(), self.stride)
+    }
+
     pub fn has_array(&self) -> bool {
         !self.element.is_empty()
     }

@@ -5,6 +5,8 @@
 
 mod allowed;
 pub mod case;
+#[doc(hidden)]
+pub mod chunks;
 mod column;
 #[doc(hidden)]
 pub mod complaint;

@@ -14,11 +14,14 @@ use cts_gen_model::subgroup::Member;
 use cts_gen_model::texel::TexelFormat;
 use spirv::Word;
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 #[derive(Clone, Debug)]
 pub struct Execution {
     pub invocations: Invocations,
+    /// Runs only these invocations, which are whole workgroups. A buffer may then hold only their part of its array.
+    pub only: Option<Range<usize>>,
     pub buffers: Vec<Buffer>,
     /// Those that share a place are the elements of an array, in order.
     pub samplers: Vec<(Bound, Sampler)>,
@@ -124,6 +127,8 @@ pub struct Results {
     pub unexplained: Option<String>,
     /// A lenient run has stored outside the memory that it may write.
     pub has_strayed: bool,
+    /// Some access to a buffer was to bytes that are not just one of its values.
+    pub has_left_layout: bool,
     /// Of a survey.
     pub findings: Findings,
     /// With a trace: the most entries that one invocation makes, and where the device has left the specification.
@@ -135,6 +140,7 @@ impl Execution {
     pub fn new(invocations: Invocations, buffers: Vec<Buffer>) -> Self {
         Self {
             invocations,
+            only: None,
             buffers,
             samplers: Vec::new(),
             graphics: None,
@@ -239,6 +245,7 @@ impl Results {
             self.undefined.entry(invocation).or_insert(undefined);
         }
         self.has_strayed |= more.has_strayed;
+        self.has_left_layout |= more.has_left_layout;
         self.longest_trace = self.longest_trace.max(more.longest_trace);
         self.findings.work += more.findings.work;
     }

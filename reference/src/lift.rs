@@ -108,6 +108,9 @@ pub(crate) fn lift(
     let columns: SmallVec<[(&Column, usize); 12]> =
         arguments.iter().map(|one| (&*one.leaf.column, if one.leaf.is_uniform() { 0 } else { usize::MAX })).collect();
     let columns = &columns[..];
+    if let Some(column) = on_exact(columns, lanes, faults, &kernel) {
+        return column.into();
+    }
     let results = (0..lanes).map(|lane| {
         let mut operands = columns.iter().zip(&mut *bits);
         let answer =
@@ -123,4 +126,23 @@ pub(crate) fn lift(
         })
     });
     results.collect::<Column>().into()
+}
+
+/// The usual case: one or two operands whose every value is exact.
+#[inline(always)]
+fn on_exact(
+    columns: &[(&Column, usize)],
+    lanes: usize,
+    faults: &mut Faults,
+    kernel: &impl Fn(&[u64]) -> Answer,
+) -> Option<Column> {
+    let (first, last) = (columns.first()?, columns.last().filter(|_| columns.len() <= 2)?);
+    let ((Column::Exact(a), a_mask), (Column::Exact(b), b_mask)) = (first, last) else { return None };
+    let result = |lane: usize| {
+        kernel(&[a[lane & a_mask], b[lane & b_mask]][..columns.len()]).unwrap_or_else(|cause| {
+            faults.push(((lanes > 1).then_some(lane), cause));
+            Allowed::Any
+        })
+    };
+    Some((0..lanes).map(result).collect())
 }

@@ -43,9 +43,11 @@ impl Catalog {
     /// The case as `device` runs it.
     fn case_for(&self, source: &Source, device: &DeviceInfo) -> Result<Case, Box<Outcome>> {
         let planned = self.runnable(source, device)?;
-        let needs_relay = planned.needs_relay(device);
-        let case = self.complete(source, planned);
-        case.and_then(|case| if needs_relay { self.suite().relayed(case) } else { Ok(case) }).map_err(|error| {
+        let case = match planned.needs_relay(device) {
+            true => self.complete(source, &planned).and_then(|case| self.suite().relayed(case)),
+            false => self.complete_in_chunks(source, &planned),
+        };
+        case.map_err(|error| {
             // An older specification, or another subgroup size, may leave nothing of the case defined.
             match self.case(source) {
                 Ok(case) if case.plan.subgroup_record.is_some() => {

@@ -30,6 +30,9 @@ const DATA_BUDGET: Budget = Budget { seconds: 300, mebibytes: 4096 };
 /// So does a search.
 const SEARCH_BUDGET: Budget = DATA_BUDGET;
 
+/// Their allowed sets take under 4 MiB.
+const RESULTS_IN_CHUNK: usize = 1 << 16;
+
 /// Workers get the files' texts, so that editing a file during a run changes nothing.
 #[derive(Serialize, Deserialize)]
 pub struct Catalog {
@@ -192,7 +195,7 @@ impl Catalog {
     }
 
     pub fn case(&self, source: &Source) -> Result<Case, Error> {
-        self.complete(source, self.plan(source)?)
+        self.complete(source, &self.plan(source)?)
     }
 
     /// The plan as a device would get it: through the tools, and past its checks on text.
@@ -203,12 +206,19 @@ impl Catalog {
         Ok(planned)
     }
 
-    /// The case that came to `outcome`, for a failure's files.
-    pub fn evidence(&self, source: &Source, outcome: &Outcome, device: &DeviceInfo) -> Result<Case, Error> {
+    /// The case that came to `outcome`, for a failure's files. Unless `is_whole`, it may be in chunks.
+    pub fn evidence(
+        &self,
+        source: &Source,
+        outcome: &Outcome,
+        device: &DeviceInfo,
+        is_whole: bool,
+    ) -> Result<Case, Error> {
         let planned = self.plan(source)?;
         let needs_relay = planned.needs_relay(device);
         let unjudged = self.compiles_only.then(|| compile_only::unexecuted(planned.plan.clone()));
-        let mut case = self.complete(source, planned).or_else(|error| unjudged.ok_or(error))?;
+        let complete = if is_whole || needs_relay { Self::complete } else { Self::complete_in_chunks };
+        let mut case = complete(self, source, &planned).or_else(|error| unjudged.ok_or(error))?;
         if outcome.phase != Some(Phase::Tool) {
             self.through.transform_for_report(&mut case.plan);
         }
@@ -218,8 +228,7 @@ impl Catalog {
     /// Writes the case as a case file that stands alone.
     pub fn save(&self, source: &Source, folder: &Path) -> Result<PathBuf, Error> {
         let planned = self.plan(source)?;
-        let case = watch(self.subject(source, "computing its results"), DATA_BUDGET, || planned.case())?;
-        emit::case_file(&planned, &case, folder)
+        emit::case_file(&planned, &self.complete_in_chunks(source, &planned)?, folder)
     }
 
     /// Leaves the files of the tools under test in `folder`, if there are any.
@@ -227,8 +236,13 @@ impl Catalog {
         if self.through.is_empty() { Ok(()) } else { self.through.keep_files(&self.plan(source)?.plan, folder) }
     }
 
-    pub fn complete(&self, source: &Source, planned: Planned) -> Result<Case, Error> {
+    pub fn complete(&self, source: &Source, planned: &Planned) -> Result<Case, Error> {
         watch(self.subject(source, "computing its results"), DATA_BUDGET, || planned.case())
+    }
+
+    /// A large case's allowed results are then only to be had from [`Case::expected_in_chunks`].
+    pub fn complete_in_chunks(&self, source: &Source, planned: &Planned) -> Result<Case, Error> {
+        watch(self.subject(source, "computing its results"), DATA_BUDGET, || planned.case_in_chunks(RESULTS_IN_CHUNK))
     }
 
     /// Puts cases that probably need the same features side by side, so that they share a logical device.

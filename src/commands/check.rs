@@ -31,7 +31,7 @@ pub fn run(args: &Args) -> Result {
     };
     let strictly = args.selection.strictness.examine(&catalog, &sources).map_err(Failure::report);
     let (values, stopped) = catalog::for_each(&sources, |source| {
-        let case = catalog.complete(source, catalog.examined(source)?)?;
+        let case = catalog.complete(source, &catalog.examined(source)?)?;
         let unconstrained = case.data.expected.iter().map(Expected::unconstrained).sum();
         Ok(Values { name: case.plan.name.clone(), checked: case.values_to_check(), unconstrained })
     });

@@ -56,7 +56,7 @@ pub fn run(args: &Args) -> Result {
         // A module that fails its checks is still written, since it is what the author must look at.
         let unmet = through::verify(&planned).err().map(Stopped::Failed);
         if args.data {
-            let case = catalog.complete(source, planned)?;
+            let case = catalog.complete(source, &planned)?;
             emit::files(&case.plan, Some(&case.data), &args.out)?;
         } else {
             emit::files(&planned.plan, None, &args.out)?;
@@ -71,7 +71,7 @@ fn export(catalog: &catalog::Catalog, tools: &Chain, sources: &[Source], out: &P
     let (exports, stopped) = catalog::for_each(sources, |source| {
         let mut planned = catalog.plan(source)?;
         tools.transform(&mut planned.plan).map_err(Stopped::Failed)?;
-        let export = emit::script(&catalog.complete(source, planned)?, out)?;
+        let export = emit::script(&catalog.complete(source, &planned)?, out)?;
         Ok(export.map_err(|reason| format!("Not exported: {}: {reason}", source.name)))
     });
     let refusals: Vec<_> = exports.iter().filter_map(|export| export.as_ref().err()).collect();

@@ -187,7 +187,7 @@ impl Recorder<'_> {
             finished.outcome.fingerprint = self.catalog.fingerprint(source);
             // It stands if the run is killed.
             finished.outcome.group = groups::provisional_title(&finished.outcome);
-            let case = &|| self.catalog.evidence(source, &finished.outcome, &self.device);
+            let case = &|is_whole| self.catalog.evidence(source, &finished.outcome, &self.device, is_whole);
             evidence = folder.record(&finished, Makers { case, case_file: &|own| self.catalog.save(source, own) })?;
             evidence.iter().try_for_each(|own| self.catalog.keep_tool_files(source, &own.join("through")))?;
         }

@@ -19,13 +19,14 @@ const LEFT_OUT: &str = "The allowed and actual values and the Amber script are l
 
 /// What a failure's files are made from. Both take long, and so they are only called for a new failure.
 pub struct Makers<'a> {
-    pub case: &'a dyn Fn() -> Result<Case, Error>,
+    /// Is told whether even a large case must have all of its allowed results.
+    pub case: &'a dyn Fn(bool) -> Result<Case, Error>,
     /// Writes the case file into a folder, and gives its path.
     pub case_file: &'a dyn Fn(&Path) -> Result<PathBuf, Error>,
 }
 
 pub(super) fn write(folder: &Path, info: &RunInfo, finished: &Finished, makers: Makers, keeps_all: bool) -> Result<()> {
-    let (case, outcome) = (&(makers.case)()?, &finished.outcome);
+    let (case, outcome) = (&(makers.case)(keeps_all)?, &finished.outcome);
     let is_whole = keeps_all || case.data.contents.iter().map(Vec::len).sum::<usize>() <= SMALL_BYTES;
     fs::create_dir_all(folder).map_err(Failure::writing(folder))?;
     let write = |name: &str, bytes: &[u8]| fs::write(folder.join(name), bytes).map_err(Failure::writing(folder));
@@ -36,7 +37,7 @@ pub(super) fn write(folder: &Path, info: &RunInfo, finished: &Finished, makers: 
 
     // It was only compiled, and the evaluator has no inputs for it.
     if info.compile_only && case.plan.steps.is_empty() {
-        return Ok(emit::files(&case.plan, None, folder).map(drop)?);
+        return Ok(emit::files(&case.plan, None, folder)?);
     }
     emit::files(&case.plan, is_whole.then_some(&case.data), folder)?;
     let case_file = (makers.case_file)(folder)?;

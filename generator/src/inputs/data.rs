@@ -1,6 +1,7 @@
 //! The last stage of a case: its inputs, free of undefined behaviour, and its allowed results.
 
 use crate::inputs::buffers::Part;
+use crate::inputs::chunks::{Division, Surveyed};
 use crate::inputs::recipe::{BufferRecipe, Expect, Recipe};
 use crate::inputs::rows::Table;
 use crate::inputs::stage::OtherStage;
@@ -29,30 +30,48 @@ pub struct DataMaker<'a> {
     pub subgroup_record: Option<&'a SubgroupRecord>,
 }
 
+/// Which allowed results a case's data is to hold.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wanted {
+    AsStated,
+    /// The evaluator's, in the place of literal expectations too.
+    ByReference,
+    /// As stated, but none if they can be evaluated in chunks of about this many.
+    InChunks(usize),
+}
+
+pub struct Made {
+    pub data: Data,
+    /// For each expectation that is the evaluator's, how many values are not those of repeated rows.
+    pub distinct: Vec<Option<usize>>,
+    /// With it, the data has no expectations.
+    pub division: Option<Division>,
+}
+
+/// A table's results, and its division if they have no buffers. With that, whether any value is constrained.
+type Evaluated = (Results, Option<(Division, bool)>);
+
 impl DataMaker<'_> {
-    /// With `all_by_reference`, the evaluator's results stand in for literal expectations.
-    /// Also gives, for each expectation that is the evaluator's, how many values are not those of repeated rows.
-    pub fn data(&self, all_by_reference: bool) -> Result<(Data, Vec<Option<usize>>)> {
-        let (recipe, literals) = (self.recipe, self.literals()?);
+    pub fn data(&self, wanted: Wanted) -> Result<Made> {
+        let (recipe, literals, all_by_reference) = (self.recipe, self.literals()?, wanted == Wanted::ByReference);
         let mut table = Table::new(recipe, &literals, usize::MAX)?;
         let needs_reference = all_by_reference || recipe.needs_reference();
         let may_leave_out = table.has_sets() && recipe.draw.is_none() && literals.iter().all(Option::is_none);
-        let mut evaluation = self.defined_evaluation(&mut table, needs_reference, may_leave_out)?;
+        let (mut evaluation, chunks) = self.defined_evaluation(&mut table, wanted, needs_reference, may_leave_out)?;
         let (mut data, mut distinct) = (Data::default(), Vec::new());
         data.rows = table.padded_rows() as u32;
         data.rows_left_out = table.left_out;
-        for ((index, buffer), (values, literal)) in
-            recipe.buffers.iter().enumerate().zip(table.values().into_iter().zip(literals))
-        {
+        for ((index, buffer), literal) in recipe.buffers.iter().enumerate().zip(literals) {
             let (layout, length) = (buffer.layout.clone(), table.length(index));
             let mut bytes = vec![FILL_BYTE; buffer.size(length)];
             if buffer.has_values() {
+                let values = table.values_of(index);
                 buffer.check_depths(&values)?;
                 layout.write(&mut bytes, &values);
                 data.relocations.extend(self.relocations(index, &bytes, values.len()));
             }
             data.contents.push(bytes);
-            if matches!(buffer.expect, Expect::Nothing) {
+            if matches!(buffer.expect, Expect::Nothing) || chunks.is_some() {
                 continue;
             }
             let literal = literal.filter(|_| !all_by_reference);
@@ -74,7 +93,8 @@ impl DataMaker<'_> {
             };
             data.expected.push(expected);
         }
-        if data.expected.iter().all(|expected| expected.constrained() == 0) {
+        let (division, is_any_constrained) = chunks.unzip();
+        if !is_any_constrained.unwrap_or_else(|| data.expected.iter().any(|expected| expected.constrained() > 0)) {
             let error = Error::new("the case checks nothing: no value that the shader writes is constrained");
             return Err(error.help("a case that cannot fail proves nothing; choose inputs with defined results"));
         }
@@ -92,7 +112,7 @@ impl DataMaker<'_> {
             }
             data.contents.push(vec![0; bytes]);
         }
-        Ok((data, distinct))
+        Ok(Made { data, distinct, division })
     }
 
     /// The places among a buffer's `count` fields where `address` has left the default address of some buffer.
@@ -199,6 +219,16 @@ impl DataMaker<'_> {
         if self.record.is_some() { self.in_lockstep(table) } else { self.evaluator.execute(&self.execution(table)) }
     }
 
+    fn evaluate_as(&self, wanted: Wanted, table: &Table) -> Result<Evaluated, cts_gen_reference::Error> {
+        if let Wanted::InChunks(most) = wanted
+            && let Some((division, surveyed)) = Division::survey(self.recipe, table, most, self.evaluator)
+        {
+            let Surveyed { results, is_any_constrained } = surveyed;
+            return Ok((results, Some((division, is_any_constrained))));
+        }
+        Ok((self.evaluate(table)?, None))
+    }
+
     fn execution(&self, table: &Table) -> Execution {
         let seating = if self.subgroup_record.is_some() { Seating::InOrder } else { Seating::Unknown };
         Execution { seating, ..table.execution() }
@@ -219,7 +249,13 @@ impl DataMaker<'_> {
     }
 
     /// Evaluates the table, leaving rows out until none has undefined behaviour.
-    fn defined_evaluation(&self, table: &mut Table, needs_reference: bool, may_leave_out: bool) -> Result<Results> {
+    fn defined_evaluation(
+        &self,
+        table: &mut Table,
+        wanted: Wanted,
+        needs_reference: bool,
+        may_leave_out: bool,
+    ) -> Result<Evaluated> {
         use cts_gen_reference::Error::{OrderDependent, Unknown};
         if let Some(undefined) = self.evaluator.undefined_constant() {
             return Err(self.explain(format!("a specialization constant has undefined behaviour: {undefined}")));
@@ -227,9 +263,9 @@ impl DataMaker<'_> {
         let mut attempt = 0;
         let mut is_splat = false;
         loop {
-            let evaluation = match self.evaluate(table) {
-                Ok(evaluation) => evaluation,
-                Err(Unknown(_) | OrderDependent(_)) if !needs_reference => return Ok(Results::default()),
+            let (evaluation, chunks) = match self.evaluate_as(wanted, table) {
+                Ok(evaluated) => evaluated,
+                Err(Unknown(_) | OrderDependent(_)) if !needs_reference => return Ok(Evaluated::default()),
                 Err(error) if let Some(race) = self.race(&error, table) => {
                     let help = "order the accesses, or state under `expect` the values that every order gives";
                     return Err(self.explain(race).help(help));
@@ -242,7 +278,7 @@ impl DataMaker<'_> {
             let rows = evaluation.undefined.keys().map(|invocation| self.recipe.row_of(*invocation));
             let Some((&invocation, undefined)) = evaluation.undefined.first_key_value() else {
                 if !std::mem::take(&mut is_splat) {
-                    return Ok(evaluation);
+                    return Ok((evaluation, chunks));
                 }
                 table.leave_out(rows);
                 continue;

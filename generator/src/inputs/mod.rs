@@ -4,6 +4,7 @@ pub mod baked;
 mod buffer_keys;
 pub mod buffers;
 mod case_keys;
+pub mod chunks;
 mod cross;
 pub mod data;
 mod draw;

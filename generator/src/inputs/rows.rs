@@ -172,7 +172,7 @@ impl<'r> Table<'r> {
         self.recipe.execution(self.padded_rows(), self.values())
     }
 
-    fn values_of(&self, index: usize) -> Vec<u64> {
+    pub fn values_of(&self, index: usize) -> Vec<u64> {
         let (layout, length) = (&self.recipe.buffers[index].layout, self.length(index));
         let (count, width) = (layout.value_count(length), layout.element.len());
         let starts = self.starts.iter().cycle().take(length);

@@ -2,7 +2,8 @@
 
 use super::interface::{Inputs, Interface};
 use super::{Assembled, record, steps, trace};
-use crate::inputs::data::DataMaker;
+use crate::inputs::chunks::InChunks;
+use crate::inputs::data::{DataMaker, Made, Wanted};
 use crate::inputs::observer::Reevaluation;
 use crate::inputs::recipe::Recipe;
 use crate::inputs::stage::OtherStage;
@@ -14,7 +15,7 @@ use cts_gen_amber::ScriptData;
 use cts_gen_input::{Error, Place, Result};
 use cts_gen_model::case::{Case, Data, Plan};
 use cts_gen_model::pipeline::Module;
-use cts_gen_model::{DeviceInfo, Environment};
+use cts_gen_model::{DeviceInfo, Environment, Robustness};
 use cts_gen_reference::Evaluator;
 use cts_gen_reference::execution::{Execution, Results, Seating};
 use cts_gen_reference::survey::{Survey, Trace};
@@ -172,12 +173,18 @@ impl Planned {
 
     /// The whole case, with its inputs and allowed results.
     pub fn case(&self) -> Result<Case> {
-        self.origin.case(self.plan.clone(), false)
+        self.origin.case(self.plan.clone(), Wanted::AsStated)
+    }
+
+    /// The same, but where it has many more results than `most`, they may be left to [`Data::chunks`].
+    #[doc(hidden)]
+    pub fn case_in_chunks(&self, most: usize) -> Result<Case> {
+        self.origin.case(self.plan.clone(), Wanted::InChunks(most))
     }
 
     /// The same, with the reference evaluator's results in place of literal expectations.
     pub fn case_by_reference(&self) -> Result<Case> {
-        self.origin.case(self.plan.clone(), true)
+        self.origin.case(self.plan.clone(), Wanted::ByReference)
     }
 
     /// Matches the case's FileCheck lines, if it has any, against the module under test as it now stands in the plan.
@@ -196,12 +203,12 @@ impl Origin {
         }
     }
 
-    pub fn case(&self, plan: Plan, all_by_reference: bool) -> Result<Case> {
+    pub fn case(&self, plan: Plan, wanted: Wanted) -> Result<Case> {
         self.ensure_runnable(&plan)?;
         let data = match self {
             Self::Script(script, _) => script.data(),
             Self::Template(template) => {
-                let data = self.original(&plan).map(|original| original.data(all_by_reference)).transpose();
+                let data = self.original(&plan).map(|original| original.data(wanted)).transpose();
                 data.map_err(|error| template.home.claim(error, &plan.name))?.unwrap_or_default()
             }
         };
@@ -339,9 +346,21 @@ impl<'a> Original<'a> {
         Ok((tracing.clone(), places, self.compiled.text.clone()))
     }
 
-    fn data(&self, all_by_reference: bool) -> Result<Data> {
-        let (mut data, distinct) = self.maker(&self.evaluator()?).data(all_by_reference)?;
+    fn data(&self, wanted: Wanted) -> Result<Data> {
         let has_record = self.plan.record.is_some() || self.plan.subgroup_record.is_some();
+        // A record or a trace is read whole, and a robust access may reach any row.
+        let is_whole = has_record || self.tracing.is_some() || self.environment().robustness != Robustness::None;
+        let wanted = if is_whole && wanted != Wanted::ByReference { Wanted::AsStated } else { wanted };
+        let Made { mut data, distinct, division } = self.maker(&self.evaluator()?).data(wanted)?;
+        if let Some(division) = division {
+            data.chunks = Some(Arc::new(InChunks {
+                division,
+                module: cts_gen_spirv::Module::new(self.compiled.module.ir.clone()),
+                entry: self.entry.clone(),
+                specialization: self.plan.modules[0].specialization.clone(),
+                environment: self.environment(),
+            }));
+        }
         let trace = self.tracing.map(|tracing| self.make_room(tracing, &mut data)).transpose()?;
         let is_observed = has_record || !self.plan.addressed.is_empty();
         if is_observed && self.recipe.draw.is_some() {

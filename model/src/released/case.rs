@@ -55,7 +55,7 @@ pub struct Data {
     pub expected: Vec<Expected>,
 }
 
-convert_fields!(Data, case::Data, same: [rows, rows_left_out, contents], one: [], each: [expected], relocations, addresses, observer, seats);
+convert_fields!(Data, case::Data, same: [rows, rows_left_out, contents], one: [], each: [expected], chunks, relocations, addresses, observer, seats);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -1,5 +1,6 @@
 //! What is right and wrong in the values that a device wrote.
 
+mod accuracy;
 mod compare;
 mod judge;
 mod subgroup;

@@ -155,7 +155,10 @@ impl Machine<'_> {
         }
         let (moment, active) = (self.moment(view, manner), self.active.clone());
         for (cell, lane) in cells.iter().zip(active.iter()) {
-            self.note(place, *cell, Stamp { who: self.who(*lane), moment })?;
+            let stamp = Stamp { who: self.who(*lane), moment };
+            if manner.kind != Kind::Write || !self.regions[place].accesses.note_if_first(*cell, stamp) {
+                self.note(place, *cell, stamp)?;
+            }
         }
         Ok(())
     }

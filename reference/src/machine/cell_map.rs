@@ -54,10 +54,20 @@ impl CellMap {
         let (first, stride) = (*offsets.first()?, self.stride);
         // Mostly each lane takes the next element, and then the two ends say it all.
         let gaps = offsets.windows(2).fold(0, |gaps, pair| gaps | pair[1].wrapping_sub(pair[0]) ^ stride);
-        if gaps != 0 || first + field.offset < self.start {
+        if first + field.offset < self.start {
             return offsets.iter().map(cell).collect();
         }
         let (start, width) = (cell(&first)?, self.element.len());
+        if gaps != 0 {
+            // Runs of lanes still do.
+            let (mut last, end) = ((first, start), self.fixed.len() + self.length * width);
+            let next = |offset: &usize| {
+                let follows = *offset == last.0 + stride && (self.fixed.len()..end - width).contains(&last.1);
+                last = (*offset, if follows { last.1 + width } else { cell(offset)? });
+                Some(last.1)
+            };
+            return offsets.iter().map(next).collect();
+        }
         cell(offsets.last()?)?;
         Some((0..offsets.len()).map(|index| start.wrapping_add(index.wrapping_mul(width))).collect())
     }

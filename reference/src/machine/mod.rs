@@ -260,8 +260,9 @@ impl<'a> Machine<'a> {
             self.orders.is_some() || self.feed.is_some() || self.subgroups.is_some() && !self.has_workgroups();
         let batch = if is_one_batch { self.invocations.max(1) } else { BATCH_LANES };
         let batch = batch.next_multiple_of(self.group_size());
-        for first in (0..self.invocations).step_by(batch) {
-            (self.first, self.lanes) = (first as u32, batch.min(self.invocations - first));
+        let all = self.execution.only.clone().unwrap_or(0..self.invocations);
+        for first in all.clone().step_by(batch) {
+            (self.first, self.lanes) = (first as u32, batch.min(all.end - first));
             self.run_batch()?;
         }
         self.close_orders();
@@ -280,6 +281,7 @@ impl<'a> Machine<'a> {
                 .unwrap_or(0),
             seats: self.subgroups.map(|subgroups| subgroups.seats).unwrap_or_default(),
             longest_record: self.orders.iter().flat_map(|orders| &orders.returned).copied().max().unwrap_or(0),
+            has_left_layout: self.regions.iter().take(buffers.len()).any(Region::has_bytes),
             buffers: self.regions.into_iter().take(buffers.len()).map(Region::into_written).collect(),
             undefined: self.undefined,
             detail: self.detail,

@@ -48,6 +48,16 @@ impl Accesses {
         written
     }
 
+    /// Notes a plain store, if it is the first access to its cell and so cannot race.
+    #[inline]
+    pub fn note_if_first(&mut self, cell: usize, stamp: Stamp) -> bool {
+        let is_first = self.writes[cell] == Stamp::NOBODY && self.shared.iter().all(Vec::is_empty);
+        if is_first {
+            self.writes[cell] = stamp;
+        }
+        is_first
+    }
+
     pub fn of(&self, kind: Kind, cell: usize) -> [Stamp; 2] {
         self.shared[kind as usize].get(cell).copied().unwrap_or([Stamp::NOBODY; 2])
     }

@@ -107,6 +107,10 @@ impl Region {
         }
     }
 
+    pub fn has_bytes(&self) -> bool {
+        !self.bytes.is_empty()
+    }
+
     /// The region is settled.
     pub fn cells_of(&mut self, copy: usize, field: Field) -> Cells {
         let Some(map) = &self.map else { return Cells::Whole(copy * self.count + field.offset) };

@@ -24,12 +24,14 @@ pub(super) struct Formula {
 
 impl Formula {
     /// An operand, as the range that its allowed set spans.
+    #[inline]
     pub fn input(set: &Allowed, scalar: Scalar, precision: Precision) -> Self {
         let values = Interval::spanned_by(set, scalar);
         Self { exact: values, outcomes: values, precision }
     }
 
     /// A number that the format holds.
+    #[inline]
     pub fn constant(self, value: f64) -> Self {
         Self { exact: Interval::point(value), outcomes: Interval::point(value), ..self }
     }
@@ -40,6 +42,7 @@ impl Formula {
         Self { exact, outcomes: self.precision.rounded(exact), ..self }
     }
 
+    #[inline]
     pub fn unbounded(self) -> Self {
         Self { outcomes: Interval::UNBOUNDED, ..self }
     }
@@ -55,11 +58,13 @@ impl Formula {
     }
 
     /// Vulkan allows as much error on both sides of the exact value as the worst outcome has. The CTS does not.
+    #[inline]
     pub fn allowed(self) -> Allowed {
         let mirrored = self.exact + (self.exact - self.outcomes);
         if self.precision.as_cts { self.reached() } else { self.allowing(self.outcomes.hull(mirrored)) }
     }
 
+    #[inline]
     fn allowing(self, values: Interval) -> Allowed {
         match values.is_bounded() {
             true => self.precision.between(values.low, values.high, self.exact.low.midpoint(self.exact.high)),
@@ -68,8 +73,12 @@ impl Formula {
     }
 
     /// A step that gives the `image` of its operand, and may be off by the `error` for a result of that magnitude.
+    #[inline]
     pub fn step(self, image: impl Fn(Interval) -> Interval, error: impl Fn(f64) -> f64) -> Self {
         let exact = image(self.exact);
+        if !exact.is_bounded() && self.outcomes == self.exact {
+            return Self { exact, outcomes: exact, ..self };
+        }
         let results = if self.outcomes == self.exact { exact } else { image(self.outcomes) };
         Self { exact, outcomes: self.precision.erring(results, error(results.most())), ..self }
     }
@@ -125,6 +134,7 @@ impl Formula {
         ((self + addend) / divisor).or(self / divisor + addend / divisor)
     }
 
+    #[inline]
     pub fn reciprocal(self) -> Self {
         self.constant(1.0).divided(self)
     }

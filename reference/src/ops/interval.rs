@@ -18,11 +18,13 @@ impl Interval {
     pub const UNBOUNDED: Self = Self { low: f64::NEG_INFINITY, high: f64::INFINITY };
     pub const ZERO: Self = Self { low: 0.0, high: 0.0 };
 
+    #[inline(always)]
     pub fn point(value: f64) -> Self {
         Self::between(value, value)
     }
 
     /// The ends may come in either order.
+    #[inline(always)]
     pub fn between(one: f64, other: f64) -> Self {
         match one.is_finite() && other.is_finite() {
             true if one < other => Self { low: one, high: other },
@@ -31,39 +33,55 @@ impl Interval {
         }
     }
 
+    /// The ends are in order, unless one is not finite.
+    #[inline(always)]
+    fn from_ends(low: f64, high: f64) -> Self {
+        if low.is_finite() && high.is_finite() { Self { low, high } } else { Self::UNBOUNDED }
+    }
+
     /// From the least member of a set to the greatest.
+    #[inline]
     pub fn spanned_by(set: &Allowed, scalar: Scalar) -> Self {
+        match set {
+            Allowed::Exact(bits) => Self::point(scalar.to_f64(*bits)),
+            Allowed::Set { .. } => Self::spanned_by_ranges(set, scalar),
+            Allowed::Any => Self::UNBOUNDED,
+        }
+    }
+
+    fn spanned_by_ranges(set: &Allowed, scalar: Scalar) -> Self {
         let (sign, number) = (scalar.sign_bit(), |bits| scalar.to_f64(bits));
         let span = |(low, high): (u64, u64)| match Self::between(number(low), number(high)) {
             // Neighbouring bit patterns are not neighbouring numbers across the sign.
             ends if low < sign && high >= sign => ends.hull(Self::between(number(sign - 1), number(sign))),
             ends => ends,
         };
-        match set {
-            Allowed::Exact(bits) => Self::point(number(*bits)),
-            Allowed::Set { .. } => set.ranges().map(span).reduce(Self::hull).unwrap_or(Self::UNBOUNDED),
-            Allowed::Any => Self::UNBOUNDED,
-        }
+        set.ranges().map(span).reduce(Self::hull).unwrap_or(Self::UNBOUNDED)
     }
 
+    #[inline(always)]
     pub fn is_bounded(self) -> bool {
         self.low.is_finite()
     }
 
+    #[inline(always)]
     pub fn is_point(self) -> bool {
         self.low == self.high
     }
 
     /// The largest magnitude.
+    #[inline(always)]
     pub fn most(self) -> f64 {
         self.high.max(-self.low)
     }
 
     /// The smallest magnitude.
+    #[inline(always)]
     pub fn least(self) -> f64 {
         self.low.max(-self.high).max(0.0)
     }
 
+    #[inline(always)]
     pub fn hull(self, other: Self) -> Self {
         Self { low: self.low.min(other.low), high: self.high.max(other.high) }
     }
@@ -78,8 +96,9 @@ impl Interval {
         if self.is_bounded() { (inner.low - self.low).max(self.high - inner.high).max(0.0) } else { f64::INFINITY }
     }
 
+    #[inline(always)]
     pub fn widened(self, by: f64) -> Self {
-        self + Self::between(-by, by)
+        self + Self { low: -by.abs(), high: by.abs() }
     }
 
     /// The values of a function that is monotonic here, and that the host computes exactly.
@@ -91,12 +110,13 @@ impl Interval {
         }
     }
 
+    #[inline(always)]
     pub fn sqrt(self) -> Self {
-        let root = |x: f64| {
-            let root = x.sqrt();
-            if x < TINY { beside(root) } else { around(root, libm::fma(-root, root, x)) }
-        };
-        root(self.low).hull(root(self.high))
+        match self {
+            _ if self.low < 0.0 => Self::UNBOUNDED,
+            _ if self.is_point() => root(self.low),
+            _ => Self::from_ends(root(self.low).low, root(self.high).high),
+        }
     }
 
     /// The values of a function that is monotonic in each operand.
@@ -113,50 +133,67 @@ impl Interval {
 }
 
 /// The real number that the host has rounded to `value`, leaving a `rest` of which only the sign counts.
+/// That sign is as good as random, so this does not branch. `value` is zero only if it is exact. Ends may not be finite.
+#[inline(always)]
 fn around(value: f64, rest: f64) -> Interval {
-    let low = if rest >= 0.0 { value } else { value.next_down() };
-    let high = if rest <= 0.0 { value } else { value.next_up() };
-    Interval::between(low, high)
+    let upward = value.to_bits().cast_signed() >> 63 | 1;
+    let moved = |stays: bool, by: i64| f64::from_bits(value.to_bits().wrapping_add_signed(by & (i64::from(stays) - 1)));
+    Interval { low: moved(rest >= 0.0, -upward), high: moved(rest <= 0.0, upward) }
 }
 
 fn beside(value: f64) -> Interval {
     Interval::between(value.next_down(), value.next_up())
 }
 
+#[inline(always)]
+fn root(x: f64) -> Interval {
+    let root = x.sqrt();
+    if x < TINY { beside(root) } else { around(root, libm::fma(-root, root, x)) }
+}
+
 /// The rest is Knuth's error-free sum.
+#[inline(always)]
 fn sum(a: f64, b: f64) -> Interval {
     let sum = a + b;
     let b_kept = sum - a;
     around(sum, (a - (sum - b_kept)) + (b - b_kept))
 }
 
+#[inline(always)]
 fn product(a: f64, b: f64) -> Interval {
     match a * b {
         _ if a == 0.0 || b == 0.0 => Interval::ZERO,
         product if product.abs() < TINY => beside(product),
-        product => around(product, libm::fma(a, b, -product)),
+        product => {
+            let Interval { low, high } = around(product, libm::fma(a, b, -product));
+            Interval::from_ends(low, high)
+        }
     }
 }
 
+/// `b` is positive.
+#[inline(always)]
 fn quotient(a: f64, b: f64) -> Interval {
     match a / b {
         _ if a == 0.0 => Interval::ZERO,
         quotient if a.abs() < TINY || quotient.abs() < TINY => beside(quotient),
-        quotient => around(quotient, libm::fma(-quotient, b, a) * b.signum()),
+        quotient => around(quotient, libm::fma(-quotient, b, a)),
     }
 }
 
 impl Add for Interval {
     type Output = Self;
 
+    #[inline(always)]
     fn add(self, other: Self) -> Self {
-        sum(self.low, other.low).hull(sum(self.high, other.high))
+        Self::from_ends(sum(self.low, other.low).low, sum(self.high, other.high).high)
     }
 }
 
 impl Neg for Interval {
     type Output = Self;
 
+    #[inline(always)]
     fn neg(self) -> Self {
         Self { low: -self.high, high: -self.low }
     }
@@ -165,6 +202,7 @@ impl Neg for Interval {
 impl Sub for Interval {
     type Output = Self;
 
+    #[inline(always)]
     fn sub(self, other: Self) -> Self {
         self + -other
     }
@@ -181,11 +219,15 @@ impl Mul for Interval {
 impl Div for Interval {
     type Output = Self;
 
+    #[inline(always)]
     fn div(self, divisor: Self) -> Self {
-        if divisor.least() == 0.0 {
+        if !self.is_bounded() || divisor.low <= 0.0 && divisor.high >= 0.0 {
             return Self::UNBOUNDED;
         }
-        self.corners(divisor, quotient)
+        let (Self { low, high }, divisor) = if divisor.low > 0.0 { (self, divisor) } else { (-self, -divisor) };
+        let low = quotient(low, if low < 0.0 { divisor.low } else { divisor.high }).low;
+        let high = quotient(high, if high < 0.0 { divisor.high } else { divisor.low }).high;
+        Self::from_ends(low, high)
     }
 }
 

@@ -47,20 +47,24 @@ impl Precision {
         Self { may_flush: self.may_flush || other.may_flush, ..self }
     }
 
+    #[inline(always)]
     pub fn min_normal(self) -> f64 {
         power_of_two(self.format.min_exponent())
     }
 
+    #[inline(always)]
     pub fn max_finite(self) -> f64 {
         (2.0 - self.epsilon()) * power_of_two(if self.is_relaxed { 13 } else { self.format.max_exponent() })
     }
 
     /// The most that rounding changes a normal number, relative to it.
+    #[inline(always)]
     pub fn epsilon(self) -> f64 {
         power_of_two(-(self.format.fraction_bits() as i32))
     }
 
     /// f64 is only promised the precision of f32.
+    #[inline(always)]
     pub fn ulps(self, count: f64, at: f64) -> f64 {
         let unit = self.format.ulp(at) * if self.format == FloatFormat::F64 { f64::from(1 << 29) } else { 1.0 };
         count * unit
@@ -89,12 +93,14 @@ impl Precision {
     }
 
     /// Whether division by `divisor` has a stated precision.
+    #[inline(always)]
     pub fn is_bounded_divisor(self, divisor: f64) -> bool {
         let smallest = self.min_normal().max(f32::MIN_POSITIVE.into());
         (smallest..=1.0 / smallest).contains(&divisor.abs())
     }
 
     /// The floats from `low` to `high`. A range that passes the largest finite value allows that value and infinity.
+    #[inline(always)]
     pub fn between(self, low: f64, high: f64, ideal: f64) -> Allowed {
         let largest = self.max_finite();
         if low.is_nan() || high.is_nan() {
@@ -106,6 +112,7 @@ impl Precision {
         if (self.min_normal()..largest).contains(&ideal.abs()) { set.with_ideal(ideal) } else { set }
     }
 
+    #[inline(always)]
     pub fn within(self, exact: f64, error: f64) -> Allowed {
         if exact.is_infinite() {
             return self.between(exact, exact, exact);
@@ -117,6 +124,7 @@ impl Precision {
         self.between(low, high, exact)
     }
 
+    #[inline(always)]
     pub fn within_ulps(self, exact: f64, ulps: f64) -> Allowed {
         // The host's result may lie just across a power of two, where the ULP doubles.
         let slack = exact.abs() * HOST_ERROR;
@@ -130,10 +138,12 @@ impl Precision {
     }
 
     /// The same for a step that may be off by `error`.
+    #[inline(always)]
     pub fn erring(self, exact: Interval, error: f64) -> Interval {
         self.finite_or_flushed(if self.as_cts { self.as_the_cts_widens(exact, error) } else { exact.widened(error) })
     }
 
+    #[inline(always)]
     pub fn finite_or_flushed(self, values: Interval) -> Interval {
         match values {
             _ if values.most() > self.max_finite() => Interval::UNBOUNDED,

@@ -49,7 +49,12 @@ impl Launcher {
     }
 
     /// A worker that is ready, or `None` once `stopped`. It tries again for as long as a device may take to come back.
-    pub(super) fn replace(&self, mut start: Start, extras: &[String], stopped: impl Fn() -> bool) -> Result<Option<Worker>, Unusable> {
+    pub(super) fn replace(
+        &self,
+        mut start: Start,
+        extras: &[String],
+        stopped: impl Fn() -> bool,
+    ) -> Result<Option<Worker>, Unusable> {
         let patience = self.timeout.clamp(SHORTEST_RECOVERY, LONGEST_RECOVERY);
         let (began, mut pause) = (Instant::now(), FIRST_PAUSE);
         loop {
