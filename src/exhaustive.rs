@@ -1,6 +1,7 @@
 //! `run --exhaustive`: its options, its jobs, and the progress of the sweep that is running.
 
 use crate::catalog::Job;
+use crate::report::PROGRESS_INTERVAL;
 use cts_gen_generator::{Source, Span};
 use cts_gen_runner::{PoolOptions, WHOLE_SWEEP};
 use indicatif::{HumanDuration, MultiProgress, ProgressBar, ProgressStyle};
@@ -12,8 +13,6 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 const TICK: Duration = Duration::from_millis(200);
-/// Where there is no progress bar, a line this often shows that the sweep is alive.
-const LINE_INTERVAL: Duration = Duration::from_secs(10);
 /// Room for the chunks that a sweep checks, which must not count against the driver.
 const MEBIBYTES_A_CORE: u64 = 64;
 
@@ -86,7 +85,7 @@ fn show(bar: &ProgressBar, swept: u64, last_line: &mut Instant) {
         bar.reset();
     }
     bar.set_position(swept);
-    if bar.is_hidden() && swept > 0 && last_line.elapsed() >= LINE_INTERVAL {
+    if bar.is_hidden() && swept > 0 && last_line.elapsed() >= PROGRESS_INTERVAL {
         *last_line = Instant::now();
         // The run's own lines report a closed output.
         let _ =

@@ -14,7 +14,7 @@ pub struct Line {
 
 /// The lines that are not blank or comments, trimmed.
 pub fn read(path: &Path) -> Result<Vec<Line>> {
-    Ok(lines(&path.display().to_string(), &cts_gen_generator::read_text(path)?))
+    Ok(lines(&path.display().to_string(), &cts_gen_input::read_text(path)?))
 }
 
 pub fn lines(file: &str, text: &str) -> Vec<Line> {

@@ -13,7 +13,7 @@ use std::path::PathBuf;
 pub struct OneCase {
     /// The case's whole name, or a shader or a case file that has only one
     name: PathBuf,
-    /// Case files or shaders, or folders of them [default: the built-in suite]
+    /// Case files, Amber scripts or shaders, or folders of them [default: the built-in suite]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]

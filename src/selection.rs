@@ -1,6 +1,6 @@
 //! The options that choose cases, shared by the commands.
 
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, quick_tier};
 use crate::exit::Failure;
 use crate::shaders::ShaderArgs;
 use crate::warnings::Strictness;
@@ -15,9 +15,12 @@ use std::str::FromStr;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Choosing cases")]
 pub struct Selection {
-    /// Case files or shaders, or folders of them [default: the built-in suite]
+    /// Case files, Amber scripts or shaders, or folders of them [default: the built-in suite]
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
+    /// Keep the built-in suite's quick tier: under a tenth of its cases, which catch nearly all the bugs that it does
+    #[arg(long, conflicts_with = "paths")]
+    quick: bool,
     /// Keep names that contain TEXT in any letter case, or that match it as a glob if it holds `*`
     #[arg(long, value_name = "TEXT")]
     filter: Vec<Pattern>,
@@ -77,6 +80,10 @@ impl Selection {
         }
         if let Some(named) = self.named(&sources)? {
             sources.retain(|source| named.contains(&source.name));
+        }
+        if self.quick {
+            let tier = quick_tier();
+            sources.retain(|source| tier.contains(source.name.as_str()));
         }
         let any = |patterns: &[Pattern], name| patterns.iter().any(|pattern| pattern.matches(name));
         let kept = sources

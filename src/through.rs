@@ -12,6 +12,7 @@ use cts_gen_model::outcome::Outcome;
 use cts_gen_model::pipeline::{Module, Stage};
 use cts_gen_model::{Phase, Status};
 use cts_gen_runner::Tool;
+use cts_gen_spirv::foreign::glsl::short_name;
 use cts_gen_spirv::replace_module;
 use serde::{Deserialize, Serialize};
 use std::env::{self, consts::EXE_SUFFIX};
@@ -184,25 +185,6 @@ impl Chain {
             transformed.modules.extend(plan.modules.first().map(original));
             *plan = transformed;
         }
-    }
-}
-
-/// As glslang, glslc and SPIRV-Cross spell it.
-fn short_name(stage: Stage) -> &'static str {
-    match stage {
-        Stage::Compute => "comp",
-        Stage::Vertex => "vert",
-        Stage::TessControl => "tesc",
-        Stage::TessEval => "tese",
-        Stage::Geometry => "geom",
-        Stage::Fragment => "frag",
-        Stage::RayGeneration => "rgen",
-        Stage::Intersection => "rint",
-        Stage::AnyHit => "rahit",
-        Stage::ClosestHit => "rchit",
-        Stage::Miss => "rmiss",
-        Stage::Callable => "rcall",
-        _ => stage.name(),
     }
 }
 

@@ -33,5 +33,5 @@ mod values;
 mod vkscript;
 
 pub use export::export;
-pub use names::{is_script, name, unique_names};
+pub use names::{is_name_of_script, is_script, name, unique_names, with_numbers};
 pub use plan::{ScriptData, named_files, plan, warnings};

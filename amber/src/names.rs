@@ -30,6 +30,11 @@ pub fn unique_names(scripts: &[(&Path, usize)]) -> Vec<String> {
         }
         clashing.into_iter().for_each(|index| depths[index] += 1);
     };
+    with_numbers(names)
+}
+
+/// A name that is taken, in any letter case, gets `-2`, `-3` and so on.
+pub fn with_numbers(names: Vec<String>) -> Vec<String> {
     let mut taken = HashSet::new();
     let numbered = |name: String| {
         let mut candidates = std::iter::once(name.clone()).chain((2..).map(|number| format!("{name}-{number}")));
@@ -52,4 +57,9 @@ pub fn name(path: &Path, depth: usize) -> String {
     // Leaves room for a number.
     name.truncate(limits::NAME_BYTES - 8);
     name.trim_end_matches('.').to_owned()
+}
+
+/// Whether [`name`] may have given it.
+pub fn is_name_of_script(name: &str) -> bool {
+    name.split_once('.').is_some_and(|(ending, _)| is_script(Path::new(&format!("script.{ending}"))))
 }

@@ -113,7 +113,7 @@ fn allowed(scalar: Scalar, comparison: Comparison, number: Number) -> Allowed {
         let value = scalar.to_f64(other);
         match margin.filter(|_| target.is_finite()) {
             Some(margin) if (value - target).abs() <= margin => Ordering::Equal,
-            _ if nan.is_none() => line.rank(other).cmp(&line.rank(bits)),
+            _ if nan.is_none() => line.0.rank(other).cmp(&line.0.rank(bits)),
             _ => value.partial_cmp(&target).unwrap_or(Ordering::Less),
         }
     };
@@ -132,7 +132,8 @@ fn allowed(scalar: Scalar, comparison: Comparison, number: Number) -> Allowed {
         AtLeast => vec![equal, greater],
     };
     let intervals = ranks.into_iter().filter(|ranks| !ranks.is_empty());
-    let intervals = intervals.map(|ranks| Allowed::interval(scalar, line.bits(ranks.start), line.bits(ranks.end - 1)));
+    let intervals =
+        intervals.map(|ranks| Allowed::interval(scalar, line.0.at_rank(ranks.start), line.0.at_rank(ranks.end - 1)));
     let sets: Vec<Allowed> = intervals.chain(nan.filter(|_| comparison == NotEqual && !target.is_nan())).collect();
     Allowed::from_ranges(sets.iter().flat_map(Allowed::ranges))
 }
@@ -141,32 +142,21 @@ fn allowed(scalar: Scalar, comparison: Comparison, number: Number) -> Allowed {
 pub fn equal_under(scalar: Scalar, order: impl Fn(u64) -> Ordering) -> Allowed {
     let line = NumberLine(scalar);
     let (first, end) = (line.first(|bits| order(bits).is_ge()), line.first(|bits| order(bits).is_gt()));
-    if first < end { Allowed::interval(scalar, line.bits(first), line.bits(end - 1)) } else { Allowed::from_ranges([]) }
+    if first < end {
+        Allowed::interval(scalar, line.0.at_rank(first), line.0.at_rank(end - 1))
+    } else {
+        Allowed::from_ranges([])
+    }
 }
 
 /// A scalar's values in numeric order, without the NaNs. -0 has rank -1.
 struct NumberLine(Scalar);
 
 impl NumberLine {
-    fn rank(&self, bits: u64) -> i128 {
-        match self.0 {
-            Scalar::Float(format) if format.is_negative(bits) => -1 - i128::from(format.abs(bits)),
-            Scalar::Int { signed: true, .. } => self.0.sign_extend(bits).into(),
-            _ => bits.into(),
-        }
-    }
-
-    fn bits(&self, rank: i128) -> u64 {
-        match self.0 {
-            Scalar::Float(format) if rank < 0 => format.with_sign((-1 - rank) as u64, true),
-            _ => rank as u64 & self.0.mask(),
-        }
-    }
-
     fn ranks(&self) -> std::ops::Range<i128> {
         let infinities = self.0.format().map(|format| (format.with_sign(format.infinity(), true), format.infinity()));
         let (lowest, highest) = infinities.unwrap_or_else(|| self.0.limits());
-        self.rank(lowest)..self.rank(highest) + 1
+        self.0.rank(lowest)..self.0.rank(highest) + 1
     }
 
     /// The first rank from which on `holds` is true.
@@ -174,7 +164,7 @@ impl NumberLine {
         let mut open = self.ranks();
         while !open.is_empty() {
             let middle = (open.start + open.end) >> 1;
-            open = if holds(self.bits(middle)) { open.start..middle } else { middle + 1..open.end };
+            open = if holds(self.0.at_rank(middle)) { open.start..middle } else { middle + 1..open.end };
         }
         open.start
     }

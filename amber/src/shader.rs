@@ -4,7 +4,7 @@ use crate::script::{Code, Parsed, Shader, Stop};
 use cts_gen_input::Error;
 use cts_gen_model::Requirement;
 use cts_gen_model::pipeline::Stage;
-use cts_gen_spirv::foreign::glsl::Glsl;
+use cts_gen_spirv::foreign::glsl::{Glsl, short_name};
 use cts_gen_spirv::foreign::{from_bytes, from_text, from_words, in_first_version};
 use cts_gen_spirv::requirements::Needs;
 use cts_gen_spirv::{Compiled, tools};
@@ -22,7 +22,7 @@ pub fn compile(shader: &Shader, stage: Stage, optimizations: &[String], stated: 
     let compiled = match &shader.code {
         Code::Assembly(text) => in_first_version(&order(&[0, 1, 2, 3, 4, 5, 6]), |version| from_text(text, version)),
         Code::Glsl(text) => {
-            let glsl = Glsl { text, place: &shader.place, stage: glsl_ending(stage), file: None };
+            let glsl = Glsl { text, place: &shader.place, stage: short_name(stage), file: None };
             // Each attempt starts a process, and GLSL has nothing that needs just 1.1 or 1.2.
             in_first_version(&order(&[0, 3, 4, 5, 6]), |version| from_bytes(&glsl.compile(version)?))
         }
@@ -37,15 +37,4 @@ pub fn compile(shader: &Shader, stage: Stage, optimizations: &[String], stated: 
         Stop::Invalid(error) => Stop::Invalid(error.at(&shader.place)),
         needs => needs,
     })
-}
-
-fn glsl_ending(stage: Stage) -> &'static str {
-    match stage {
-        Stage::Vertex => "vert",
-        Stage::TessControl => "tesc",
-        Stage::TessEval => "tese",
-        Stage::Geometry => "geom",
-        Stage::Fragment => "frag",
-        _ => "comp",
-    }
 }

@@ -1,4 +1,5 @@
 //! The floor for one case: a process that only creates a device and runs one pipeline of two storage buffers.
+//! It prints its peak memory.
 
 use ash::vk;
 
@@ -72,6 +73,7 @@ pub fn run(module: &[u8]) {
         let queue = device.get_device_queue(0, 0);
         device.queue_submit(queue, &[vk::SubmitInfo::default().command_buffers(&commands)], vk::Fence::null()).unwrap();
         device.queue_wait_idle(queue).unwrap();
+        println!("{}", crate::measure::peak("self"));
         std::process::exit(0);
     }
 }

@@ -9,6 +9,8 @@ use std::process::Command;
 use std::{env, fs};
 
 const ONE_CASE: &str = "spirv.spec_constant.sconvert";
+/// On it, lavapipe 26.2 takes all the memory that it may.
+const GREEDY_CASE: &str = "spirv.regression.unroll_after_loop";
 const PROGRAM_SUITES: [&str; 8] =
     ["layout", "flow", "storage", "barrier", "ordered", "pointer", "descriptor", "float_program"];
 
@@ -25,9 +27,9 @@ fn main() {
     println!("{}", String::from_utf8_lossy(&described).lines().find(|line| line.contains("the default")).unwrap());
     println!("{} cores; runs take 1 case in {sample}\n", std::thread::available_parallelism().unwrap());
     names_and_modules();
-    one_case();
+    let bare_mebibytes = one_case();
     programs(sample);
-    whole_suite(sample);
+    whole_suite(sample, bare_mebibytes);
     against_amber();
 }
 
@@ -52,15 +54,18 @@ fn names_and_modules() {
     row("check, ten times the cases", format!("{:.1} times as long", large / small));
 }
 
-fn one_case() {
+/// Gives the bare process's peak memory.
+fn one_case() -> f64 {
     measure(cts_gen(&format!("emit --case {ONE_CASE} --out one")));
-    let bare = median(15, || {
+    let bare_process = || {
         let mut command = Command::new(env::current_exe().unwrap());
         command.args(["--bare", &format!("one/{ONE_CASE}.spv")]);
         command
-    });
+    };
+    let bare = median(15, bare_process);
     let ours = median(15, || cts_gen(&format!("run --case {ONE_CASE}")));
     row("one case over a bare process", format!("{:.2} ({ours:.3} s over {bare:.3} s)", ours / bare));
+    String::from_utf8(bare_process().output().unwrap().stdout).unwrap().trim().parse().unwrap()
 }
 
 /// In one process nothing overlaps, so all time outside the driver's calls is ours.
@@ -81,9 +86,11 @@ fn programs(sample: usize) {
     );
 }
 
-fn whole_suite(sample: usize) {
+fn whole_suite(sample: usize, bare_mebibytes: f64) {
     // Known failures are not run a second time, as in a team's CI.
-    let run = |jobs, sample, options| measure(cts_gen(&format!("run --jobs {jobs} --shard 1/{sample} {options}")));
+    let run = |jobs, sample, options| {
+        measure(cts_gen(&format!("run --jobs {jobs} --shard 1/{sample} --exclude {GREEDY_CASE} {options}")))
+    };
     let first = run(2, sample, "--out first");
     let one = run(1, sample, "--out one --baseline first/failures.csv");
     let two = run(2, sample, "--out two --baseline first/failures.csv");
@@ -94,11 +101,12 @@ fn whole_suite(sample: usize) {
     );
     row("--jobs 2 against --jobs 1", format!("{:.2} times as fast ({:.1} s)", one.seconds / two.seconds, two.seconds));
     let peak = |of: fn(&Measured) -> f64| [&first, &one, &two].map(of).into_iter().fold(0.0, f64::max);
-    row("a worker's peak memory", format!("{:.0} MiB", peak(|run| run.child_mebibytes)));
+    let worker = peak(|run| run.child_mebibytes);
+    row("a worker's peak memory", format!("{worker:.0} MiB, or {:.0} beyond a bare process", worker - bare_mebibytes));
     let fewer = run(2, sample * 10, "--out fewer --baseline first/failures.csv");
     row(
         "the parent's peak memory",
-        format!("{:.0} MiB, and {:.0} MiB for a tenth of the cases", two.mebibytes, fewer.mebibytes),
+        format!("{:.0} MiB, and {:.0} MiB for a tenth of the cases", peak(|run| run.mebibytes), fewer.mebibytes),
     );
 }
 

@@ -49,7 +49,8 @@ fn status_field(process: &str, name: &str) -> Option<String> {
     Some(status.lines().find_map(|line| line.strip_prefix(name))?.split_whitespace().next()?.to_owned())
 }
 
-fn peak(process: &str) -> f64 {
+/// In MiB.
+pub fn peak(process: &str) -> f64 {
     status_field(process, "VmHWM:").and_then(|kibibytes| kibibytes.parse::<f64>().ok()).unwrap_or(0.0) / 1024.0
 }
 

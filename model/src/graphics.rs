@@ -7,6 +7,7 @@ use crate::texel::TexelFormat;
 use serde::{Deserialize, Serialize};
 
 /// The framebuffer of a pipeline that draws a point for each row has a pixel for each of 65,536.
+/// `limits::GRAPHICS_ROWS` and `companion.spvasm` count on this size.
 pub const ROW_PIXELS: [u32; 2] = [256, 256];
 
 /// Attachments are loaded and stored. With the default `state`, the viewport is the whole framebuffer, with depths

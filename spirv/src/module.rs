@@ -1,6 +1,7 @@
 //! A loaded module, and the facts about it that specialization does not change.
 
 use crate::opcode::Opcode;
+use crate::types::Numeric;
 use crate::{Error, load};
 use cts_gen_model::Version;
 use cts_gen_model::float::FloatFormat;
@@ -135,6 +136,18 @@ impl Module {
 
     pub fn type_of(&self, id: Word) -> Option<Word> {
         self.type_of.get(&id).copied()
+    }
+
+    /// `None` unless it is a scalar, a vector or a matrix.
+    pub fn numeric(&self, type_id: Word) -> Option<Numeric> {
+        let declaration = self.global(type_id)?;
+        let part = || self.numeric(id_operands(declaration).next()?);
+        let count = || declaration.operands.get(1).and_then(literal).map(|count| count as usize);
+        match declaration.class.opcode {
+            Op::TypeVector => Some(Numeric { components: count()?, ..part()? }),
+            Op::TypeMatrix => Some(Numeric { columns: count()?, ..part()? }),
+            _ => self.scalar(type_id).map(Numeric::scalar),
+        }
     }
 
     /// The scalar of a scalar, vector or matrix type.

@@ -4,10 +4,6 @@ use crate::module::{Module, id_operands, literal};
 use rspirv::dr::{Instruction, Operand};
 use spirv::{Op, Word};
 
-const DEBUG_INFO: &str = "NonSemantic.Shader.DebugInfo.100";
-const DEBUG_LINE: u32 = 103;
-const DEBUG_NO_LINE: u32 = 104;
-
 impl Module {
     /// One of the module's own instructions, by its id or else its first operand, and by its source line.
     pub fn describe(&self, instruction: &Instruction) -> String {
@@ -20,21 +16,16 @@ impl Module {
         self.source_line(instruction).map_or(name.clone(), |line| format!("{name} ({line})"))
     }
 
-    /// `file:line`, from the `OpLine` or `DebugLine` before it in its block.
+    /// `file:line`, from the `OpLine` before it in its block. Loading has turned each `DebugLine` into one.
     pub fn source_line(&self, instruction: &Instruction) -> Option<String> {
         let mut blocks = self.ir.functions.iter().flat_map(|function| &function.blocks);
         let block =
             blocks.find(|block| block.instructions.as_ptr_range().contains(&std::ptr::from_ref(instruction)))?;
         let before = block.instructions.iter().rev().skip_while(|any| !std::ptr::eq(*any, instruction));
         for any in before {
-            let ids: Vec<Word> = id_operands(any).collect();
-            let (file, line) = match (any.class.opcode, self.extended(any)) {
-                (Op::Line, _) => (ids[0], literal(any.operands.get(1)?)?),
-                (_, Some((DEBUG_INFO, DEBUG_LINE))) => {
-                    let file = id_operands(self.global(*ids.get(1)?)?).nth(1)?;
-                    (file, literal(self.global(*ids.get(2)?)?.operands.first()?)?)
-                }
-                (Op::NoLine, _) | (_, Some((DEBUG_INFO, DEBUG_NO_LINE))) => return None,
+            let (file, line) = match any.class.opcode {
+                Op::Line => (id_operands(any).next()?, literal(any.operands.get(1)?)?),
+                Op::NoLine => return None,
                 _ => continue,
             };
             let string = self.ir.debug_string_source.iter().find(|string| string.result_id == Some(file))?;

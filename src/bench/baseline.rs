@@ -24,7 +24,7 @@ impl Baseline {
         let refuse = |cause: String| {
             Failure::with_help(format!("{}: {cause}", path.display()), "`cts-gen bench --out FILE` writes such a file")
         };
-        let report: Report = serde_json::from_str(&cts_gen_generator::read_text(path)?)
+        let report: Report = serde_json::from_str(&cts_gen_input::read_text(path)?)
             .map_err(|error| refuse(format!("it is not a benchmark's JSON: {error}")))?;
         if report.format != FORMAT {
             return Err(refuse(format!("this release reads format {FORMAT}, not {}", report.format)));

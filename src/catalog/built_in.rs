@@ -2,6 +2,7 @@
 
 use cts_gen_generator::Library;
 use include_dir::{Dir, DirEntry, include_dir};
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 static CASES: Dir = include_dir!("$CARGO_MANIFEST_DIR/cases");
@@ -15,6 +16,12 @@ pub(super) fn library() -> Library {
         Library::new(files)
     });
     LIBRARY.clone()
+}
+
+/// The names of the quick tier.
+pub fn quick_tier() -> HashSet<&'static str> {
+    let list = CASES.get_file("quick.txt").and_then(|file| file.contents_utf8()).expect("the suite has a quick tier");
+    list.lines().filter(|line| !line.starts_with('#')).collect()
 }
 
 fn collect(root: &str, folder: &'static Dir, files: &mut Vec<(&'static str, &'static str)>) {

@@ -3,6 +3,7 @@
 mod built_in;
 mod jobs;
 
+pub use built_in::quick_tier;
 pub use jobs::Job;
 
 use crate::device::DeviceArgs;

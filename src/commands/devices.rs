@@ -53,6 +53,7 @@ pub fn run(args: &Args) -> Result {
     Ok(Exit::Success)
 }
 
+/// Their sizes, and the cooperative multiply-adds.
 fn describe_subgroups(device: &DeviceInfo, out: &mut impl Write) -> io::Result<()> {
     match Sizes::of_device(device) {
         Some(Sizes { least, usual, most }) if least < most => {

@@ -1,6 +1,7 @@
 use crate::catalog::Catalog;
 use crate::device::{self, DeviceArgs};
 use crate::exit::{Exit, Failure};
+use crate::report::PROGRESS_INTERVAL;
 use crate::selection::Shard;
 use crate::through::ThroughArgs;
 use crate::wording::{count, one_line};
@@ -18,8 +19,6 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 const DEFAULT_TIME: Duration = Duration::from_secs(60);
-/// Where there is no terminal, a line this often shows that the search is alive.
-const PROGRESS_INTERVAL: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -37,7 +37,7 @@ enum Command {
     List(list::Args),
     /// Print a case's source location, requirements and assembly
     Show(show::Args),
-    /// Write each case's modules, assembly and description to files
+    /// Write each case to files: its modules and description, an Amber script or a case file
     Emit(emit::Args),
     /// Build every case without writing anything, and report every error
     Check(check::Args),
@@ -47,7 +47,7 @@ enum Command {
     Run(Box<run::Args>),
     /// Plant compiler faults in each case's module, and list those that the case would miss
     Audit(audit::Args),
-    /// Tabulate the opcodes, types, operand sources and stages that the cases cover
+    /// Tabulate the opcodes, types, operand sources, stages and shapes of programs that the cases cover
     Coverage(coverage::Args),
     /// Time the driver's shader compiler on each case
     Bench(bench::Args),

@@ -87,7 +87,7 @@ fn run_cases(args: &Args) -> Result {
     let interrupted = device::stop_on_interrupt(&options);
 
     let info = run_info(args, pool.device());
-    let (folder, outcomes) = match &args.out {
+    let (folder, mut outcomes) = match &args.out {
         Some(folder) => {
             let resume = Resume { folder, info: &info, catalog: &catalog, expectations: &expectations, strictness };
             let keep = args.resume.then_some(|earlier: &RunInfo, outcomes| resume.keep(earlier, outcomes));
@@ -98,6 +98,7 @@ fn run_cases(args: &Args) -> Result {
     let done: HashSet<_> = outcomes.iter().map(|outcome| outcome.name.as_str()).collect();
     let pending: Vec<_> = sources.iter().filter(|source| !done.contains(source.name.as_str())).collect();
     let terminal = Terminal::begin(&info, pending.len(), outcomes.len(), args.verbose)?;
+    outcomes.reserve_exact(pending.len());
     let mut recorder = Recorder { catalog: &catalog, device: pool.device().clone(), terminal, folder, outcomes };
 
     let bar = recorder.terminal.bar();
@@ -125,7 +126,8 @@ fn run_info(args: &Args, device: &DeviceInfo) -> RunInfo {
     let (paths, shaders) = (&args.selection.paths, args.selection.shaders.arguments());
     let options = [args.through.rerun_arguments(), args.sweep.rerun_arguments()].concat();
     let reduce = Reduce::new(paths, &[&args.device.rerun_arguments()[..], &shaders, &options].concat());
-    let info = RunInfo::new(device, Rerun::new(paths, &args.device).with(&shaders), options);
+    let exact = Vec::from_iter(args.exact_features.then(|| "--exact-features".to_owned()));
+    let info = RunInfo::new(device, Rerun::new(paths, &args.device).with(&shaders).with(&exact), options);
     RunInfo { reduce: (!args.sweep.exhaustive).then_some(reduce), compile_only: args.device.compile_only, ..info }
 }
 
@@ -196,7 +198,7 @@ impl Recorder<'_> {
     }
 
     fn finish(mut self, sources: &[Source], is_stopped: bool, bisects: bool) -> Result {
-        self.outcomes.sort_by(|one, other| one.name.cmp(&other.name));
+        self.outcomes.sort_unstable_by(|one, other| one.name.cmp(&other.name));
         let groups = groups::assign(self.catalog, &mut self.outcomes, is_stopped);
         let names = Names::of(sources);
         let plan = |name: &str| Some(self.catalog.plan(names.get(name)?).ok()?.plan);

@@ -6,7 +6,6 @@ mod log;
 pub use flags::{DeqpArgs, without_harmless_flags};
 
 use crate::catalog::Job;
-use crate::compile_only::is_only_compiled;
 use crate::device::DeviceArgs;
 use crate::exit::Exit;
 use crate::report::{self, Rerun};
@@ -103,10 +102,5 @@ fn status_code(outcome: &Outcome) -> &'static str {
 
 /// Harnesses stop at the first `)`, and take any line with `Test case '` for the start of a case.
 fn printed_reason(outcome: &Outcome) -> String {
-    match outcome.status {
-        Status::Pass if !is_only_compiled(outcome) => {
-            format!("{} checked", crate::wording::count(outcome.verdict.values_checked, "value"))
-        }
-        _ => crate::wording::one_line(&outcome.reason).replace('(', "[").replace(')', "]").replace('\'', "`"),
-    }
+    report::summary(outcome).replace('(', "[").replace(')', "]").replace('\'', "`")
 }

@@ -31,7 +31,7 @@ use traits::Trait;
 pub struct Group {
     /// The `group` of its results. No other group of the run has it.
     pub title: String,
-    /// Such as `every type and stage`.
+    /// Such as `in every type and stage`.
     pub breadth: Option<String>,
     /// What passes beside it.
     pub contrast: Option<String>,

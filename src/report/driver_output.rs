@@ -1,6 +1,6 @@
 //! `driver/NAME/`: all that the driver said about a case, for `--keep-driver-output`.
 
-use super::folder::in_file_name;
+use super::text::in_file_name;
 use crate::Result;
 use crate::exit::Failure;
 use cts_gen_runner::capture::{Capture, Executable};

@@ -1,6 +1,6 @@
 //! `failures/NAME/`: the files of one failure.
 
-use super::folder::in_file_name;
+use super::text::in_file_name;
 use super::{RunInfo, details, pictures};
 use crate::Result;
 use crate::exit::Failure;

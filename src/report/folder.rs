@@ -129,11 +129,6 @@ fn open_lock(folder: &Path) -> io::Result<File> {
     }
 }
 
-/// What stands for a buffer in the names of its files.
-pub(super) fn in_file_name(buffer: &str) -> String {
-    buffer.chars().filter(|&c| c.is_ascii_alphanumeric() || c == '_').take(64).collect()
-}
-
 /// Removes the folder of each case that is not among `kept`. A case's folder is known by the file `mark`.
 fn prune<'a>(folder: &Path, mark: &str, kept: impl Iterator<Item = &'a Outcome>) -> io::Result<()> {
     let kept: HashSet<&OsStr> = kept.map(|one| one.name.as_ref()).collect();

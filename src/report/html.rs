@@ -13,6 +13,7 @@ use cts_gen_model::case::Plan;
 use cts_gen_model::outcome::Outcome;
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::{self, Write as _};
 use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
@@ -78,7 +79,10 @@ pub(super) fn write(
         accuracy: outcomes.iter().filter_map(|one| Some((&*one.name, one.verdict.accuracy.as_ref()?.into()))).collect(),
     };
     // Without `<`, no text can end the script element or open a comment in it.
-    let data = serde_json::to_string(&page)?.replace('<', "\\u003c");
+    let json = serde_json::to_string(&page)?;
+    let data = fmt::from_fn(|f| {
+        json.chars().try_for_each(|c| if c == '<' { f.write_str("\\u003c") } else { f.write_char(c) })
+    });
     write!(
         out,
         include_str!("html/page.html"),

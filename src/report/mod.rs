@@ -17,6 +17,6 @@ mod whole;
 pub use evidence::Makers;
 pub use folder::{Folder, KeepArgs};
 pub use run_info::{Reduce, Rerun, RunInfo};
-pub use terminal::Terminal;
-pub use text::{NOTHING_CHECKED, Tally, details, has_checked_nothing, suite_of};
+pub use terminal::{PROGRESS_INTERVAL, Terminal};
+pub use text::{NOTHING_CHECKED, Tally, details, has_checked_nothing, suite_of, summary};
 pub use whole::replace;

@@ -1,4 +1,5 @@
 //! What a set of results was obtained with: `run.json`.
+//! Also the commands that rerun and reduce a case.
 
 use crate::Result;
 use crate::device::DeviceArgs;
@@ -52,7 +53,7 @@ impl RunInfo {
         if !path.exists() {
             return Ok(None);
         }
-        serde_json::from_str(&cts_gen_generator::read_text(&path)?).map_err(|error| {
+        serde_json::from_str(&cts_gen_input::read_text(&path)?).map_err(|error| {
             Failure::new(format!("{}: it does not describe a run of cts-gen: {error}", path.display()))
         })
     }

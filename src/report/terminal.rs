@@ -1,8 +1,8 @@
 //! What a person sees during and after a run.
 
-use super::text::{has_details, is_news, next_step};
+use super::text::{has_details, is_news, next_step, summary};
 use super::{RunInfo, Tally, details};
-use crate::compile_only::{self, is_only_compiled};
+use crate::compile_only;
 use crate::groups::Group;
 use crate::wording::{count, one_line};
 use console::{Style, style};
@@ -15,7 +15,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 /// Where there is no progress bar, a line this often shows that the run is alive.
-const PROGRESS_INTERVAL: Duration = Duration::from_secs(10);
+pub const PROGRESS_INTERVAL: Duration = Duration::from_secs(10);
 /// How many groups the summary lists.
 const GROUPS_SHOWN: usize = 50;
 
@@ -138,10 +138,7 @@ fn headline(outcome: &Outcome) -> String {
             "the case has an error".into()
         }
         Status::UnexpectedPass => "it passes now, so take it out of the baseline".into(),
-        Status::Pass if !is_only_compiled(outcome) => {
-            format!("{} checked", count(outcome.verdict.values_checked, "value"))
-        }
-        _ => one_line(&outcome.reason),
+        _ => summary(outcome),
     };
     format!("{} {}: {note}", colour(outcome.status).bold().apply_to(outcome.status), outcome.name)
 }

@@ -39,10 +39,25 @@ pub(super) fn caveats(info: &RunInfo, outcomes: &[Outcome], not_run: u64) -> Vec
     [is_unchecked, (not_run > 0).then(|| partial(not_run)), is_empty].into_iter().flatten().collect()
 }
 
+/// What stands for a buffer or an executable in the names of its files.
+pub(super) fn in_file_name(name: &str) -> String {
+    name.chars().filter(|&c| c.is_ascii_alphanumeric() || c == '_').take(64).collect()
+}
+
+/// In one line: how much a Pass has checked, or else the reason.
+pub fn summary(outcome: &Outcome) -> String {
+    match outcome.status {
+        Status::Pass if !is_only_compiled(outcome) => {
+            format!("{} checked", count(outcome.verdict.values_checked, "value"))
+        }
+        _ => one_line(&outcome.reason),
+    }
+}
+
 /// What to do next about a group's example: `reduce` or `rerun`, and that command.
 pub(super) fn next_step(example: &Outcome, info: &RunInfo) -> (&'static str, String) {
     let is_new_failure = example.status.is_failure() && !example.is_bad_input();
-    match info.reduce.as_ref().filter(|_| is_new_failure) {
+    match info.reduce.as_ref().filter(|_| is_new_failure && !cts_gen_amber::is_name_of_script(&example.name)) {
         Some(reduce) => ("reduce", reduce.command(&example.name)),
         None => ("rerun", info.rerun.command(&example.name)),
     }

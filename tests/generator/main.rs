@@ -3,6 +3,7 @@
 mod analysis;
 mod bfloat16;
 mod built_in;
+mod chunks;
 mod debug_info;
 mod draws;
 mod errors;

@@ -3,7 +3,7 @@
 use super::Mistake;
 use super::edit::Edit;
 use crate::program::Program;
-use cts_gen_spirv::types::{Numeric, Rules};
+use cts_gen_spirv::types::Rules;
 use cts_gen_spirv::{id_operands, literal};
 use rspirv::dr::{Instruction, Operand};
 use spirv::{Decoration, Op, StorageClass, Word};
@@ -94,18 +94,7 @@ fn plain_stride(program: &Program, element: Word) -> Option<u64> {
         let ids: Vec<Word> = id_operands(declaration).collect();
         return plain_stride(program, ids[0])?.checked_mul(program.constant(ids[1])?);
     }
-    Some(Rules::Std430.numeric(numeric(program, element)?).stride())
-}
-
-pub fn numeric(program: &Program, type_id: Word) -> Option<Numeric> {
-    let declaration = program.module.global(type_id)?;
-    let count = || declaration.operands.get(1).and_then(literal).map(|count| count as usize);
-    let part = || numeric(program, id_operands(declaration).next()?);
-    match declaration.class.opcode {
-        Op::TypeVector => Some(Numeric { components: count()?, ..part()? }),
-        Op::TypeMatrix => Some(Numeric { columns: count()?, ..part()? }),
-        _ => program.module.scalar(type_id).map(Numeric::scalar),
-    }
+    Some(Rules::Std430.numeric(program.module.numeric(element)?).stride())
 }
 
 /// A pointer takes 8 bytes.

@@ -2,7 +2,6 @@
 //! elements that it passes through, and of all that it moves.
 
 use super::{Access, Found, Mark, Table, accesses, reachable_code};
-use crate::mistakes::layout::numeric;
 use crate::program::Program;
 use crate::program::place::Step;
 use cts_gen_spirv::types::{Footprint, Numeric, Rules};
@@ -219,7 +218,7 @@ impl Layouts<'_, '_> {
 
     /// A row-major matrix lies in memory as its transpose.
     fn stored(&self, of: Word, matrices: Matrices) -> Option<Numeric> {
-        let own = numeric(self.program, of)?;
+        let own = self.program.module.numeric(of)?;
         let transpose = Numeric { components: own.columns, columns: own.components, ..own };
         Some(if own.columns > 1 && matrices.is_row_major { transpose } else { own })
     }

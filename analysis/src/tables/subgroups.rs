@@ -1,6 +1,6 @@
 //! Subgroup operations by where they stand and what they are promised, and cooperative matrices by memory.
 
-use super::{Found, Mark, PRESENT, Table, reachable_code};
+use super::{Found, IN_LOOP, Mark, PRESENT, Table, reachable_code};
 use crate::program::Program;
 use crate::program::graph::Kind;
 use crate::subject::Subject;
@@ -11,7 +11,6 @@ use spirv::{GroupOperation, Op, StorageClass};
 
 const MANNERS: [&str; 4] = ["whole", "inclusive", "exclusive", "clustered"];
 const IN_BRANCH: Mark = ('b', "in a branch");
-const IN_LOOP: Mark = ('l', "in a loop");
 const IN_SWITCH: Mark = ('s', "in a switch");
 const PROMISES: [&str; 3] = ["workgroup", "subgroup", "maximal"];
 const MEMORIES: [&str; 3] = ["buffer", "workgroup", "address"];

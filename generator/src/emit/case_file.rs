@@ -1,6 +1,6 @@
 //! Writes a case as a case file that stands alone: assembly to edit, and every input spelt out.
 
-use super::files::save;
+use super::files::{create, save};
 use super::restated::{self, Resource, Restated, Slot, number};
 use crate::expand::scope::verbatim;
 use crate::inputs::buffers::{BufferRecipe, Expect, Part};
@@ -26,8 +26,7 @@ struct Writer<'a> {
 
 /// Writes `NAME.yaml` and the files that it names, for `case`, which is the plan's. A script is written as it is.
 pub fn case_file(planned: &Planned, case: &Case, folder: &Path) -> Result<PathBuf> {
-    std::fs::create_dir_all(folder)
-        .map_err(|error| Error::new(format!("{}: cannot create it: {error}", folder.display())))?;
+    create(folder)?;
     let name = &case.plan.name;
     if let Some((ending, text)) = planned.origin.script() {
         return Ok(folder.join(save(folder, name, &format!("original.{ending}"), text.as_bytes())?));

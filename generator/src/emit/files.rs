@@ -10,8 +10,7 @@ use std::path::Path;
 /// Writes `NAME.json`, each module's `.spv` and `.spvasm`, and with `data` the inputs and allowed results.
 pub fn files(plan: &Plan, data: Option<&Data>, folder: &Path) -> Result<()> {
     let save = |ending: &str, bytes: &[u8]| save(folder, &plan.name, ending, bytes);
-    std::fs::create_dir_all(folder)
-        .map_err(|error| Error::new(format!("{}: cannot create it: {error}", folder.display())))?;
+    create(folder)?;
     let mut description = description::Case::new(plan);
     for module in &plan.modules {
         let label = module.label.as_ref().map_or(String::new(), |label| format!("{label}."));
@@ -66,4 +65,9 @@ fn encode(expected: &Expected) -> (&'static str, Vec<u8>) {
         }
     }
     (if is_exact { "exact" } else { "ranges" }, bytes)
+}
+
+pub(super) fn create(folder: &Path) -> Result<()> {
+    std::fs::create_dir_all(folder)
+        .map_err(|error| Error::new(format!("{}: cannot create it: {error}", folder.display())))
 }

@@ -44,6 +44,10 @@ impl<'t> Scope<'t> {
         Self { tera, context: Context::new(), truth_words: BTreeSet::new() }
     }
 
+    pub fn tera(&self) -> &'t Tera {
+        self.tera
+    }
+
     pub fn get(&self, name: &str) -> Option<&Value> {
         self.context.get(name)
     }

@@ -3,13 +3,14 @@
 use super::stages::{Stages, Work};
 use crate::expand::family::Family;
 use crate::expand::scope::has_tera;
+use crate::inputs::{baked, buffers};
 use crate::read::keys::Keys;
 use crate::read::yaml::{Entry, Node};
 use cts_gen_input::Error;
 use std::collections::HashSet;
 
 /// An input or a constant that a case gives no values takes these.
-const DEFAULT_SETS: [&str; 2] = ["values", "constants"];
+const DEFAULT_SETS: [&str; 2] = [buffers::DEFAULT_SET, baked::DEFAULT_SET];
 /// The keys of a case that hold values.
 pub const VALUE_KEYS: [&str; 10] = [
     "buffers",

@@ -79,12 +79,7 @@ pub fn unique_names(paths: &[&Path]) -> Vec<String> {
             break names;
         }
     };
-    let mut taken = HashSet::new();
-    let numbered = |name: String| {
-        let mut candidates = std::iter::once(name.clone()).chain((2..).map(|number| format!("{name}-{number}")));
-        candidates.find(|candidate| taken.insert(candidate.to_ascii_lowercase())).unwrap_or_default()
-    };
-    names.into_iter().map(numbered).collect()
+    cts_gen_amber::with_numbers(names)
 }
 
 /// An odd `step` keeps the ending, and each two add a folder.

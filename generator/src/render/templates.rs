@@ -7,20 +7,27 @@ use crate::read::keys::Keys;
 use crate::read::yaml::Node;
 use cts_gen_input::{Error, Place, Result, read_text};
 use regex::Regex;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::PathBuf;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError, Weak};
 use tera::Tera;
 
 /// Components that every template can use.
 const COMPONENTS: &str = "components.spvasm";
 
+/// How many compiled templates a thread keeps. Each has its own copy of the components, of a third of a MiB.
+const KEPT: usize = 8;
+
 /// A template, loaded together with all that it includes and extends.
 pub struct Template {
-    tera: Tera,
+    /// It is compiled again if no thread has [kept](KEPT) it.
+    compiled: Mutex<Weak<Tera>>,
     name: String,
+    /// Without the components.
     texts: BTreeMap<String, String>,
+    components: Option<&'static str>,
     /// The variables that it does without, so that a misspelt one would go unnoticed.
     pub optional: BTreeSet<String>,
     /// A hash of its texts.
@@ -121,13 +128,14 @@ impl Finder<'_> {
             }
             texts.insert(name, text);
         }
-        let mut tera = base.clone();
-        tera.add_raw_templates(&texts).map_err(|error| explain(&error, |name| texts.get(name).cloned(), "", place))?;
-        texts.extend(self.library.get(&format!("templates/{COMPONENTS}")).map(|text| (COMPONENTS.into(), text.into())));
+        let components = self.library.get(&format!("templates/{COMPONENTS}"));
+        let all = with_components(&texts, components);
         let optional =
-            texts.values().flat_map(|text| OPTIONAL.captures_iter(text)).map(|found| found[1].to_owned()).collect();
-        let fingerprint = BuildHasherDefault::<DefaultHasher>::new().hash_one(&texts);
-        Ok(Arc::new(Template { tera, name, texts, optional, fingerprint }))
+            all.values().flat_map(|text| OPTIONAL.captures_iter(text)).map(|found| found[1].to_owned()).collect();
+        let fingerprint = BuildHasherDefault::<DefaultHasher>::new().hash_one(&all);
+        let template = Template { compiled: Mutex::default(), name, texts, components, optional, fingerprint };
+        template.compiled(base, place)?;
+        Ok(Arc::new(template))
     }
 
     fn read(&self, name: &str) -> Result<String> {
@@ -144,9 +152,32 @@ impl Finder<'_> {
     }
 }
 
+fn with_components<'t>(texts: &'t BTreeMap<String, String>, components: Option<&'t str>) -> BTreeMap<&'t str, &'t str> {
+    let own = texts.iter().map(|(name, text)| (name.as_str(), text.as_str()));
+    own.chain(components.map(|text| (COMPONENTS, text))).collect()
+}
+
 impl Template {
+    fn compiled(&self, base: &Tera, place: &Place) -> Result<Arc<Tera>> {
+        thread_local!(static RECENT: RefCell<VecDeque<Arc<Tera>>> = RefCell::default());
+        let mut compiled = self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(tera) = compiled.upgrade() {
+            return Ok(tera);
+        }
+        let (mut tera, texts) = (base.clone(), &self.texts);
+        tera.add_raw_templates(texts).map_err(|error| explain(&error, |name| texts.get(name).cloned(), "", place))?;
+        let tera = Arc::new(tera);
+        *compiled = Arc::downgrade(&tera);
+        RECENT.with_borrow_mut(|recent| {
+            recent.truncate(KEPT - 1);
+            recent.push_front(tera.clone());
+        });
+        Ok(tera)
+    }
+
     pub fn render(&self, scope: &Scope, place: &Place) -> Result<String> {
-        scope.render_template(&self.tera, &self.name, |name| self.texts.get(name).cloned(), place)
+        let text = |name: &str| with_components(&self.texts, self.components).get(name).map(|text| text.to_string());
+        scope.render_template(&*self.compiled(scope.tera(), place)?, &self.name, text, place)
     }
 
     pub fn has_word(&self, word: &str) -> bool {
@@ -160,6 +191,6 @@ impl Template {
 
     /// The text of the template and of those that it uses.
     pub fn sources(&self) -> impl Iterator<Item = &str> {
-        self.texts.values().map(String::as_str)
+        with_components(&self.texts, self.components).into_values()
     }
 }

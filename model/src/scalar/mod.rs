@@ -106,6 +106,25 @@ impl Scalar {
     pub fn show(self, bits: u64) -> String {
         format!("{} ({})", self.decimal(bits), self.hex(bits))
     }
+
+    /// A value's place in numeric order, where -0 is just below +0.
+    #[doc(hidden)]
+    pub fn rank(self, bits: u64) -> i128 {
+        match self {
+            Self::Float(format) if format.is_negative(bits) => -1 - i128::from(format.abs(bits)),
+            Self::Int { signed: true, .. } => self.sign_extend(bits).into(),
+            _ => bits.into(),
+        }
+    }
+
+    /// The value with that [rank](Self::rank). One past the limits wraps.
+    #[doc(hidden)]
+    pub fn at_rank(self, rank: i128) -> u64 {
+        match self {
+            Self::Float(format) if rank < 0 => format.with_sign((-1 - rank) as u64, true) & self.mask(),
+            _ => rank as u64 & self.mask(),
+        }
+    }
 }
 
 impl fmt::Display for Scalar {

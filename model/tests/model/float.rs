@@ -70,9 +70,9 @@ proptest! {
 
     #[test]
     fn narrowing_the_bit_pattern_matches_the_general_way(value in doubles()) {
-        for to in [F16, F32].into_iter().filter(|to| value.abs() >= to.to_f64(to.min_normal())) {
+        for to in [F16, F32, F64, FloatFormat::BF16] {
             for rounding in [NearestEven, TowardZero, AwayFromZero] {
-                prop_assert_eq!(F64.narrow_large(value.to_bits(), to, rounding), to.round_f64(value, rounding));
+                prop_assert_eq!(to.round_f64(value, rounding), F64.convert(value.to_bits(), to, rounding));
             }
         }
     }

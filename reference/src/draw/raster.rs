@@ -91,7 +91,7 @@ impl Triangle {
 
     fn edge_length(&self, corner: usize) -> f64 {
         let ([x1, y1], [x2, y2]) = (self.corners[(corner + 1) % 3], self.corners[(corner + 2) % 3]);
-        ((x2 - x1).powi(2) + (y2 - y1).powi(2)).sqrt()
+        ((x2 - x1) * (x2 - x1) + (y2 - y1) * (y2 - y1)).sqrt()
     }
 
     /// Whether a device might see it with no area, or turned over.

@@ -5,6 +5,7 @@ use super::{Colour, FIXED_FUNCTION_ERROR, any_of, floats_around, texel, unconstr
 use crate::ops::Interval;
 use cts_gen_model::Allowed;
 use cts_gen_model::float::FloatFormat;
+use cts_gen_model::float::power_of_two;
 use cts_gen_model::image::{AddressMode, Border, Filter, Texel};
 use cts_gen_model::texel::Numeric;
 
@@ -68,7 +69,7 @@ impl Texture<'_> {
     }
 
     pub(super) fn texel_step(&self) -> f64 {
-        0.5f64.powi(self.bits.texel as i32)
+        power_of_two(-(self.bits.texel as i32))
     }
 
     /// None if there would be too many.

@@ -8,6 +8,7 @@ use super::filter::Place;
 use super::{Colour, FIXED_FUNCTION_ERROR, any_of, floats_around, unconstrained};
 use crate::ops::Interval;
 use cts_gen_model::float::FloatFormat;
+use cts_gen_model::float::power_of_two;
 use cts_gen_model::image::{Filter, Image, Sampler, ViewKind};
 use cts_gen_model::scalar::Scalar;
 use cts_gen_model::{Allowed, SamplingBits};
@@ -135,7 +136,7 @@ impl Texture<'_> {
     }
 
     pub(super) fn level_step(&self) -> f64 {
-        0.5f64.powi(self.bits.level as i32)
+        power_of_two(-(self.bits.level as i32))
     }
 
     /// Whether a level of detail loses nothing to the device's precision.

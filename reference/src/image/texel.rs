@@ -4,6 +4,7 @@
 use super::{Colour, FIXED_FUNCTION_ERROR, carried, floats_around, whole};
 use crate::ops::Interval;
 use cts_gen_model::Allowed;
+use cts_gen_model::float::power_of_two;
 use cts_gen_model::float::{FloatFormat, Rounding};
 use cts_gen_model::scalar::Scalar;
 use cts_gen_model::texel::{Channel, Component, Numeric, TexelFormat};
@@ -81,7 +82,7 @@ fn decoded(format: &TexelFormat, channel: Channel, value: u64, to: Scalar) -> Al
     let Some(float) = to.format() else { return fitted(channel.integer(bits), to.width(), channel.is_signed()) };
     let (number, step) = (channel.number(bits), 1.0 / channel.one());
     let values = match (channel.numeric, format.channel(Component::SharedExponent)) {
-        (_, Some(shared)) => Interval::point(bits as f64 * 2f64.powi(shared.extract(value) as i32 - SHARED_BIAS)),
+        (_, Some(shared)) => Interval::point(bits as f64 * power_of_two(shared.extract(value) as i32 - SHARED_BIAS)),
         (Numeric::Srgb, _) if channel.component != Component::Alpha => {
             Interval::point(number).widened(step).map(to_linear)
         }

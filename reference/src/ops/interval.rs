@@ -236,3 +236,48 @@ impl From<Interval> for (f64, f64) {
         (interval.low, interval.high)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    /// [`around`], by branches.
+    fn plainly_around(value: f64, rest: f64) -> Interval {
+        let low = if rest >= 0.0 { value } else { value.next_down() };
+        Interval::between(low, if rest <= 0.0 { value } else { value.next_up() })
+    }
+
+    fn number() -> impl Strategy<Value = f64> {
+        let of_any_size = (-1.0..1.0f64, -400..400).prop_map(|(part, power)| libm::ldexp(part, power));
+        prop_oneof![(-8..8).prop_map(f64::from), -8.0..8.0f64, of_any_size, Just(f64::MAX), Just(f64::MIN)]
+    }
+
+    fn interval() -> impl Strategy<Value = Interval> {
+        let wide = (number(), number()).prop_map(|(one, other)| Interval::between(one, other));
+        prop_oneof![8 => wide, 8 => number().prop_map(Interval::point), 1 => Just(Interval::UNBOUNDED)]
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 20_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn two_ends_give_what_all_corners_do(a in interval(), b in interval()) {
+            let sum = |a: f64, b: f64| plainly_around(a + b, (a - (a + b - (a + b - a))) + (b - (a + b - a)));
+            prop_assert_eq!(a + b, a.corners(b, sum));
+            let quotient = |a: f64, b: f64| match a / b {
+                quotient if a != 0.0 && quotient.abs() < TINY => beside(quotient),
+                quotient => plainly_around(quotient, libm::fma(-quotient, b, a) * b.signum()),
+            };
+            prop_assert_eq!(a / b, if b.least() == 0.0 { Interval::UNBOUNDED } else { a.corners(b, quotient) });
+            let root = |x: f64, _| match x.sqrt() {
+                0.0 => beside(0.0),
+                root => plainly_around(root, libm::fma(-root, root, x)),
+            };
+            prop_assert_eq!(a.sqrt(), a.corners(Interval::ZERO, root));
+        }
+    }
+}

@@ -17,6 +17,8 @@ use std::time::{Duration, Instant};
 
 /// A logical device takes up to 0.3 s to create, and tens of MiB to keep.
 const DEVICES_KEPT: usize = 4;
+/// A CPU's driver creates one in the time of a case.
+const CPU_DEVICES_KEPT: usize = 2;
 
 pub(crate) struct Driver {
     /// The most recently used comes last. They are dropped before `instance`.
@@ -227,7 +229,7 @@ impl Driver {
         if let Some(place) = self.logical.iter().position(|device| device.enabled == enabled) {
             return Ok(self.logical.remove(place));
         }
-        if self.logical.len() == DEVICES_KEPT {
+        if self.logical.len() == if self.info().kind == "cpu" { CPU_DEVICES_KEPT } else { DEVICES_KEPT } {
             self.logical.remove(0);
         }
         let device = Device::new(&self.instance.raw, self.physical, self.queue_family, self.info(), enabled)?;

@@ -6,6 +6,7 @@ use crate::words::{self, HEADER_WORDS};
 use cts_gen_input::lookalike::Lookalike;
 use cts_gen_input::{Error, Place, read_bytes, read_text};
 use cts_gen_model::Version;
+use cts_gen_model::pipeline::Stage;
 use regex::Regex;
 use rspirv::binary::Assemble;
 use rspirv::dr::{Instruction, Operand};
@@ -18,6 +19,25 @@ use std::sync::LazyLock;
 pub const STAGES: [&str; 14] = [
     "comp", "vert", "tesc", "tese", "geom", "frag", "task", "mesh", "rgen", "rint", "rahit", "rchit", "rmiss", "rcall",
 ];
+
+/// As glslang, glslc and SPIRV-Cross spell it.
+pub fn short_name(stage: Stage) -> &'static str {
+    match stage {
+        Stage::Compute => "comp",
+        Stage::Vertex => "vert",
+        Stage::TessControl => "tesc",
+        Stage::TessEval => "tese",
+        Stage::Geometry => "geom",
+        Stage::Fragment => "frag",
+        Stage::RayGeneration => "rgen",
+        Stage::Intersection => "rint",
+        Stage::AnyHit => "rahit",
+        Stage::ClosestHit => "rchit",
+        Stage::Miss => "rmiss",
+        Stage::Callable => "rcall",
+        _ => stage.name(),
+    }
+}
 
 pub struct Glsl<'a> {
     pub text: &'a str,

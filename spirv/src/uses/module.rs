@@ -3,7 +3,7 @@
 use super::{Query, Word};
 use crate::opcode::Opcode;
 use crate::types::Numeric;
-use crate::{EntryPoint, Error, Module, id_operands, literal, words};
+use crate::{EntryPoint, Error, Module, id_operands, words};
 use rspirv::dr::{Instruction, Operand};
 use spirv::Op;
 use std::collections::{BTreeSet, HashMap};
@@ -99,7 +99,7 @@ fn words_of_types(module: &Module) -> HashMap<spirv::Word, Vec<Word>> {
     for declaration in module.ir.types_global_values.iter().filter(|global| global.class.opcode.is_type()) {
         let Some(id) = declaration.result_id else { continue };
         let mut words = Vec::new();
-        if let Some(numeric) = numeric(module, id) {
+        if let Some(numeric) = module.numeric(id) {
             words.push(Word::Type(numeric));
         } else {
             if let Some(Operand::StorageClass(class)) = declaration.operands.first() {
@@ -110,17 +110,6 @@ fn words_of_types(module: &Module) -> HashMap<spirv::Word, Vec<Word>> {
         types.insert(id, words);
     }
     types
-}
-
-fn numeric(module: &Module, id: spirv::Word) -> Option<Numeric> {
-    let declaration = module.global(id)?;
-    let part = || numeric(module, id_operands(declaration).next()?);
-    let count = || declaration.operands.get(1).and_then(literal).map(|count| count as usize);
-    match declaration.class.opcode {
-        Op::TypeVector => Some(Numeric { components: count()?, ..part()? }),
-        Op::TypeMatrix => Some(Numeric { columns: count()?, ..part()? }),
-        _ => module.scalar(id).map(Numeric::scalar),
-    }
 }
 
 fn add(words: &mut Vec<Word>, more: Option<&Vec<Word>>) {

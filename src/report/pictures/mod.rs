@@ -30,7 +30,7 @@ pub(super) fn files(finished: &Finished, case: &Case) -> io::Result<Vec<(String,
 }
 
 pub(super) fn file_name(buffer: &str, kind: &str) -> String {
-    format!("{}.{kind}.png", super::folder::in_file_name(buffer))
+    format!("{}.{kind}.png", super::text::in_file_name(buffer))
 }
 
 fn draw(difference: &Difference) -> io::Result<[Vec<u8>; 3]> {

@@ -23,6 +23,7 @@ static FAULTS: LazyLock<Vec<Fault>> =
 static NEXT_INSTANCE: OnceLock<(vk::PFN_vkGetInstanceProcAddr, ash::Instance)> = OnceLock::new();
 static NEXT_DEVICE: OnceLock<(vk::PFN_vkGetDeviceProcAddr, ash::Device)> = OnceLock::new();
 static MODULES: Mutex<BTreeMap<u64, Vec<u32>>> = Mutex::new(BTreeMap::new());
+static HAS_FLOAT64: AtomicBool = AtomicBool::new(false);
 static LOST: AtomicBool = AtomicBool::new(false);
 
 fn next_instance() -> &'static ash::Instance {
@@ -62,6 +63,9 @@ fn faults(applies: impl Fn(&Fault) -> bool) -> impl Iterator<Item = &'static Fau
         Fault::After { marker, milliseconds, fault } => {
             let age = std::fs::metadata(marker).ok()?.modified().unwrap().elapsed().unwrap_or_default();
             (applies(fault) && age < Duration::from_millis(*milliseconds)).then_some(&**fault)
+        }
+        Fault::IfFloat64(has, fault) => {
+            (applies(fault) && *has == HAS_FLOAT64.load(Ordering::Relaxed)).then_some(&**fault)
         }
         _ => applies(fault).then_some(fault),
     })
@@ -290,6 +294,7 @@ unsafe extern "system" fn create_device(
         if describes_executables() {
             executables::set_feature(info.p_next.cast_mut(), false);
         }
+        HAS_FLOAT64.store(features().features.shader_float64 == vk::TRUE, Ordering::Relaxed);
         let has_int16 = features().features.shader_int16 == vk::TRUE;
         if has_int16 && is_set(|fault| matches!(fault, Fault::RefuseInt16)) {
             return vk::Result::ERROR_FEATURE_NOT_PRESENT;

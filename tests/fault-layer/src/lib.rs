@@ -21,6 +21,8 @@ pub enum Fault {
     Once(PathBuf, Box<Fault>),
     /// The fault, but only from when the file is written until it is this old.
     After { marker: PathBuf, milliseconds: u64, fault: Box<Fault> },
+    /// The fault, but only if the newest device has `shaderFloat64`, or only if it has not.
+    IfFloat64(bool, Box<Fault>),
     /// Miscompiles: every instruction with one opcode gets the other.
     ReplaceOpcode { from: u16, to: u16 },
     /// The same, but only where the result has one use, as with a faulty optimization.

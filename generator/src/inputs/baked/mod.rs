@@ -17,7 +17,7 @@ use cts_gen_model::scalar::Scalar;
 use cts_gen_spirv::link::{Baked, BakedUse};
 use cts_gen_spirv::text;
 
-const DEFAULT_SET: &str = "constants";
+pub const DEFAULT_SET: &str = "constants";
 /// How often constants without a defined result are replaced by others before good ones are repeated.
 const ROUNDS: usize = 5;
 

@@ -96,7 +96,7 @@ pub(super) fn call(evaluator: &mut impl Arguments, call: &Item, scalar: Scalar) 
             evaluator
                 .items(&rest, scalar)?
                 .into_iter()
-                .filter(|&bits| (low..=high).contains(&rank(bits, scalar)))
+                .filter(|&bits| (low..=high).contains(&scalar.rank(bits)))
                 .collect()
         }
         "range" => {
@@ -110,7 +110,7 @@ pub(super) fn call(evaluator: &mut impl Arguments, call: &Item, scalar: Scalar) 
             let ([count, low, high], _) = call.split_arguments("sweep(COUNT, LOW, HIGH)")?;
             let (count, (low, high)) =
                 (evaluator.count(call, count)? as i128, bounds(evaluator, call, low, high, scalar)?);
-            (0..count).map(|index| unrank(low + (high - low) * index / (count - 1).max(1), scalar)).collect()
+            (0..count).map(|index| scalar.at_rank(low + (high - low) * index / (count - 1).max(1))).collect()
         }
         "uniform" => {
             let ([count, low, high], _) = call.split_arguments("uniform(COUNT, LOW, HIGH)")?;
@@ -159,22 +159,6 @@ fn addresses(evaluator: &mut impl Arguments, call: &Item, scalar: Scalar) -> Res
     }
 }
 
-/// A value's place in numeric order, where -0 is just below +0.
-fn rank(bits: u64, scalar: Scalar) -> i128 {
-    match scalar {
-        Scalar::Float(format) if format.is_negative(bits) => -1 - i128::from(format.abs(bits)),
-        Scalar::Int { signed: true, .. } => scalar.sign_extend(bits).into(),
-        _ => bits.into(),
-    }
-}
-
-fn unrank(rank: i128, scalar: Scalar) -> u64 {
-    match scalar {
-        Scalar::Float(format) if rank < 0 => format.with_sign((-1 - rank) as u64, true) & scalar.mask(),
-        _ => rank as u64 & scalar.mask(),
-    }
-}
-
 fn bounds(
     evaluator: &mut impl Arguments,
     call: &Item,
@@ -183,15 +167,15 @@ fn bounds(
     scalar: Scalar,
 ) -> Result<(i128, i128)> {
     let (low, high) = (evaluator.one(call, low, scalar)?, evaluator.one(call, high, scalar)?);
-    if rank(low, scalar) > rank(high, scalar) {
+    if scalar.rank(low) > scalar.rank(high) {
         return Err(call.error(format!("{} is above {}", scalar.decimal(low), scalar.decimal(high))));
     }
-    Ok((rank(low, scalar), rank(high, scalar)))
+    Ok((scalar.rank(low), scalar.rank(high)))
 }
 
 fn near(bits: u64, steps: i128, scalar: Scalar) -> impl Iterator<Item = u64> {
     let offsets = std::iter::once(0).chain((1..=steps).flat_map(|step| [-step, step]));
-    offsets.map(move |offset| unrank(rank(bits, scalar) + offset, scalar))
+    offsets.map(move |offset| scalar.at_rank(scalar.rank(bits) + offset))
 }
 
 fn power(exponent: i32, scalar: Scalar) -> Option<u64> {
@@ -204,25 +188,25 @@ fn power(exponent: i32, scalar: Scalar) -> Option<u64> {
 }
 
 fn range(call: &Item, low: i128, high: i128, step: u64, scalar: Scalar) -> Result<Vec<u64>> {
-    if rank(step, scalar) <= 0 {
+    if scalar.rank(step) <= 0 {
         return Err(call.error("the step of `range` must be above 0"));
     }
     let Some(format) = scalar.format() else {
         let steps = check_count(call, ((high - low) / i128::from(step)) as u64)?;
-        return Ok((0..=steps as i128).map(|index| unrank(low + index * i128::from(step), scalar)).collect());
+        return Ok((0..=steps as i128).map(|index| scalar.at_rank(low + index * i128::from(step))).collect());
     };
-    let [low, high, step] = [unrank(low, scalar), unrank(high, scalar), step].map(|bits| format.to_f64(bits));
+    let [low, high, step] = [scalar.at_rank(low), scalar.at_rank(high), step].map(|bits| format.to_f64(bits));
     let steps = check_count(call, ((high - low) / step) as u64)?;
     Ok((0..=steps).map(|index| format.round_f64(low + index as f64 * step, Rounding::NearestEven)).collect())
 }
 
 fn uniform(random: &mut Random, low: i128, high: i128, scalar: Scalar) -> u64 {
     let Some(format) = scalar.format() else {
-        return unrank(low + ((u128::from(random.bits()) * (high - low + 1) as u128) >> 64) as i128, scalar);
+        return scalar.at_rank(low + ((u128::from(random.bits()) * (high - low + 1) as u128) >> 64) as i128);
     };
     let fraction = (random.bits() >> 11) as f64 / (1u64 << 53) as f64;
-    let value = format.to_f64(unrank(low, scalar)) * (1.0 - fraction) + format.to_f64(unrank(high, scalar)) * fraction;
-    unrank(rank(format.round_f64(value, Rounding::NearestEven), scalar).clamp(low, high), scalar)
+    let value = format.to_f64(scalar.at_rank(low)) * (1.0 - fraction) + format.to_f64(scalar.at_rank(high)) * fraction;
+    scalar.at_rank(scalar.rank(format.round_f64(value, Rounding::NearestEven)).clamp(low, high))
 }
 
 /// Half are any finite bit pattern. The rest are integers of any length, or floats of moderate size,
@@ -246,12 +230,12 @@ fn random(random: &mut Random, scalar: Scalar) -> u64 {
 /// The numeric value in another type, cut toward zero, if it is within that type's range.
 fn convert(bits: u64, from: Scalar, to: Scalar) -> Option<u64> {
     let fitted =
-        |value: i128| (rank(to.limits().0, to)..=rank(to.limits().1, to)).contains(&value).then(|| unrank(value, to));
+        |value: i128| (to.rank(to.limits().0)..=to.rank(to.limits().1)).contains(&value).then(|| to.at_rank(value));
     match (from.format(), to.format()) {
         (Some(from), Some(to)) => Some(from.convert(bits, to, Rounding::TowardZero)),
         (Some(from), None) => fitted(from.to_f64(bits) as i128).filter(|_| from.is_finite(bits)),
-        (None, Some(to)) => Some(to.round(Real::from_integer(rank(bits, from)), Rounding::TowardZero)),
-        (None, None) => fitted(rank(bits, from)),
+        (None, Some(to)) => Some(to.round(Real::from_integer(from.rank(bits)), Rounding::TowardZero)),
+        (None, None) => fitted(from.rank(bits)),
     }
 }
 
