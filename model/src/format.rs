@@ -272,6 +272,11 @@ impl FloatFormat {
         match self {
             Self::F32 => f32::from_bits(bits as u32).into(),
             Self::F64 => f64::from_bits(bits),
+            _ if (self.min_normal()..self.infinity()).contains(&self.abs(bits)) => {
+                let rebias = ((Self::F64.max_exponent() - self.max_exponent()) as u64) << Self::F64.fraction_bits();
+                let size = (self.abs(bits) << (Self::F64.fraction_bits() - self.fraction_bits())) + rebias;
+                f64::from_bits(Self::F64.with_sign(size, self.is_negative(bits)))
+            }
             _ => self.any_to_f64(bits),
         }
     }
@@ -299,7 +304,7 @@ impl FloatFormat {
     }
 
     /// Vulkan's ulp(x): the narrowest gap between finite floats that enclose `value`.
-    #[inline]
+    #[inline(always)]
     pub fn ulp(self, value: f64) -> f64 {
         // A power of two takes the gap below it.
         let binade = (value.abs().to_bits().saturating_sub(1) >> 52) as i32 - 1023;

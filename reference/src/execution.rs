@@ -154,6 +154,19 @@ impl Execution {
         }
     }
 
+    /// The same for some rows alone, where each has an invocation. `values` gives theirs in a buffer that goes by rows,
+    /// from its number and the layout that begins with them. [`Results::has_left_layout`] if they are not enough.
+    pub fn of_rows(&self, rows: Range<usize>, values: impl Fn(usize, &Layout) -> Option<Vec<u64>>) -> Self {
+        let mut part = Self { only: Some(rows.clone()), ..self.clone() };
+        for (index, buffer) in part.buffers.iter_mut().enumerate() {
+            let layout = buffer.layout.from_element(rows.start);
+            if let Some(values) = values(index, &layout) {
+                (buffer.layout, buffer.values) = (layout, values);
+            }
+        }
+        part
+    }
+
     /// The first step of a case, on at most about `most` rows. The buffers are the plan's, but for a record of subgroups
     /// and a trace.
     pub fn of_case(case: &Case, most: u32) -> Result<Self, Error> {

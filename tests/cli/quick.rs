@@ -50,7 +50,7 @@ fn the_audit_s_csv_has_each_mutant_and_names_a_bug_without_ids() {
     let rows = [
         "case,stage,source,bug,mutant,verdict\n",
         "weak,compute,buffer,OpSDiv on i32 taken for OpUDiv,OpSDiv on i32 taken for OpUDiv,survived\n",
-        "nest,compute,,targets swapped in an if,the targets of %at_if1 swapped,caught\n",
+        "nest,compute,,targets swapped in an if in an if,the targets of %at_if1 swapped,caught\n",
     ];
     assert_has(&sandbox.read("audit.csv"), &rows);
     assert_has(&sandbox.expect(2, "audit weak.yaml --csv no/such/folder.csv"), &["no/such/folder.csv"]);

@@ -59,6 +59,23 @@ fn a_failure_that_needs_an_extra_feature_stays_one_and_names_it() {
 }
 
 #[test]
+fn reruns_beside_the_lanes_lose_no_result() {
+    let mut sandbox = Sandbox::new();
+    let once = Fault::Once(
+        sandbox.path("once"),
+        Box::new(Fault::ReplaceOpcode { from: Op::SConvert as u16, to: Op::UConvert as u16 }),
+    );
+    sandbox.set_faults(&[once, Fault::ReplaceOpcode { from: Op::IAdd as u16, to: Op::ISub as u16 }]);
+    let vars = "{signature: u32 -> u32, body: '%result = OpIAdd %u32 %a %u32_{{ n }}'}";
+    let numbers: Vec<u32> = (1..=30).collect();
+    sandbox.write("many.yaml", format!("cases: [{{name: many, template: instruction.spvasm, matrix: {{n: {numbers:?}}}, vars: {vars}, buffers: {{a: 5}}}}]"));
+    let printed = sandbox
+        .expect(1, "run many.yaml demo.yaml --filter many --filter narrow --filter stage.compute --jobs 4 --out out");
+    assert_has(&printed, &["32 cases", "1 Pass, 30 Fail, 1 Flake"]);
+    assert_eq!(sandbox.statuses("out")["demo.narrow.i16"], "Flake");
+}
+
+#[test]
 fn a_known_failure_that_the_shared_device_hides_is_still_expected() {
     let sandbox = Sandbox::with_faults(&[Fault::IfFloat64(false, Box::new(strike(1002, CreatePipeline, Refuse)))]);
     sandbox.write("known.csv", "demo.add.n1002,Fail\ndemo.add.n1003,Fail");

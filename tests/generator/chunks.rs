@@ -1,9 +1,10 @@
-//! A case that is evaluated and judged in chunks gets the verdict that it gets whole.
+//! A case that is evaluated and judged in chunks gets the verdict that it gets whole. So does a sweep with digests.
 
 use crate::support::{file_with, seeded, suite};
-use cts_gen_model::Random;
+use cts_gen_generator::Span;
 use cts_gen_model::case::{Case, Step};
 use cts_gen_model::verdict::Verdict;
+use cts_gen_model::{Allowed, Random};
 use proptest::prelude::*;
 use proptest::sample::select;
 
@@ -70,6 +71,53 @@ proptest! {
         let plain = verdict(&whole, &contents);
         prop_assert!(spoilt > 0 || plain.mismatches.is_empty());
         prop_assert_eq!(verdict(&chunked, &contents), plain);
+    }
+}
+
+const SWEPT: &[&str] = &[
+    "op: FMul, signature: f16 f16 -> f16",
+    "op: FDiv, signature: f16 f16 -> f16, modes: SignedZeroInfNanPreserve",
+    "op: IAddCarry, signature: u16 u16 -> u16 u16",
+    "op: FConvert, signature: f32 -> f16",
+    "op: Sqrt, extended: true, signature: f32 -> f32",
+    "op: Exp2, extended: true, signature: f32 -> f32",
+];
+
+proptest! {
+    #![proptest_config(seeded(24))]
+
+    #[test]
+    fn a_sweep_s_digests_allow_just_what_its_sets_do(
+        program in select(SWEPT),
+        shape in select(&[1, 2, 4][..]),
+        first in 0..0xffff_0000u32,
+        seed: u64,
+    ) {
+        let suite = suite(&file_with(&format!("vars: {{{program}, shape: {shape}}}")));
+        let span = Span { first, last: u32::MAX, every: 1 };
+        let sweep = suite.plan(&suite.sources().0[0]).unwrap().sweep(span).unwrap();
+        let (whole, (chunk, digests)) = (sweep.chunk(0).unwrap(), sweep.digested(0).unwrap());
+        prop_assert_eq!((chunk.parameters, digests.len()), (whole.parameters, whole.expected.len()));
+        let mut random = Random::new(seed);
+        for (digest, expected) in digests.iter().zip(&whole.expected) {
+            prop_assert_eq!((digest.count(), digest.unconstrained), (expected.values.len() as u64, expected.unconstrained()));
+            let mask = expected.layout.element[0].scalar.mask();
+            let mut an_end = |set: &Allowed| {
+                let ends: Vec<u64> = set.ranges().flat_map(|(low, high)| [low, high & mask]).collect();
+                ends[random.below(ends.len())]
+            };
+            let values: Vec<u64> = expected.values.iter().map(|set| an_end(&set)).collect();
+            let mut bytes = vec![0; expected.layout.size(expected.layout.length_for(values.len()))];
+            expected.layout.write(&mut bytes, &values);
+            prop_assert!(digest.allows(&bytes));
+            for by in [1, mask].repeat(20) {
+                let index = random.below(values.len());
+                let (field, moved) = (expected.layout.field(index), (values[index] + by) & mask);
+                field.write(&mut bytes, moved);
+                prop_assert_eq!(digest.allows(&bytes), expected.values.get(index).contains(moved));
+                field.write(&mut bytes, values[index]);
+            }
+        }
     }
 }
 

@@ -91,12 +91,7 @@ impl Division {
 
     /// `values` gives those of the rows in a buffer, from its number and the layout that begins with them.
     fn execution(&self, rows: &Range<usize>, values: impl Fn(usize, &Layout) -> Vec<u64>) -> Execution {
-        let mut execution = Execution { only: Some(rows.clone()), ..self.frame.clone() };
-        for (index, buffer) in execution.buffers.iter_mut().enumerate().filter(|(index, _)| self.by_rows[*index]) {
-            buffer.layout = buffer.layout.from_element(rows.start);
-            buffer.values = values(index, &buffer.layout);
-        }
-        execution
+        self.frame.of_rows(rows.clone(), |buffer, layout| self.by_rows[buffer].then(|| values(buffer, layout)))
     }
 
     fn expected(&self, rows: &Range<usize>, mut results: Results) -> Option<Vec<Expected>> {

@@ -9,7 +9,7 @@ pub(crate) use onward::fed_onward;
 pub(crate) use relaxed::Relaxed;
 
 use crate::value::{Assumed, Leaf, Value};
-use cts_gen_model::float::{FloatFormat, Real, Rounding};
+use cts_gen_model::float::{FloatFormat, Real, Rounding, power_of_two};
 use cts_gen_model::scalar::Scalar;
 use cts_gen_model::{Allowed, Column};
 use cts_gen_spirv::opcode::FloatModes;
@@ -313,6 +313,20 @@ impl Env {
         flushed.collect::<Column>().into()
     }
 
+    /// [`round`](Self::round) for a finite result that an f64 holds, and a narrower format.
+    #[inline(always)]
+    pub fn round_f64(&self, exact: f64, format: FloatFormat) -> Allowed {
+        const F64: FloatFormat = FloatFormat::F64;
+        if !(power_of_two(format.min_exponent())..power_of_two(format.max_exponent() + 1)).contains(&exact.abs()) {
+            return self.round(F64.real(exact.to_bits()), format);
+        }
+        let rounded = |rounding| F64.narrow_large(exact.to_bits(), format, rounding);
+        match self.rounding {
+            Some(rounding) => Allowed::Exact(rounded(rounding)),
+            None => Allowed::between(rounded(Rounding::TowardZero), rounded(Rounding::AwayFromZero)).with_ideal(exact),
+        }
+    }
+
     /// "Correctly rounded": by the mode if there is one, and otherwise to either neighbour.
     #[inline(always)]
     pub fn round(&self, exact: Real, format: FloatFormat) -> Allowed {
@@ -331,6 +345,29 @@ impl Env {
             _ if inner == outer || format == FloatFormat::F64 => Allowed::between(inner, outer),
             _ => Allowed::between(inner, outer)
                 .with_ideal(f64::from_bits(FloatFormat::F64.round(exact, Rounding::NearestEven))),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use cts_gen_model::Random;
+
+    #[test]
+    fn rounding_an_f64_gives_what_rounding_its_real_does() {
+        let mut random = Random::new(1);
+        for _ in 0..200_000 {
+            let format = [FloatFormat::F16, FloatFormat::F32, FloatFormat::BF16][random.below(3)];
+            let rounding = [None, Some(Rounding::NearestEven), Some(Rounding::TowardZero)][random.below(3)];
+            let env = Env { rounding, ..FloatControls::for_atomic() };
+            let [a, b] = [0; 2].map(|_| format.with_sign(random.bits() % format.infinity(), random.below(2) == 0));
+            let plain = env.round(format.real(a).times(format.real(b)), format);
+            assert_eq!(
+                env.round_f64(format.to_f64(a) * format.to_f64(b), format),
+                plain,
+                "{a:#x} * {b:#x} in {format}"
+            );
         }
     }
 }

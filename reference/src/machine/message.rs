@@ -75,7 +75,7 @@ impl Machine<'_> {
                 orders.suspects.push(Suspect { region, cell, earlier, later });
                 Ok(())
             }
-            _ => Err(self.race(region, earlier, later)),
+            _ => Err(self.worded(|| self.race(region, earlier, later))),
         }
     }
 

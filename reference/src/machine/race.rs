@@ -114,7 +114,7 @@ impl Machine<'_> {
         let (first, second) = (self.moments[earlier.moment as usize], self.moments[later.moment as usize]);
         let (apart, name) = (self.apart(earlier.who, later.who), &self.regions[region].name);
         if first.reference != second.reference {
-            return Err(self.race(region, earlier, later));
+            return Err(self.worded(|| self.race(region, earlier, later)));
         }
         if !self.runs_once() && !first.manner.kind.writes() && self.regions[region].sharing == Sharing::Dispatch {
             let cause = format!("a graphics stage may run more than once, and it overwrites what it read of {name}");
@@ -131,13 +131,19 @@ impl Machine<'_> {
             return Ok(());
         }
         if are_atomic {
-            return Err(Error::OrderDependent(format!("{ORDER_SHOWS} {name}: {}", self.both(earlier, later))));
+            let cause = || format!("{ORDER_SHOWS} {name}: {}", self.both(earlier, later));
+            return Err(self.worded(|| Error::OrderDependent(cause())));
         }
         // Only the order of the atomics can tell whether one of them released, and the other acquired.
         match &mut self.orders {
             Some(_) => self.suspect(region, cell, earlier, later),
-            None => Err(self.race(region, earlier, later)),
+            None => Err(self.worded(|| self.race(region, earlier, later))),
         }
+    }
+
+    /// A survey keeps the words of its first race alone, and may count millions.
+    pub(super) fn worded(&self, race: impl FnOnce() -> Error) -> Error {
+        if self.hindsight.findings.races == 0 { race() } else { Error::OrderDependent(String::new()) }
     }
 
     pub(super) fn invocation_name(&self, who: u32) -> String {
@@ -149,10 +155,6 @@ impl Machine<'_> {
     }
 
     fn both(&self, earlier: Stamp, later: Stamp) -> String {
-        // A survey keeps the words of its first race alone.
-        if self.hindsight.findings.races > 0 {
-            return String::new();
-        }
         let describe = |stamp: Stamp| {
             let place = self.context.module.describe(self.moments[stamp.moment as usize].instruction);
             format!("{place} in {}", self.invocation_name(stamp.who))

@@ -29,7 +29,11 @@ fn sum(env: &Env, format: FloatFormat, a: Real, b: Real) -> Allowed {
 
 pub(super) fn multiply(env: &Env, format: FloatFormat, a: u64, b: u64) -> Allowed {
     if format.is_finite(a) && format.is_finite(b) {
-        env.round(format.real(a).times(format.real(b)), format)
+        match format {
+            FloatFormat::F64 => env.round(format.real(a).times(format.real(b)), format),
+            // An f64 holds the product of any two narrower floats.
+            _ => env.round_f64(format.to_f64(a) * format.to_f64(b), format),
+        }
     } else if format.is_nan(a) || format.is_nan(b) || format.abs(a) == 0 || format.abs(b) == 0 {
         Allowed::any_nan(format)
     } else {

@@ -95,8 +95,8 @@ impl Precision {
     /// Whether division by `divisor` has a stated precision.
     #[inline(always)]
     pub fn is_bounded_divisor(self, divisor: f64) -> bool {
-        let smallest = self.min_normal().max(f32::MIN_POSITIVE.into());
-        (smallest..=1.0 / smallest).contains(&divisor.abs())
+        let least = self.format.min_exponent().max(FloatFormat::F32.min_exponent());
+        (power_of_two(least)..=power_of_two(-least)).contains(&divisor.abs())
     }
 
     /// The floats from `low` to `high`. A range that passes the largest finite value allows that value and infinity.

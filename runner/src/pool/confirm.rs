@@ -21,13 +21,17 @@ enum Halt {
 }
 
 impl<W: Workload> Run<'_, W> {
-    /// The result to report in the place of `first`, or `None` once the run is stopped.
-    pub(super) fn confirm(&self, job: usize, first: Finished) -> Result<Option<Finished>, Unusable> {
-        let outcome = &first.outcome;
+    pub(super) fn is_doubted(&self, outcome: &Outcome) -> bool {
         let refused = outcome.status != Status::Crash && outcome.is_bad_input();
         // A known failure may need exactly its own features to show.
         let may_be_hidden = outcome.status == Status::Pass && !self.launcher.extras.is_empty();
-        if !(outcome.status.is_failure() || may_be_hidden) || refused || !(self.doubt)(outcome) {
+        (outcome.status.is_failure() || may_be_hidden) && !refused && (self.doubt)(outcome)
+    }
+
+    /// The result to report in the place of `first`, or `None` once the run is stopped.
+    pub(super) fn confirm(&self, job: usize, first: Finished) -> Result<Option<Finished>, Unusable> {
+        let outcome = &first.outcome;
+        if !self.is_doubted(outcome) {
             return Ok(Some(first));
         }
         let (name, reason) = (outcome.name.clone(), outcome.reason.clone());
@@ -74,7 +78,7 @@ impl<W: Workload> Run<'_, W> {
 }
 
 /// Whether the case may have brought the device down, or have gone down with it.
-fn may_have_lost_device(outcome: &Outcome) -> bool {
+pub(super) fn may_have_lost_device(outcome: &Outcome) -> bool {
     match outcome.phase {
         Some(Phase::Compile) => outcome.signal.is_none(),
         Some(Phase::Setup | Phase::Execute) => true,

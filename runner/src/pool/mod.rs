@@ -43,6 +43,11 @@ const GPU_WORKERS_UNSHARED: usize = 4;
 /// A GPU's worker takes as long to start as this many cases take to run.
 const JOBS_FOR_A_GPU_WORKER: usize = 50;
 
+/// A rerun mostly waits for the driver to start. So many lanes have a thread beside them for that, and go on meanwhile.
+const LANES_FOR_A_RERUN: usize = 4;
+/// Results that may wait for such a thread. Each holds its case's buffers.
+const BACKLOG: usize = 16;
+
 /// Turns jobs into cases. Each worker gets a copy.
 pub trait Workload: Serialize + DeserializeOwned + Sync {
     /// Anything that gives one case: a name, a seed, or the case itself.
@@ -219,15 +224,23 @@ impl<W: Workload> Pool<W> {
             one_crash_at_a_time: Mutex::new(()),
             culprits: Default::default(),
         };
+        let (to_backlog, backlog) = mpsc::sync_channel(BACKLOG);
+        let (beside, backlog) = (lanes / LANES_FOR_A_RERUN, &Mutex::new(backlog));
         thread::scope(|scope| {
             // Bounded, so that slow reporting cannot pile up failures' buffers.
             let (sender, events) = mpsc::sync_channel(256);
-            let spawn = |lane| {
-                let (worker, sender) = (idle.pop(), sender.clone());
-                scope.spawn(move || run.drive(lane, worker, &sender).inspect_err(|_| run.ended.store(true, Relaxed)))
+            let spawn = |number| {
+                let is_lane = number < lanes;
+                let (worker, sender) = (idle.pop_if(|_| is_lane), sender.clone());
+                let to_backlog = (is_lane && beside > 0).then(|| to_backlog.clone());
+                let work = move || {
+                    let worker = if is_lane { run.drive(number, worker, &sender, to_backlog)? } else { None };
+                    run.work_off(backlog, &sender).map(|()| worker)
+                };
+                scope.spawn(move || work().inspect_err(|_| run.ended.store(true, Relaxed)))
             };
-            let threads: Vec<_> = (0..lanes).map(spawn).collect();
-            drop(sender);
+            let threads: Vec<_> = (0..lanes + beside).map(spawn).collect();
+            drop((sender, to_backlog));
             let _ = events.into_iter().try_for_each(&mut report);
             run.ended.store(true, Relaxed);
             for thread in threads {

@@ -1,5 +1,6 @@
 //! One call to [`Pool::run`](super::Pool::run): each lane takes jobs from the queue, and reports their results.
 
+use super::confirm::may_have_lost_device;
 use super::culprits::Culprits;
 use super::lane::Lane;
 use super::launcher::Launcher;
@@ -7,14 +8,18 @@ use super::queue::Queue;
 use super::worker::Worker;
 use super::{Event, Workload};
 use crate::Unusable;
+use crate::execution::Finished;
 use cts_gen_model::outcome::Outcome;
 use cts_gen_model::{Phase, Status};
 use std::iter;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, mpsc};
+use std::sync::{Mutex, PoisonError, mpsc};
 
 /// After this many cases in a row have unexpectedly failed before their shaders were seen, the run stops.
 const FAILED_SETUPS: usize = 32;
+
+/// A job whose first result is still to be confirmed.
+pub(super) type Doubted = (usize, Finished);
 
 /// What the lanes share.
 pub(super) struct Run<'a, W: Workload> {
@@ -34,18 +39,27 @@ impl<W: Workload> Run<'_, W> {
         self.ended.load(Relaxed) || self.interrupted.load(Relaxed)
     }
 
-    /// Gives the worker back if it can be used again.
+    /// Gives the worker back if it can be used again. It leaves reruns to `backlog`, while that has room.
     pub(super) fn drive(
         &self,
         number: usize,
         worker: Option<Worker>,
         events: &mpsc::SyncSender<Event>,
+        backlog: Option<mpsc::SyncSender<Doubted>>,
     ) -> Result<Option<Worker>, Unusable> {
         let mut lane = Lane::<W>::new(self.launcher, self.jobs, worker);
         let mut failed_setups = 0;
         while let Some(job) = lane.top_up(iter::from_fn(|| self.queue.next(number))) {
             drop(events.send(Event::Started(job)));
-            let Some(first) = lane.finish(|| self.stopped())? else { break };
+            let Some(mut first) = lane.finish(|| self.stopped())? else { break };
+            let can_wait = self.is_doubted(&first.outcome) && !may_have_lost_device(&first.outcome);
+            if let Some(backlog) = backlog.as_ref().filter(|_| can_wait) {
+                failed_setups = 0;
+                match backlog.try_send((job, first)) {
+                    Ok(()) => continue,
+                    Err(mpsc::TrySendError::Full(left) | mpsc::TrySendError::Disconnected(left)) => first = left.1,
+                }
+            }
             let Some(finished) = self.confirm(job, first)? else { break };
             let outcome = &finished.outcome;
             if outcome.phase == Some(Phase::Setup) && (self.doubt)(outcome) {
@@ -61,5 +75,19 @@ impl<W: Workload> Run<'_, W> {
             drop(events.send(Event::Finished(job, Box::new(finished))));
         }
         Ok(lane.into_idle_worker())
+    }
+
+    /// Confirms results until no lane can add any.
+    pub(super) fn work_off(
+        &self,
+        backlog: &Mutex<mpsc::Receiver<Doubted>>,
+        events: &mpsc::SyncSender<Event>,
+    ) -> Result<(), Unusable> {
+        let next = || backlog.lock().unwrap_or_else(PoisonError::into_inner).recv().ok().filter(|_| !self.stopped());
+        while let Some((job, first)) = next() {
+            let Some(finished) = self.confirm(job, first)? else { break };
+            drop(events.send(Event::Finished(job, Box::new(finished))));
+        }
+        Ok(())
     }
 }
