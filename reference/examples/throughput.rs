@@ -16,7 +16,8 @@ use cts_gen_reference::Invocations;
 use cts_gen_spirv::opcode::Opcode;
 use program::{F16, F32, F64, Program, U32};
 use spirv::ExecutionMode::{self, RoundingModeRTE, SignedZeroInfNanPreserve};
-use spirv::{GlslStd450Op as Glsl, Op};
+use rspirv::dr::Operand;
+use spirv::{Decoration, GlslStd450Op as Glsl, Op};
 use std::time::Duration;
 
 const ROWS: usize = 1 << 16;
@@ -30,18 +31,22 @@ struct Workload {
 }
 
 impl Workload {
-    /// The time to evaluate and compare `chunks` runs of rows. `value` is given the chunk and the row.
-    fn time(&self, chunks: u64, mut value: impl FnMut(u64, u64) -> u64) -> Duration {
+    /// The time to evaluate and compare `chunks` runs of rows. `value` is given the chunk, the row and the operand.
+    fn time(&self, chunks: u64, mut value: impl FnMut(u64, u64, usize) -> u64) -> Duration {
         let blank = vec![0; ROWS];
         let operands: Vec<_> = self.operands.iter().map(|scalar| (*scalar, &blank[..])).collect();
         let mut program = Program::single(self.code, self.result, &operands).with_modes(self.modes);
         program.group_size = GROUP_SIZE;
+        // Without bindings the output might be an input too, and each result would get an estimate for later steps.
+        for (binding, (variable, _)) in (0..).zip(&program.buffers) {
+            program.builder.decorate(*variable, Decoration::Binding, [Operand::LiteralBit32(binding)]);
+        }
         let module = program.module();
         let mut total = Duration::ZERO;
         for chunk in 0..chunks {
             let mut buffers = program.buffers.clone();
-            for (_, values) in &mut buffers[..self.operands.len()] {
-                (0..).zip(values).for_each(|(row, bits)| *bits = value(chunk, row));
+            for (operand, (_, values)) in buffers[..self.operands.len()].iter_mut().enumerate() {
+                (0..).zip(values).for_each(|(row, bits)| *bits = value(chunk, row, operand));
             }
             let start = ProcessTime::now();
             let evaluator = program.evaluator(&module).unwrap();
@@ -67,13 +72,19 @@ impl Workload {
 
 fn main() {
     let filter = std::env::args().nth(1).unwrap_or_default();
-    let sweep = "FConvert sweep f32 to f16";
-    if sweep.contains(&filter) {
-        let modes = &[RoundingModeRTE, SignedZeroInfNanPreserve];
-        let workload = Workload { code: Op::FConvert.into(), operands: vec![F32], result: F16, modes };
-        // One run of consecutive values for each sign and exponent, as a whole sweep has them.
-        let time = workload.time(512, |chunk, row| chunk << 23 | 0x12_0000 | row);
-        println!("{sweep:28}{:7.1} million values a second", (512 * ROWS) as f64 / time.as_secs_f64() / 1e6);
+    let rounded = &[RoundingModeRTE, SignedZeroInfNanPreserve][..];
+    let sweeps: [(&str, Opcode, &[Scalar], Scalar, _); _] = [
+        ("FConvert sweep f32 to f16", Op::FConvert.into(), &[F32], F16, rounded),
+        ("FMul sweep f16", Op::FMul.into(), &[F16; 2], F16, &[]),
+        ("Exp2 sweep f32", Glsl::Exp2.into(), &[F32], F32, &[]),
+        ("Sqrt sweep f32", Glsl::Sqrt.into(), &[F32], F32, &[]),
+    ];
+    for (name, code, operands, result, modes) in sweeps.into_iter().filter(|(name, ..)| name.contains(&filter)) {
+        let workload = Workload { code, operands: operands.to_vec(), result, modes };
+        // Runs of consecutive inputs for each sign and exponent of an f32, as a whole sweep has them.
+        let input = |chunk: u64, row| chunk << 23 | 0x12_0000 | row;
+        let time = workload.time(512, |chunk, row, operand| input(chunk, row) >> (16 * operand) & operands[0].mask());
+        println!("{name:28}{:7.1} million values a second", (512 * ROWS) as f64 / time.as_secs_f64() / 1e6);
     }
     let table: [(Opcode, &[Scalar], Scalar); _] = [
         (Op::IAdd.into(), &[U32; 2], U32),
@@ -99,7 +110,7 @@ fn main() {
         if name.contains(&filter) {
             let (workload, mut random) =
                 (Workload { code, operands: operands.to_vec(), result, modes: &[] }, Random::new(1));
-            let time = workload.time(20, |_, _| operand(operands[0], &mut random)) / 20;
+            let time = workload.time(20, |_, _, _| operand(operands[0], &mut random)) / 20;
             println!("{name:28}{:7.1} ms for {ROWS} rows", time.as_secs_f64() * 1e3);
         }
     }
