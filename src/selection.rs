@@ -2,6 +2,7 @@
 
 use crate::catalog::{Catalog, quick_tier};
 use crate::exit::Failure;
+use crate::lists::Line;
 use crate::shaders::ShaderArgs;
 use crate::warnings::Strictness;
 use crate::{Result, caselist, uses};
@@ -61,16 +62,28 @@ impl Selection {
 
     /// The same without the warnings, which take rendering.
     pub fn names(&self, catalog: &Catalog) -> Result<Vec<Source>> {
+        let listed = self.listed()?;
+        let named = self.case.iter().chain(listed.iter().map(|line| &line.text));
         // A filter is checked against every name.
-        let only_by_name = self.filter.is_empty() && self.caselist.is_empty();
-        match catalog.sources_named(if only_by_name { &self.case } else { &[] }) {
-            (sources, errors) if errors.is_empty() => self.narrow(catalog, sources),
+        let named: Vec<String> = named.filter(|_| self.filter.is_empty()).cloned().collect();
+        match catalog.sources_named(&named) {
+            (sources, errors) if errors.is_empty() => self.narrow_to(&listed, catalog, sources),
             (_, errors) => Err(errors.into()),
         }
     }
 
     /// A name or a filter that matches nothing is an error: a typing mistake must not give a green run.
-    pub fn narrow(&self, catalog: &Catalog, mut sources: Vec<Source>) -> Result<Vec<Source>> {
+    pub fn narrow(&self, catalog: &Catalog, sources: Vec<Source>) -> Result<Vec<Source>> {
+        self.narrow_to(&self.listed()?, catalog, sources)
+    }
+
+    /// The names in the files of `--caselist`.
+    fn listed(&self) -> Result<Vec<Line>> {
+        let lists = self.caselist.iter().map(|path| caselist::read(path)).collect::<Result<Vec<_>>>()?;
+        Ok(lists.into_iter().flatten().collect())
+    }
+
+    fn narrow_to(&self, listed: &[Line], catalog: &Catalog, mut sources: Vec<Source>) -> Result<Vec<Source>> {
         if sources.is_empty() {
             return Err(Failure::new("the files hold no case"));
         }
@@ -78,7 +91,7 @@ impl Selection {
             let parts: HashSet<_> = sources.iter().flat_map(|one| one.name.split('.').chain([&*one.name])).collect();
             return Err(Failure::misspelt(format!("no case matches --filter `{}`", idle.text), &idle.text, parts));
         }
-        if let Some(named) = self.named(&sources)? {
+        if let Some(named) = self.named(listed, &sources)? {
             sources.retain(|source| named.contains(&source.name));
         }
         if self.quick {
@@ -108,7 +121,7 @@ impl Selection {
     }
 
     /// The names that `--case` and `--caselist` give, if either is used.
-    fn named(&self, sources: &[Source]) -> Result<Option<HashSet<String>>> {
+    fn named(&self, listed: &[Line], sources: &[Source]) -> Result<Option<HashSet<String>>> {
         if self.case.is_empty() && self.caselist.is_empty() {
             return Ok(None);
         }
@@ -117,10 +130,8 @@ impl Selection {
         for name in &self.case {
             named.insert(names.find(name, "")?.name.clone());
         }
-        for path in &self.caselist {
-            for line in caselist::read(path)? {
-                named.insert(names.find(&line.text, &format!("{}: ", line.place))?.name.clone());
-            }
+        for line in listed {
+            named.insert(names.find(&line.text, &format!("{}: ", line.place))?.name.clone());
         }
         Ok(Some(named))
     }

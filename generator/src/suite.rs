@@ -300,6 +300,9 @@ impl Suite {
         let keys: Vec<_> = family.keys.all().iter().filter(shaping).collect();
         let values = family.values(&source.point).map(|(axis, one)| (&axis.name, one.value.to_string(), &one.vars));
         let own = hash((keys, values.collect::<Vec<_>>(), template.fingerprint, parsed.sets_fingerprint));
+        if !needs_scope {
+            return Ok(own);
+        }
         let captures = files::paths(parsed.case(family, &scope))?;
         let own = captures.iter().fold(own, |own, (_, path)| hash((own, std::fs::read(path).ok())));
         Ok(parsed.all_shaders(family, &scope)?.iter().fold(own, |own, shader| hash((own, shader.fingerprint()))))

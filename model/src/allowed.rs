@@ -76,6 +76,17 @@ impl Allowed {
         if one == other { Self::Exact(one) } else { Self::set(&[(one.min(other), one.max(other))]) }
     }
 
+    /// The bit patterns from `low` up to `high`, with their ideal. It is made in one step, and so need not be copied.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn around(ideal: Option<f64>, low: u64, high: u64) -> Self {
+        if low == high {
+            Self::Exact(low)
+        } else {
+            Self::Set { ranges: Ranges::from_buf_and_len([(low, high); 2], 1), ideal }
+        }
+    }
+
     #[inline]
     pub fn any_nan(format: impl Into<FloatFormat>) -> Self {
         let format = format.into();
@@ -116,20 +127,9 @@ impl Allowed {
 
     /// The floats from `low` to `high`, with the ends rounded inward and both zeros if either.
     /// `None` if no float lies there.
-    #[inline(always)]
+    #[inline]
     pub fn floats_within(format: impl Into<FloatFormat>, low: f64, high: f64) -> Option<Self> {
         let format = format.into();
-        let round = |end, rounding| format.round_f64(end, rounding);
-        // Nearly all ranges are of one sign, where bit patterns are in the order of magnitudes.
-        if low > 0.0 && high > 0.0 || low < 0.0 && high < 0.0 {
-            let (inner, outer) = if low > 0.0 { (low, high) } else { (high, low) };
-            let (inner, outer) = (round(inner, Rounding::AwayFromZero), round(outer, Rounding::TowardZero));
-            return (inner <= outer).then(|| Self::between(inner, outer));
-        }
-        Self::floats_about_zero(format, low, high)
-    }
-
-    fn floats_about_zero(format: FloatFormat, low: f64, high: f64) -> Option<Self> {
         let inward = |end: f64, away: bool| {
             format.round_f64(end, if away { Rounding::AwayFromZero } else { Rounding::TowardZero })
         };

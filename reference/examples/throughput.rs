@@ -15,8 +15,8 @@ use cts_gen_model::{Column, Random};
 use cts_gen_reference::Invocations;
 use cts_gen_spirv::opcode::Opcode;
 use program::{F16, F32, F64, Program, U32};
-use spirv::ExecutionMode::{self, RoundingModeRTE, SignedZeroInfNanPreserve};
 use rspirv::dr::Operand;
+use spirv::ExecutionMode::{self, RoundingModeRTE, SignedZeroInfNanPreserve};
 use spirv::{Decoration, GlslStd450Op as Glsl, Op};
 use std::time::Duration;
 

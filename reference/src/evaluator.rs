@@ -10,7 +10,7 @@ use cts_gen_model::{Allowed, Environment};
 use cts_gen_spirv::types::Type;
 use cts_gen_spirv::{EntryPoint, Module, Shader, id_operands};
 use rspirv::dr::Instruction;
-use spirv::{Op, Word};
+use spirv::{BuiltIn, Op, Word};
 
 pub struct Evaluator<'m> {
     pub(crate) context: Context<'m>,
@@ -77,6 +77,9 @@ impl<'m> Evaluator<'m> {
         }
         let finished = machine::run(&self.context, execution, None)?;
         match finished.decisive {
+            Some(BuiltIn::FragCoord) => {
+                Err(Error::Unknown("the built-in FragCoord of a point: the case needs `draw`".into()))
+            }
             Some(built_in) => Err(Error::Unknown(format!("the built-in {built_in:?}"))),
             None => Ok(finished.results),
         }

@@ -108,9 +108,6 @@ pub(crate) fn lift(
     let columns: SmallVec<[(&Column, usize); 12]> =
         arguments.iter().map(|one| (&*one.leaf.column, if one.leaf.is_uniform() { 0 } else { usize::MAX })).collect();
     let columns = &columns[..];
-    if let Some(column) = on_exact(columns, lanes, faults, &kernel) {
-        return column.into();
-    }
     let results = (0..lanes).map(|lane| {
         let mut operands = columns.iter().zip(&mut *bits);
         let answer =
@@ -128,21 +125,18 @@ pub(crate) fn lift(
     results.collect::<Column>().into()
 }
 
-/// The usual case: one or two operands whose every value is exact.
+/// [`lift`] for the usual case of a kernel that is always defined: one or two operands whose every value is exact.
+/// The kernel should be inlined whole. A set is copied at each return, which costs more than most arithmetic.
 #[inline(always)]
-fn on_exact(
-    columns: &[(&Column, usize)],
-    lanes: usize,
-    faults: &mut Faults,
-    kernel: &impl Fn(&[u64]) -> Answer,
-) -> Option<Column> {
-    let (first, last) = (columns.first()?, columns.last().filter(|_| columns.len() <= 2)?);
-    let ((Column::Exact(a), a_mask), (Column::Exact(b), b_mask)) = (first, last) else { return None };
-    let result = |lane: usize| {
-        kernel(&[a[lane & a_mask], b[lane & b_mask]][..columns.len()]).unwrap_or_else(|cause| {
-            faults.push(((lanes > 1).then_some(lane), cause));
-            Allowed::Any
-        })
-    };
-    Some((0..lanes).map(result).collect())
+pub(crate) fn on_exact(arguments: &[Argument], kernel: impl Fn(&[u64]) -> Allowed) -> Option<Leaf> {
+    let (first, last) = (&arguments.first()?.leaf, &arguments.last().filter(|_| arguments.len() <= 2)?.leaf);
+    let (Column::Exact(a), Column::Exact(b)) = (&*first.column, &*last.column) else { return None };
+    let [a_mask, b_mask] = [first, last].map(|leaf| if leaf.is_uniform() { 0 } else { usize::MAX });
+    let lanes = lane_count([first, last]);
+    let mut results = Vec::with_capacity(lanes);
+    for lane in 0..lanes {
+        results.push(kernel(&[a[lane & a_mask], b[lane & b_mask]][..arguments.len()]));
+    }
+    let are_exact = results.iter().all(|result| result.exact().is_some());
+    Some(if are_exact { results.into_iter().collect() } else { Column::Loose(results) }.into())
 }

@@ -19,6 +19,7 @@ use cts_gen_model::{DeviceInfo, Environment, Phase};
 use cts_gen_runner::watchdog::{Budget, watch};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -105,9 +106,12 @@ impl Catalog {
     /// At least the cases with these names. Of the built-in suite, which has no errors to report, little else.
     pub fn sources_named(&self, names: &[String]) -> (Vec<Source>, Vec<Error>) {
         if self.files.is_none() && !names.is_empty() {
-            let (sources, errors) =
-                self.sources_that(|outline| names.iter().any(|name| name.starts_with(&outline.name_start)));
-            if names.iter().all(|name| sources.iter().any(|source| source.name == *name)) {
+            let mut missing: BTreeSet<&String> = names.iter().collect();
+            let (sources, errors) = self.sources_that(|Outline { name_start, .. }| {
+                missing.range::<&String, _>(name_start..).next().is_some_and(|name| name.starts_with(name_start))
+            });
+            sources.iter().for_each(|source| _ = missing.remove(&source.name));
+            if missing.is_empty() {
                 return (sources, errors);
             }
         }

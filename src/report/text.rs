@@ -6,6 +6,7 @@ use crate::wording::{count, one_line, printable};
 use cts_gen_model::Status;
 use cts_gen_model::outcome::Outcome;
 use cts_gen_model::verdict::{Lane, WrongValue};
+use cts_gen_runner::pool::NEEDS_EXTRAS;
 use indicatif::HumanCount;
 use std::collections::BTreeMap;
 use std::fmt;
@@ -57,7 +58,10 @@ pub fn summary(outcome: &Outcome) -> String {
 /// What to do next about a group's example: `reduce` or `rerun`, and that command.
 pub(super) fn next_step(example: &Outcome, info: &RunInfo) -> (&'static str, String) {
     let is_new_failure = example.status.is_failure() && !example.is_bad_input();
-    match info.reduce.as_ref().filter(|_| is_new_failure && !cts_gen_amber::is_name_of_script(&example.name)) {
+    // `reduce` takes no script, and runs with exact features.
+    let is_out_of_reach =
+        cts_gen_amber::is_name_of_script(&example.name) || example.notes.iter().any(|note| note == NEEDS_EXTRAS);
+    match info.reduce.as_ref().filter(|_| is_new_failure && !is_out_of_reach) {
         Some(reduce) => ("reduce", reduce.command(&example.name)),
         None => ("rerun", info.rerun.command(&example.name)),
     }

@@ -187,3 +187,12 @@ fn an_exported_set_with_gaps_allows_its_members_and_nothing_between() {
     sandbox.expect(1, "run scripts --out out");
     assert_eq!(sandbox.not_passed("out"), wrong);
 }
+
+#[test]
+fn a_failing_script_is_offered_a_rerun_as_it_cannot_be_reduced() {
+    let sandbox = Sandbox::new();
+    let script = "#!amber\nBUFFER b DATA_TYPE uint32 DATA 1 END\nEXPECT b IDX 0 EQ 2\n";
+    sandbox.write("wrong.amber", script);
+    let printed = sandbox.expect(1, "run wrong.amber");
+    assert!(printed.contains("1 group") && !printed.contains("reduce:"), "{printed}");
+}

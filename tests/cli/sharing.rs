@@ -55,6 +55,7 @@ fn a_failure_that_needs_an_extra_feature_stays_one_and_names_it() {
         assert!(reason.ends_with(", but only with shaderFloat64 enabled too"), "{reason}");
     }
     assert_has(&printed, &["it passes with --exact-features"]);
+    assert!(!printed.contains("reduce:"), "{printed}");
     assert_has(&sandbox.expect(0, &format!("run {chosen} --exact-features")), &["4 Pass"]);
 }
 
@@ -94,6 +95,14 @@ fn a_driver_that_refuses_an_extra_feature_fails_only_the_cases_that_need_it() {
     sandbox.expect(1, "run demo.yaml --out out");
     assert_eq!(sandbox.not_passed("out"), ["demo.narrow.i16 Fail"]);
     assert_eq!(sandbox.statuses("out").len(), DEMO_CASES);
+}
+
+#[test]
+fn a_driver_that_crashes_on_an_extra_feature_at_set_up_has_it_named() {
+    let crash = Fault::Strike { moment: CreateDevice, target: Target::Everything, action: Abort };
+    let sandbox = Sandbox::with_faults(&[Fault::IfFloat64(true, Box::new(crash))]);
+    let printed = sandbox.expect(1, "run demo.yaml --filter n1001 --filter n1002 --jobs 1");
+    assert_has(&printed, &["in the setup phase, but only with shaderFloat64 enabled too", "2 Crash"]);
 }
 
 #[test]

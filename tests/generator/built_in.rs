@@ -76,3 +76,12 @@ fn every_point_of_every_matrix_is_valid_and_checks_something() {
     let complaints: Vec<String> = sources.par_iter().filter_map(complaint).collect();
     assert!(complaints.is_empty(), "{} cases, such as {}", complaints.len(), complaints[0]);
 }
+
+/// Without one, `--resume` cannot tell whether the case has changed.
+#[test]
+fn every_case_has_a_fingerprint() {
+    let (suite, sources) = &*BUILT_IN;
+    for source in sources {
+        assert!(suite.fingerprint(source).is_ok(), "{}", source.name);
+    }
+}

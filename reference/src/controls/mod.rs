@@ -323,7 +323,7 @@ impl Env {
         let rounded = |rounding| F64.narrow_large(exact.to_bits(), format, rounding);
         match self.rounding {
             Some(rounding) => Allowed::Exact(rounded(rounding)),
-            None => Allowed::between(rounded(Rounding::TowardZero), rounded(Rounding::AwayFromZero)).with_ideal(exact),
+            None => Allowed::around(Some(exact), rounded(Rounding::TowardZero), rounded(Rounding::AwayFromZero)),
         }
     }
 

@@ -3,7 +3,7 @@
 use super::Operation;
 use super::estimate::is_wide;
 use crate::controls::{Denormals, Env, Site};
-use crate::lift::Argument;
+use crate::lift::{Argument, on_exact};
 use crate::value::{Leaf, Value};
 use cts_gen_model::float::FloatFormat;
 use cts_gen_model::scalar::Scalar;
@@ -63,9 +63,24 @@ impl Operation<'_> {
     }
 
     /// A component-wise float instruction.
-    pub(super) fn each_float(&mut self, class: Class, kernel: &dyn Fn(&Env, &[u64]) -> Allowed) -> Value {
-        let env = self.env();
-        self.in_env(env, class, |operation| operation.each(&|v| Ok(kernel(&env, v))))
+    pub(super) fn each_float(&mut self, class: Class, kernel: impl Fn(&Env, &[u64]) -> Allowed) -> Value {
+        self.each_in(self.env(), class, kernel)
+    }
+
+    pub(super) fn each_in(&mut self, env: Env, class: Class, kernel: impl Fn(&Env, &[u64]) -> Allowed) -> Value {
+        self.in_env(env, class, |operation| {
+            let count = operation.result.len();
+            let leaf = |index| {
+                let arguments = operation.components(index);
+                let on_exact = on_exact(
+                    &arguments,
+                    #[inline(always)]
+                    |v| kernel(&env, v),
+                );
+                on_exact.unwrap_or_else(|| operation.lift(&arguments, &|v| Ok(kernel(&env, v))))
+            };
+            (0..count).map(leaf).collect()
+        })
     }
 
     /// SPIR-V gives NoContraction a meaning only on arithmetic instructions, which a conversion is not.

@@ -27,6 +27,7 @@ fn sum(env: &Env, format: FloatFormat, a: Real, b: Real) -> Allowed {
     env.round(exact, format)
 }
 
+#[inline(always)]
 pub(super) fn multiply(env: &Env, format: FloatFormat, a: u64, b: u64) -> Allowed {
     if format.is_finite(a) && format.is_finite(b) {
         match format {

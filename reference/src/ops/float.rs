@@ -28,26 +28,30 @@ impl Operation<'_> {
                 let negate = |v: &[u64]| Ok(Allowed::Exact(v[0] ^ format.sign_bit()));
                 self.in_env(env, Class::Exact, |operation| operation.each(&negate))
             }
-            Op::FAdd => self.binary(&|env, a, b| add(env, format, a, b)),
-            Op::FSub => self.binary(&|env, a, b| add(env, format, a, b ^ format.sign_bit())),
-            Op::FMul | Op::VectorTimesScalar | Op::MatrixTimesScalar => {
-                self.binary(&|env, a, b| multiply(env, format, a, b))
-            }
-            Op::FDiv => self.binary(&|env, a, b| divide(env, format, a, b)),
+            Op::FAdd => self.binary(|env, a, b| add(env, format, a, b)),
+            Op::FSub => self.binary(|env, a, b| add(env, format, a, b ^ format.sign_bit())),
+            Op::FMul | Op::VectorTimesScalar | Op::MatrixTimesScalar => self.binary(
+                #[inline(always)]
+                |env, a, b| multiply(env, format, a, b),
+            ),
+            Op::FDiv => self.binary(|env, a, b| divide(env, format, a, b)),
             Op::FRem => self.each_formula(&|v| v[0].remainder(v[1], f64::trunc)),
             Op::FMod => self.each_formula(&|v| v[0].remainder(v[1], f64::floor)),
             Op::OuterProduct => {
                 let (column, row) = (self.operands[0].clone(), self.operands[1].clone());
                 let factors = row.iter().flat_map(|right| column.iter().map(move |left| (left.clone(), right.clone())));
                 (self.operands[0], self.operands[1]) = factors.unzip();
-                self.binary(&|env, a, b| multiply(env, format, a, b))
+                self.binary(
+                    #[inline(always)]
+                    |env, a, b| multiply(env, format, a, b),
+                )
             }
             Op::Dot | Op::VectorTimesMatrix | Op::MatrixTimesVector | Op::MatrixTimesMatrix => self.matrix_product(),
             Op::FConvert => self.convert(format, to.format()?),
-            Op::QuantizeToF16 => self.each_float(Class::Arithmetic, &|_, v| quantize(v[0])),
+            Op::QuantizeToF16 => self.each_float(Class::Arithmetic, |_, v| quantize(v[0])),
             Op::ConvertSToF | Op::ConvertUToF => {
                 let class = if from.width() <= format.fraction_bits() { Class::Exact } else { Class::Arithmetic };
-                self.each_float(class, &|env, v| {
+                self.each_float(class, |env, v| {
                     let whole = if opcode == Op::ConvertSToF { from.sign_extend(v[0]).into() } else { v[0].into() };
                     env.round(Real::from_integer(whole), format)
                 })
@@ -55,11 +59,11 @@ impl Operation<'_> {
             Op::ConvertFToS | Op::ConvertFToU => self.in_env(self.env(), Class::Arithmetic, |operation| {
                 operation.each(&|v| truncate(format, v[0], to, opcode == Op::ConvertFToS))
             }),
-            Op::IsNan => self.each_float(Class::Arithmetic, &|_, v| truth(format.is_nan(v[0]))),
-            Op::IsInf => self.each_float(Class::Arithmetic, &|_, v| truth(format.abs(v[0]) == format.infinity())),
+            Op::IsNan => self.each_float(Class::Arithmetic, |_, v| truth(format.is_nan(v[0]))),
+            Op::IsInf => self.each_float(Class::Arithmetic, |_, v| truth(format.abs(v[0]) == format.infinity())),
             _ => {
                 let comparison = self.row.comparison?;
-                self.each_float(Class::Arithmetic, &|_, v| {
+                self.each_float(Class::Arithmetic, |_, v| {
                     let order = format.to_f64(v[0]).partial_cmp(&format.to_f64(v[1]));
                     truth(comparison.holds(order))
                 })
@@ -88,9 +92,13 @@ impl Operation<'_> {
         if has_identity && env.may_rearrange() { env.simplifiable() } else { env }
     }
 
-    fn binary(&mut self, kernel: &dyn Fn(&Env, u64, u64) -> Allowed) -> Value {
-        let env = self.binary_env();
-        self.in_env(env, Class::Arithmetic, |operation| operation.each(&|v| Ok(kernel(&env, v[0], v[1]))))
+    fn binary(&mut self, kernel: impl Fn(&Env, u64, u64) -> Allowed) -> Value {
+        self.each_in(
+            self.binary_env(),
+            Class::Arithmetic,
+            #[inline(always)]
+            |env, v| kernel(env, v[0], v[1]),
+        )
     }
 
     /// Each result is a row of the left operand times a column of the right one.

@@ -54,27 +54,42 @@ fn ldexp(env: &Env, format: FloatFormat, bits: u64, power: i64) -> Allowed {
     }
 }
 
-/// An instruction with a bound of its own. Outside its domain the result is poison.
-fn bounded(op: Glsl, bounds: Precision, x: f64, y: f64) -> Option<Allowed> {
-    let ulps = |exact: f64, ulps: f64| bounds.within_ulps(exact, ulps);
-    let absolute = |exact: f64, error: f64| bounds.within(exact, error + HOST_ERROR);
+/// How far a function's result may be from the true one.
+#[derive(Clone, Copy)]
+enum Error {
+    Ulps(f64),
+    Absolute(f64),
+}
+
+/// For an instruction with a bound of its own: whether the operands are in its domain, the true result and the error.
+#[inline(always)]
+fn bounded(op: Glsl, bounds: Precision, x: f64, y: f64) -> Option<(bool, f64, Error)> {
     let logarithm =
-        |exact: f64| if (0.5..=2.0).contains(&x) { absolute(exact, bounds.log_error()) } else { ulps(exact, LOG_ULPS) };
+        || if (0.5..=2.0).contains(&x) { Error::Absolute(bounds.log_error()) } else { Error::Ulps(LOG_ULPS) };
     // The host gives 1 for a tiny exponent, but the true result is above it, where the ULP doubles.
-    let exponential = |exact: f64| ulps(if x > 0.0 { exact.max(1f64.next_up()) } else { exact }, bounds.exp_ulps(x));
-    let (in_domain, allowed) = match op {
-        Glsl::Sin => (x.abs() <= PI, absolute(libm::sin(x), bounds.sine_error())),
-        Glsl::Cos => (x.abs() <= PI, absolute(libm::cos(x), bounds.sine_error())),
-        Glsl::Atan => (true, ulps(libm::atan(x), bounds.atan_ulps())),
-        Glsl::Atan2 => (x != 0.0 || y != 0.0, ulps(libm::atan2(x, y), bounds.atan_ulps())),
-        Glsl::Exp => (true, exponential(libm::exp(x))),
-        Glsl::Exp2 => (true, exponential(libm::exp2(x))),
-        Glsl::Log => (x > 0.0, logarithm(libm::log(x))),
-        Glsl::Log2 => (x > 0.0, logarithm(libm::log2(x))),
-        Glsl::InverseSqrt => (x > 0.0, ulps(1.0 / x.sqrt(), INVERSE_SQRT_ULPS)),
+    let exponential = |exact: f64| if x > 0.0 { exact.max(1f64.next_up()) } else { exact };
+    Some(match op {
+        Glsl::Sin => (x.abs() <= PI, libm::sin(x), Error::Absolute(bounds.sine_error())),
+        Glsl::Cos => (x.abs() <= PI, libm::cos(x), Error::Absolute(bounds.sine_error())),
+        Glsl::Atan => (true, libm::atan(x), Error::Ulps(bounds.atan_ulps())),
+        Glsl::Atan2 => (x != 0.0 || y != 0.0, libm::atan2(x, y), Error::Ulps(bounds.atan_ulps())),
+        Glsl::Exp => (true, exponential(libm::exp(x)), Error::Ulps(bounds.exp_ulps(x))),
+        Glsl::Exp2 => (true, exponential(libm::exp2(x)), Error::Ulps(bounds.exp_ulps(x))),
+        Glsl::Log => (x > 0.0, libm::log(x), logarithm()),
+        Glsl::Log2 => (x > 0.0, libm::log2(x), logarithm()),
+        Glsl::InverseSqrt => (x > 0.0, 1.0 / x.sqrt(), Error::Ulps(INVERSE_SQRT_ULPS)),
         _ => return None,
-    };
-    Some(if in_domain && x.is_finite() && y.is_finite() { allowed } else { Allowed::Any })
+    })
+}
+
+/// Outside its domain the result is poison.
+#[inline(always)]
+fn within_bound(op: Glsl, bounds: Precision, x: f64, y: f64) -> Allowed {
+    match bounded(op, bounds, x, y).filter(|_| x.is_finite() && y.is_finite()) {
+        Some((true, exact, Error::Ulps(ulps))) => bounds.within_ulps(exact, ulps),
+        Some((true, exact, Error::Absolute(error))) => bounds.within(exact, error + HOST_ERROR),
+        _ => Allowed::Any,
+    }
 }
 
 impl Operation<'_> {
@@ -84,38 +99,38 @@ impl Operation<'_> {
         let bits = move |value: f64| format.round_f64(value, Rounding::TowardZero);
         let exact = move |value: f64| Allowed::Exact(bits(value));
         let mut whole =
-            |function: fn(f64) -> f64| self.each_float(Class::Arithmetic, &|_, v| exact(function(number(v[0]))));
+            |function: fn(f64) -> f64| self.each_float(Class::Arithmetic, |_, v| exact(function(number(v[0]))));
         Some(match op {
             Glsl::RoundEven => whole(libm::roundeven),
             Glsl::Trunc => whole(libm::trunc),
             Glsl::Floor => whole(libm::floor),
             Glsl::Ceil => whole(libm::ceil),
-            Glsl::Round => self.each_float(Class::Arithmetic, &|_, v| match number(v[0]) {
+            Glsl::Round => self.each_float(Class::Arithmetic, |_, v| match number(v[0]) {
                 x if x.fract().abs() == 0.5 => exact(x.floor()).union(&exact(x.ceil())),
                 x => exact(libm::round(x)),
             }),
             Glsl::Fract => {
-                self.each_float(Class::Arithmetic, &|env, v| add(env, format, v[0], bits(-number(v[0]).floor())))
+                self.each_float(Class::Arithmetic, |env, v| add(env, format, v[0], bits(-number(v[0]).floor())))
             }
-            Glsl::FAbs => self.each_float(Class::Exact, &|_, v| Allowed::Exact(format.abs(v[0]))),
-            Glsl::FSign => self.each_float(Class::Arithmetic, &|_, v| match number(v[0]) {
+            Glsl::FAbs => self.each_float(Class::Exact, |_, v| Allowed::Exact(format.abs(v[0]))),
+            Glsl::FSign => self.each_float(Class::Arithmetic, |_, v| match number(v[0]) {
                 x if x.is_nan() => Allowed::Any,
                 0.0 => exact(0.0).union(&Allowed::Exact(v[0])),
                 x => exact(x.signum()),
             }),
             Glsl::Step => {
-                self.each_float(Class::Arithmetic, &|_, v| exact(if number(v[1]) < number(v[0]) { 0.0 } else { 1.0 }))
+                self.each_float(Class::Arithmetic, |_, v| exact(if number(v[1]) < number(v[0]) { 0.0 } else { 1.0 }))
             }
-            Glsl::NMin | Glsl::NMax => self.each_float(Class::Exact, &|env, v| {
+            Glsl::NMin | Glsl::NMax => self.each_float(Class::Exact, |env, v| {
                 with_ties(env, format, min_max(format, v[0], v[1], op == Glsl::NMax), v)
             }),
             Glsl::FMin | Glsl::FMax => {
-                self.each_float(Class::Exact, &|env, v| match format.is_nan(v[0]) || format.is_nan(v[1]) {
+                self.each_float(Class::Exact, |env, v| match format.is_nan(v[0]) || format.is_nan(v[1]) {
                     true => Allowed::Exact(v[0]).union(&Allowed::Exact(v[1])),
                     false => with_ties(env, format, min_max(format, v[0], v[1], op == Glsl::FMax), v),
                 })
             }
-            Glsl::FClamp | Glsl::NClamp => self.each_float(Class::Exact, &|env, v| {
+            Glsl::FClamp | Glsl::NClamp => self.each_float(Class::Exact, |env, v| {
                 let has_nan = v[usize::from(op == Glsl::NClamp)..].iter().any(|bits| format.is_nan(*bits));
                 match has_nan || number(v[1]) > number(v[2]) {
                     true => Allowed::Any,
@@ -131,18 +146,26 @@ impl Operation<'_> {
             Glsl::Frexp | Glsl::FrexpStruct => self.split(&|x, second| frexp(format, x, second))?,
             Glsl::Ldexp => {
                 let power = self.scalar(1);
-                self.each_float(Class::Arithmetic, &|env, v| ldexp(env, format, v[0], power.sign_extend(v[1])))
+                self.each_float(Class::Arithmetic, |env, v| ldexp(env, format, v[0], power.sign_extend(v[1])))
             }
             // Vulkan leaves their precision to the implementation.
             Glsl::Determinant | Glsl::MatrixInverse => vec![Leaf::uniform(Allowed::Any); self.result.len()],
             _ => {
                 let bounds = Precision::of(&self.env(), format);
                 bounded(op, bounds, 1.0, 1.0)?;
-                self.each_float(Class::Arithmetic, &|env, v| {
-                    let (x, y) = (number(v[0]), number(v[v.len() - 1]));
-                    let special = env.shows_special_values().then(|| special::of_function(op, format, x)).flatten();
-                    special.or_else(|| bounded(op, bounds, x, y)).unwrap_or(Allowed::Any)
-                })
+                self.each_float(
+                    Class::Arithmetic,
+                    #[inline(always)]
+                    |env, v| {
+                        let (x, y) = (number(v[0]), number(v[v.len() - 1]));
+                        if env.shows_special_values()
+                            && let Some(special) = special::of_function(op, format, x)
+                        {
+                            return special;
+                        }
+                        within_bound(op, bounds, x, y)
+                    },
+                )
             }
         })
     }

@@ -108,8 +108,19 @@ impl Precision {
         }
         let low = if low < -largest { f64::NEG_INFINITY } else { low.min(largest) };
         let high = if high > largest { f64::INFINITY } else { high.max(-largest) };
+        let ideal = (self.min_normal()..largest).contains(&ideal.abs()).then_some(ideal);
+        // Nearly all ranges are of one sign, where bit patterns are in the order of magnitudes.
+        if low > 0.0 && high > 0.0 || low < 0.0 && high < 0.0 {
+            let (inner, outer) = if low > 0.0 { (low, high) } else { (high, low) };
+            let inner = self.format.round_f64(inner, Rounding::AwayFromZero);
+            let outer = self.format.round_f64(outer, Rounding::TowardZero);
+            return if inner <= outer { Allowed::around(ideal, inner, outer) } else { Allowed::Any };
+        }
         let set = Allowed::floats_within(self.format, low, high).unwrap_or(Allowed::Any);
-        if (self.min_normal()..largest).contains(&ideal.abs()) { set.with_ideal(ideal) } else { set }
+        match ideal {
+            Some(ideal) => set.with_ideal(ideal),
+            None => set,
+        }
     }
 
     #[inline(always)]

@@ -54,9 +54,8 @@ impl Operation<'_> {
     /// Fills in what a formula has left unconstrained.
     pub(super) fn with_special_values(&mut self, op: Glsl, value: Value) -> Value {
         let Some(format) = self.scalar(0).format().filter(|_| self.env().shows_special_values()) else { return value };
-        let special = self.each_float(Class::Arithmetic, &|_, v| {
-            of_function(op, format, format.to_f64(v[0])).unwrap_or(Allowed::Any)
-        });
+        let special = self
+            .each_float(Class::Arithmetic, |_, v| of_function(op, format, format.to_f64(v[0])).unwrap_or(Allowed::Any));
         let merged = |(usual, special): (Leaf, Leaf)| {
             let at = |lane| if usual.at(lane).is_any() { special.at(lane) } else { usual.at(lane) }.into_owned();
             let column: Column = (0..lane_count([&usual, &special])).map(at).collect();

@@ -13,6 +13,8 @@ use std::sync::PoisonError;
 
 /// How the reason of a Flake ends.
 pub const PASSED_ALONE: &str = ", but it passed when run alone";
+/// The note on a failure that only a shared device shows.
+pub const NEEDS_EXTRAS: &str = "it passes with --exact-features; `requires` gives a case more features";
 
 /// Why a job has no result.
 enum Halt {
@@ -60,7 +62,7 @@ impl<W: Workload> Run<'_, W> {
         };
         if let Some((extras, mut shared)) = self.culprits.find(&self.launcher.extras, failure_with)? {
             shared.outcome.reason += &format!(", but only with {} enabled too", extras.join(" and "));
-            shared.outcome.notes.push("it passes with --exact-features; `requires` gives a case more features".into());
+            shared.outcome.notes.push(NEEDS_EXTRAS.into());
             return Ok(shared);
         }
         (first.outcome.status, first.outcome.observed) = (Status::Flake, Some(status));

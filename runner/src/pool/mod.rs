@@ -14,7 +14,7 @@ mod worker;
 
 pub use crate::execution::{Finished, ONLY_COMPILED};
 pub use crate::sweep::SweepJob;
-pub use confirm::PASSED_ALONE;
+pub use confirm::{NEEDS_EXTRAS, PASSED_ALONE};
 pub use serve::serve;
 
 use crate::execution::Execution;
@@ -40,8 +40,8 @@ use worker::Worker;
 const GPU_WORKERS: usize = 16;
 /// A GPU's driver creates one logical device at a time, so more workers that do little else only wait for each other.
 const GPU_WORKERS_UNSHARED: usize = 4;
-/// A GPU's worker takes as long to start as this many cases take to run.
-const JOBS_FOR_A_GPU_WORKER: usize = 50;
+/// For the same reason, one more worker is worth starting only for this many jobs.
+const JOBS_FOR_A_GPU_WORKER: usize = 200;
 
 /// A rerun mostly waits for the driver to start. So many lanes have a thread beside them for that, and go on meanwhile.
 const LANES_FOR_A_RERUN: usize = 4;

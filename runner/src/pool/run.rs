@@ -1,6 +1,6 @@
 //! One call to [`Pool::run`](super::Pool::run): each lane takes jobs from the queue, and reports their results.
 
-use super::confirm::may_have_lost_device;
+use super::confirm::{NEEDS_EXTRAS, may_have_lost_device};
 use super::culprits::Culprits;
 use super::lane::Lane;
 use super::launcher::Launcher;
@@ -69,7 +69,10 @@ impl<W: Workload> Run<'_, W> {
             }
             if failed_setups == FAILED_SETUPS {
                 let problem = format!("set-up failed for {FAILED_SETUPS} cases in a row: {}", outcome.reason);
-                let help = "on a device that cannot execute, --compile-only still tests the compiler";
+                let help = match outcome.notes.iter().any(|note| note == NEEDS_EXTRAS) {
+                    true => NEEDS_EXTRAS,
+                    false => "on a device that cannot execute, --compile-only still tests the compiler",
+                };
                 return Err(Unusable::new(problem, format!("the last was {}; {help}", outcome.name)));
             }
             drop(events.send(Event::Finished(job, Box::new(finished))));

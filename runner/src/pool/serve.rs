@@ -105,10 +105,11 @@ pub fn serve<W: Workload>() -> io::Result<Infallible> {
 
 fn open(setup: &Setup<impl Workload>, start: Start, extras: &[String]) -> Result<Driver, Unusable> {
     let mut driver = Driver::open(&setup.device, setup.workload.compiles_only())?;
-    driver.add_extras(extras);
     if start == Start::AfterProbe {
         driver.probe()?;
     }
+    // Only now, so that a driver which fails for an extra is not taken for one whose device has gone.
+    driver.add_extras(extras);
     Ok(driver)
 }
 
