@@ -272,7 +272,11 @@ mod tests {
                 quotient if a != 0.0 && quotient.abs() < TINY => beside(quotient),
                 quotient => plainly_around(quotient, libm::fma(-quotient, b, a) * b.signum()),
             };
-            prop_assert_eq!(a / b, if b.least() == 0.0 { Interval::UNBOUNDED } else { a.corners(b, quotient) });
+            let plain = if b.least() == 0.0 { Interval::UNBOUNDED } else { a.corners(b, quotient) };
+            // A corner that underflows is widened, which may take it past the corner that is the true end.
+            let ends = |all: Interval| [all.low, all.high].map(|end| if end.abs() < TINY { 0.0 } else { end });
+            prop_assert_eq!(ends(a / b), ends(plain));
+            prop_assert_eq!((a / b).hull(plain), plain);
             let root = |x: f64, _| match x.sqrt() {
                 0.0 => beside(0.0),
                 root => plainly_around(root, libm::fma(-root, root, x)),
