@@ -69,15 +69,6 @@ impl Layout {
         Self::array((0..self.element.len()).map(|place| self.element_field(elements, place)).collect(), self.stride)
     }
 
-    /// The size of each value, if all have one size and lie side by side from the first byte on.
-    #[doc(hidden)]
-    pub fn packed_bytes(&self) -> Option<usize> {
-        let size = self.element.first()?.scalar.bytes();
-        let is_next = |(at, field): (usize, &Field)| field.offset == at * size && field.scalar.bytes() == size;
-        let has_no_gap = self.stride == size * self.element.len() && self.element.iter().enumerate().all(is_next);
-        (has_no_gap && self.fixed.is_empty()).then_some(size)
-    }
-
     pub fn has_array(&self) -> bool {
         !self.element.is_empty()
     }

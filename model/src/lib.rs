@@ -14,8 +14,6 @@ pub mod complaint;
 pub mod cooperative;
 mod device;
 #[doc(hidden)]
-pub mod digest;
-#[doc(hidden)]
 pub mod enumerant;
 mod environment;
 mod format;

@@ -1,7 +1,6 @@
 //! A case taken through every input, a chunk at a time.
 
 use crate::case::{Case, Expected};
-use crate::digest::Digest;
 
 /// Any thread may ask for any chunk.
 pub trait Sweep: Send + Sync {
@@ -12,12 +11,6 @@ pub trait Sweep: Send + Sync {
 
     /// Evaluates a chunk, which must come before a device runs it: only so are its undefined inputs known.
     fn chunk(&self, number: u64) -> Result<Chunk, String>;
-
-    /// The chunk with no expectations, and a digest of each in their place. It is quicker, but not always to be had.
-    #[doc(hidden)]
-    fn digested(&self, _number: u64) -> Option<(Chunk, Vec<Digest>)> {
-        None
-    }
 
     /// What the device should make of a chunk's parameters: each input buffer's index and values.
     fn inputs(&self, chunk: &Chunk) -> Vec<(usize, Vec<u64>)>;

@@ -6,6 +6,7 @@ pub mod capture;
 mod execution;
 mod extras;
 mod float_environment;
+mod heap;
 #[doc(hidden)]
 pub mod pool;
 mod process;

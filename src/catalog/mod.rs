@@ -32,8 +32,8 @@ const DATA_BUDGET: Budget = Budget { seconds: 300, mebibytes: 4096 };
 /// So does a search.
 const SEARCH_BUDGET: Budget = DATA_BUDGET;
 
-/// Their allowed sets take under 4 MiB.
-const RESULTS_IN_CHUNK: usize = 1 << 16;
+/// Of allowed results. A worker holds up to five cases at once.
+const BYTES_IN_CHUNK: usize = 1 << 20;
 
 /// Workers get the files' texts, so that editing a file during a run changes nothing.
 #[derive(Serialize, Deserialize)]
@@ -247,7 +247,7 @@ impl Catalog {
 
     /// A large case's allowed results are then only to be had from [`Case::expected_in_chunks`].
     pub fn complete_in_chunks(&self, source: &Source, planned: &Planned) -> Result<Case, Error> {
-        watch(self.subject(source, "computing its results"), DATA_BUDGET, || planned.case_in_chunks(RESULTS_IN_CHUNK))
+        watch(self.subject(source, "computing its results"), DATA_BUDGET, || planned.case_in_chunks(BYTES_IN_CHUNK))
     }
 
     /// Puts cases that probably need the same features side by side, so that they share a logical device.

@@ -1,18 +1,17 @@
-//! A case that is evaluated and judged in chunks gets the verdict that it gets whole. So does a sweep with digests.
+//! A case that is evaluated and judged in chunks gets the verdict that it gets whole.
 
 use crate::support::{file_with, seeded, suite};
-use cts_gen_generator::Span;
+use cts_gen_model::Random;
 use cts_gen_model::case::{Case, Step};
 use cts_gen_model::verdict::Verdict;
-use cts_gen_model::{Allowed, Random};
 use proptest::prelude::*;
 use proptest::sample::select;
 
-/// The case whole, and in chunks of about `most` results.
-fn both(keys: &str, most: usize) -> [Case; 2] {
+/// The case whole, and in chunks of about `bytes`.
+fn both(keys: &str, bytes: usize) -> [Case; 2] {
     let suite = suite(&file_with(keys));
     let planned = suite.plan(&suite.sources().0[0]).unwrap();
-    [planned.case().unwrap(), planned.case_in_chunks(most).unwrap()]
+    [planned.case().unwrap(), planned.case_in_chunks(bytes).unwrap()]
 }
 
 /// The buffers as a device may leave them, but with some bytes of those that are checked spoilt.
@@ -57,12 +56,12 @@ proptest! {
         shape in 1..=4,
         local_size in select(&[1, 7, 64][..]),
         rows in 300..700,
-        most in 1..100usize,
+        bytes in 1..800usize,
         spoilt in select(&[0, 1, 30][..]),
         seed: u64,
     ) {
         let keys = format!("vars: {{{program}, shape: {shape}, local_size: {local_size}}}, max_rows: {rows}");
-        let [whole, chunked] = both(&keys, most);
+        let [whole, chunked] = both(&keys, bytes);
         prop_assume!(whole.data.rows > 200);
         prop_assert!(chunked.expected_in_chunks().len() > 1 && chunked.data.expected.is_empty());
         prop_assert_eq!(&chunked.data.contents, &whole.data.contents);
@@ -74,56 +73,10 @@ proptest! {
     }
 }
 
-const SWEPT: &[&str] = &[
-    "op: FMul, signature: f16 f16 -> f16",
-    "op: FDiv, signature: f16 f16 -> f16, modes: SignedZeroInfNanPreserve",
-    "op: IAddCarry, signature: u16 u16 -> u16 u16",
-    "op: FConvert, signature: f32 -> f16",
-    "op: Sqrt, extended: true, signature: f32 -> f32",
-    "op: Exp2, extended: true, signature: f32 -> f32",
-];
-
-proptest! {
-    #![proptest_config(seeded(24))]
-
-    #[test]
-    fn a_sweep_s_digests_allow_just_what_its_sets_do(
-        program in select(SWEPT),
-        shape in select(&[1, 2, 4][..]),
-        first in 0..0xffff_0000u32,
-        seed: u64,
-    ) {
-        let suite = suite(&file_with(&format!("vars: {{{program}, shape: {shape}}}")));
-        let span = Span { first, last: u32::MAX, every: 1 };
-        let sweep = suite.plan(&suite.sources().0[0]).unwrap().sweep(span).unwrap();
-        let (whole, (chunk, digests)) = (sweep.chunk(0).unwrap(), sweep.digested(0).unwrap());
-        prop_assert_eq!((chunk.parameters, digests.len()), (whole.parameters, whole.expected.len()));
-        let mut random = Random::new(seed);
-        for (digest, expected) in digests.iter().zip(&whole.expected) {
-            prop_assert_eq!((digest.count(), digest.unconstrained), (expected.values.len() as u64, expected.unconstrained()));
-            let mask = expected.layout.element[0].scalar.mask();
-            let mut an_end = |set: &Allowed| {
-                let ends: Vec<u64> = set.ranges().flat_map(|(low, high)| [low, high & mask]).collect();
-                ends[random.below(ends.len())]
-            };
-            let values: Vec<u64> = expected.values.iter().map(|set| an_end(&set)).collect();
-            let mut bytes = vec![0; expected.layout.size(expected.layout.length_for(values.len()))];
-            expected.layout.write(&mut bytes, &values);
-            prop_assert!(digest.allows(&bytes));
-            for by in [1, mask].repeat(20) {
-                let index = random.below(values.len());
-                let (field, moved) = (expected.layout.field(index), (values[index] + by) & mask);
-                field.write(&mut bytes, moved);
-                prop_assert_eq!(digest.allows(&bytes), expected.values.get(index).contains(moved));
-                field.write(&mut bytes, values[index]);
-            }
-        }
-    }
-}
-
 #[test]
 fn a_wrong_value_in_a_late_chunk_has_its_own_row_and_constant() {
-    let [whole, chunked] = both("vars: {op: FMul, signature: f16 f16 -> f16, source: constant_b}, max_rows: 500", 1000);
+    let [whole, chunked] =
+        both("vars: {op: FMul, signature: f16 f16 -> f16, source: constant_b}, max_rows: 500", 56_000);
     let contents = written(&whole, 5, &mut Random::new(1));
     let judged = verdict(&chunked, &contents);
     assert!(judged.mismatches[0].first.iter().any(|value| value.element > Some(64)));
@@ -137,7 +90,7 @@ fn rows_that_reach_for_another_chunk_s_elements_are_evaluated_whole() {
             "%other = OpBitwiseXor %u32 %row %u32_{mask}\\n\
              %at = OpAccessChain %ptr_StorageBuffer_u32 %a_buffer %u32_0 %other\\n%result = OpLoad %u32 %at"
         );
-        let [whole, chunked] = both(&format!("vars: {{signature: u32 -> u32, body: \"{body}\"}}, rows: 512"), 64);
+        let [whole, chunked] = both(&format!("vars: {{signature: u32 -> u32, body: \"{body}\"}}, rows: 512"), 64 * 8);
         let contents = written(&whole, 3, &mut Random::new(1));
         assert_eq!(verdict(&chunked, &contents), verdict(&whole, &contents));
         chunked.expected_in_chunks().len() > 1

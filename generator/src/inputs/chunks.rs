@@ -9,7 +9,7 @@ use cts_gen_model::case::{Case, Expected};
 use cts_gen_model::chunks::Chunks;
 use cts_gen_model::layout::Layout;
 use cts_gen_model::pipeline::Specialization;
-use cts_gen_model::{Environment, Extent};
+use cts_gen_model::{Allowed, Environment, Extent};
 use cts_gen_reference::Evaluator;
 use cts_gen_reference::execution::{Execution, Results};
 use cts_gen_spirv::{EntryPoint, Module};
@@ -35,7 +35,7 @@ pub struct Surveyed {
 }
 
 impl Division {
-    /// Into chunks of about `most` results. `None` if there are few enough, or if rows plainly share their results.
+    /// Into chunks whose results take about `most` bytes. `None` if they are few enough, or if rows plainly share their results.
     /// Also gives the first values of the buffers that go by rows.
     fn of(recipe: &Recipe, table: &Table, most: usize) -> Option<(Self, Vec<Vec<u64>>)> {
         let (Some(Extent::Rows { per_group }), [_, 1, 1]) = (recipe.extent, recipe.local_size) else { return None };
@@ -47,8 +47,11 @@ impl Division {
             !is_stated && !own.is_addressed && own.picture.is_none() && (by_rows[index] || !own.is_written)
         };
         let width: usize = buffers().filter(|(_, own)| own.is_written).map(|(_, own)| own.layout.element.len()).sum();
+        let mut fields = recipe.buffers.iter().flat_map(|own| &own.layout.element);
+        let has_floats = fields.any(|field| field.scalar.format().is_some());
+        let row_bytes = width * if has_floats { size_of::<Allowed>() } else { size_of::<u64>() };
         // Chunks are evaluated twice, which only a case of several is worth.
-        if !buffers().all(is_plain) || rows * width <= 2 * most {
+        if !buffers().all(is_plain) || rows * row_bytes <= 2 * most {
             return None;
         }
         let mut frame = table.execution();
@@ -57,7 +60,7 @@ impl Division {
         let values = values.collect();
         let checked = buffers().filter(|(_, own)| !matches!(own.expect, Expect::Nothing));
         let checked = checked.map(|(index, _)| (index, table.real_values(index))).collect();
-        let rows_in_chunk = (most / width).max(1).next_multiple_of(per_group as usize);
+        let rows_in_chunk = (most / row_bytes).max(1).next_multiple_of(per_group as usize);
         Some((Self { frame, by_rows, checked, rows, rows_in_chunk }, values))
     }
 

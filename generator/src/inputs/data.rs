@@ -36,7 +36,7 @@ pub enum Wanted {
     AsStated,
     /// The evaluator's, in the place of literal expectations too.
     ByReference,
-    /// As stated, but none if they can be evaluated in chunks of about this many.
+    /// As stated, but none if they can be evaluated in chunks of about this many bytes.
     InChunks(usize),
 }
 

@@ -176,10 +176,10 @@ impl Planned {
         self.origin.case(self.plan.clone(), Wanted::AsStated)
     }
 
-    /// The same, but where it has many more results than `most`, they may be left to [`Data::chunks`].
+    /// The same, but where its allowed results would take many more `bytes`, they may be left to [`Data::chunks`].
     #[doc(hidden)]
-    pub fn case_in_chunks(&self, most: usize) -> Result<Case> {
-        self.origin.case(self.plan.clone(), Wanted::InChunks(most))
+    pub fn case_in_chunks(&self, bytes: usize) -> Result<Case> {
+        self.origin.case(self.plan.clone(), Wanted::InChunks(bytes))
     }
 
     /// The same, with the reference evaluator's results in place of literal expectations.

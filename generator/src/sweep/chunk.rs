@@ -48,8 +48,10 @@ impl Selection {
     }
 
     pub fn values(&self, chunking: &Chunking, operand: &Operand) -> Vec<u64> {
-        let size = chunking.components;
-        let mut values = operand.values(self.first, chunking.rows * size);
+        let (size, mask, count) =
+            (chunking.components, operand.scalar.mask(), (chunking.rows * chunking.components) as u32);
+        let value = |offset| u64::from(self.first.wrapping_add(offset) >> operand.shift) & mask;
+        let mut values: Vec<u64> = (0..count).map(value).collect();
         let defined = self.defined_row as usize * size;
         self.idle_rows().for_each(|row| values.copy_within(defined..defined + size, row * size));
         values
@@ -94,7 +96,7 @@ pub fn evaluate(original: &Original, chunking: &Chunking, first: u32, rows: usiz
 }
 
 /// What an output holds before the run.
-pub fn pattern(buffer: &BufferRecipe, rows: usize) -> Vec<u64> {
+fn pattern(buffer: &BufferRecipe, rows: usize) -> Vec<u64> {
     let fields = buffer.layout.element.iter();
     fields.map(|field| u64::from_le_bytes([FILL_BYTE; 8]) & field.scalar.mask()).collect::<Vec<_>>().repeat(rows)
 }

@@ -6,7 +6,7 @@ use cts_gen_model::Extent;
 use cts_gen_model::scalar::Scalar;
 use cts_gen_spirv::ResourceKind;
 
-/// A chunk's results. Their digest then stays in a core's cache, and no watchdog notices the dispatch.
+/// A chunk's results. Their allowed sets then stay in a core's cache, and no watchdog notices the dispatch.
 const VALUES_IN_CHUNK: usize = 1 << 16;
 /// So that the shader that makes the inputs has whole workgroups.
 const FEWEST_ROWS: usize = 128;
@@ -26,14 +26,6 @@ pub struct Operand {
     pub scalar: Scalar,
     /// Where it lies in the input's number.
     pub shift: u32,
-}
-
-impl Operand {
-    /// In `count` inputs, from the one with the number `first` on.
-    pub fn values(&self, first: u32, count: usize) -> Vec<u64> {
-        let mask = self.scalar.mask();
-        (0..count as u32).map(|offset| u64::from(first.wrapping_add(offset) >> self.shift) & mask).collect()
-    }
 }
 
 impl Chunking {

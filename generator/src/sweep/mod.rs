@@ -3,17 +3,14 @@
 
 mod chunk;
 mod chunking;
-mod digests;
 mod pipelines;
 
 use crate::plan::Planned;
 use chunking::Chunking;
 use cts_gen_model::case::Case;
-use cts_gen_model::digest::Digest;
 use cts_gen_model::pipeline::Binding;
 use cts_gen_model::sweep::{Chunk, Sweep};
 use cts_gen_spirv::ResourceKind;
-use digests::Digester;
 use serde::{Deserialize, Serialize};
 
 const NO_ROWS: &str = "it has no rows of inputs";
@@ -31,7 +28,6 @@ pub struct Span {
 struct Exhaustive {
     planned: Planned,
     chunking: Chunking,
-    digester: Option<Digester>,
     span: Span,
     case: Case,
 }
@@ -50,11 +46,9 @@ impl Planned {
         if self.plan.pipelines.iter().any(|one| one.graphics.is_some() || one.bindings.iter().any(has_texels)) {
             return Err("it has images or triangles".into());
         }
-        let original = self.origin.original(&self.plan).ok_or(NO_ROWS)?;
-        let chunking = Chunking::of(original.recipe)?;
-        let digester = Digester::new(&original, &chunking);
+        let chunking = Chunking::of(self.origin.original(&self.plan).ok_or(NO_ROWS)?.recipe)?;
         let case = pipelines::case(&self.plan, &chunking).map_err(|error| error.to_string())?;
-        let sweep = Exhaustive { planned: self, chunking, digester, span, case };
+        let sweep = Exhaustive { planned: self, chunking, span, case };
         // The evaluator refuses a module here, if it is going to.
         sweep.chunk(0)?;
         Ok(Box::new(sweep))
@@ -64,13 +58,6 @@ impl Planned {
 impl Exhaustive {
     fn inputs_per_chunk(&self) -> u64 {
         (self.chunking.rows * self.chunking.components) as u64
-    }
-
-    /// A chunk's first input, and how many of its rows are within the span.
-    fn place_of(&self, number: u64) -> (u32, usize) {
-        let first = u64::from(self.span.first) + number * u64::from(self.span.every) * self.inputs_per_chunk();
-        let inputs = (u64::from(self.span.last) + 1).saturating_sub(first).min(self.inputs_per_chunk());
-        (first as u32, (inputs as usize).div_ceil(self.chunking.components))
     }
 }
 
@@ -85,21 +72,11 @@ impl Sweep for Exhaustive {
     }
 
     fn chunk(&self, number: u64) -> Result<Chunk, String> {
-        let (first, rows) = self.place_of(number);
+        let first = u64::from(self.span.first) + number * u64::from(self.span.every) * self.inputs_per_chunk();
+        let inputs = (u64::from(self.span.last) + 1).saturating_sub(first).min(self.inputs_per_chunk());
+        let rows = (inputs as usize).div_ceil(self.chunking.components);
         let original = self.planned.origin.original(&self.planned.plan).ok_or(NO_ROWS)?;
-        chunk::evaluate(&original, &self.chunking, first, rows)
-    }
-
-    fn digested(&self, number: u64) -> Option<(Chunk, Vec<Digest>)> {
-        let (first, rows) = self.place_of(number);
-        let digester = self.digester.as_ref().filter(|_| rows == self.chunking.rows)?;
-        let digests = digester.digests(&self.planned.origin.original(&self.planned.plan)?, &self.chunking, first)?;
-        let (inputs_per_row, parameters) =
-            (self.chunking.components as u32, chunk::Selection::new(first, rows).to_bytes());
-        Some((
-            Chunk { first, inputs_per_row, parameters, idle_rows: 0, rows_left_out: 0, expected: Vec::new() },
-            digests,
-        ))
+        chunk::evaluate(&original, &self.chunking, first as u32, rows)
     }
 
     fn inputs(&self, chunk: &Chunk) -> Vec<(usize, Vec<u64>)> {

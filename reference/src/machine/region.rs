@@ -198,10 +198,7 @@ impl Region {
     /// Stores to the next cells, for one writer each.
     pub fn append(&mut self, values: Column, writers: impl Iterator<Item = Stamp>) {
         if self.accesses.writes.is_empty() {
-            self.appended = match values {
-                Column::Exact(_) => Column::with_capacity(self.cells.len()),
-                Column::Loose(_) => Column::Loose(Vec::with_capacity(self.cells.len())),
-            };
+            self.appended = Column::with_capacity(self.cells.len());
             self.accesses.writes.reserve(self.cells.len());
         }
         self.appended.append(values);

@@ -19,7 +19,7 @@ pub use serve::serve;
 
 use crate::execution::Execution;
 use crate::vulkan::Driver;
-use crate::{DeviceOptions, Unusable, extras};
+use crate::{DeviceOptions, Unusable, extras, heap};
 use cts_gen_model::case::Case;
 use cts_gen_model::outcome::Outcome;
 use cts_gen_model::{DeviceInfo, Phase, Status};
@@ -241,7 +241,8 @@ impl<W: Workload> Pool<W> {
             };
             let threads: Vec<_> = (0..lanes + beside).map(spawn).collect();
             drop((sender, to_backlog));
-            let _ = events.into_iter().try_for_each(&mut report);
+            let mut trimmer = heap::Trimmer::new();
+            let _ = events.into_iter().inspect(|_| trimmer.trim_if_due()).try_for_each(&mut report);
             run.ended.store(true, Relaxed);
             for thread in threads {
                 idle.extend(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);

@@ -6,7 +6,7 @@ use super::{Workload, bad_case};
 use crate::execution::Execution;
 use crate::sweep::SweepJob;
 use crate::vulkan::Driver;
-use crate::{Unusable, process, watchdog};
+use crate::{Unusable, heap, process, watchdog};
 use cts_gen_model::case::Case;
 use cts_gen_model::outcome::Outcome;
 use cts_gen_model::{DeviceInfo, Phase, Status};
@@ -34,6 +34,7 @@ impl Parent {
 /// The body of a worker process. It returns only if the process was not started by a [`Pool`](super::Pool).
 pub fn serve<W: Workload>() -> io::Result<Infallible> {
     let (sender, receiver, output) = process::become_worker()?;
+    heap::keep_little();
     let mut requests = BufReader::new(receiver);
     let parent = &Parent(Arc::new(Mutex::new(sender)));
     let setup: Setup<W> = receive(&mut requests);
@@ -73,8 +74,10 @@ pub fn serve<W: Workload>() -> io::Result<Infallible> {
             }
         });
         scope.spawn(move || {
+            let mut trimmer = heap::Trimmer::new();
             for (job, execution) in executed {
                 parent.tell(&Reply::Done { job, finished: Box::new(or_abort(|| execution.judge())) });
+                trimmer.trim_if_due();
             }
         });
         for (job, work) in prepared {
@@ -148,7 +151,7 @@ impl Work {
         match self {
             Self::Case(case) => driver.execute(*case, enter),
             Self::Sweep(job) => {
-                process::keep_freed_memory();
+                heap::keep_much();
                 Execution::ended(driver.sweep(&job, enter, swept))
             }
         }

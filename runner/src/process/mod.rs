@@ -4,9 +4,7 @@
 #[cfg_attr(windows, path = "windows.rs")]
 mod platform;
 
-pub(crate) use platform::{
-    Child, Receiver, Sender, become_worker, exit_now, keep_freed_memory, run_within, signal_name, spawn_worker,
-};
+pub(crate) use platform::{Child, Receiver, Sender, become_worker, exit_now, run_within, signal_name, spawn_worker};
 
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 

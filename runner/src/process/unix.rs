@@ -107,14 +107,3 @@ pub(crate) fn signal_name(status: ExitStatus) -> Option<String> {
     };
     Some(name.to_owned())
 }
-
-/// Each chunk of a sweep frees a few MiB and the next takes them again. glibc would hand them to the kernel in
-/// between, and the page faults would cost more than the evaluation.
-pub(crate) fn keep_freed_memory() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: these only set two of the allocator's thresholds.
-    unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
-    }
-}

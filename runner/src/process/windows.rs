@@ -121,6 +121,3 @@ pub(crate) fn signal_name(status: ExitStatus) -> Option<String> {
     };
     Some(name.to_owned())
 }
-
-/// The heap has no thresholds to set.
-pub(crate) fn keep_freed_memory() {}

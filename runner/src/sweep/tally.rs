@@ -1,7 +1,6 @@
 //! Compares chunks with their allowed results, and keeps the counts and the first wrong values. No Vulkan here.
 
 use cts_gen_model::case::{Case, Expected, Step};
-use cts_gen_model::digest::Digest;
 use cts_gen_model::outcome::Outcome;
 use cts_gen_model::sweep::{Chunk, Sweep};
 use cts_gen_model::verdict::{Mismatch, Verdict, WrongValue};
@@ -65,22 +64,6 @@ impl Tally {
         Ok(())
     }
 
-    /// Counts a chunk if its digests allow all of its values, and says whether they do.
-    pub(crate) fn passes(&mut self, case: &Case, digests: &[Digest], buffers: &[&[u8]]) -> bool {
-        let checks = case.plan.steps.iter().filter_map(|step| match *step {
-            Step::Check { buffer, expected } => Some((buffer, &digests[expected])),
-            _ => None,
-        });
-        if !checks.clone().all(|(buffer, digest)| digest.allows(buffers[buffer])) {
-            return false;
-        }
-        for (buffer, digest) in checks {
-            self.unconstrained += digest.unconstrained;
-            self.outputs.entry(buffer).or_default().checked += digest.count() - digest.unconstrained;
-        }
-        true
-    }
-
     pub(crate) fn merged(mut self, other: Self) -> Self {
         self.rows_left_out += other.rows_left_out;
         self.unconstrained += other.unconstrained;
@@ -126,10 +109,17 @@ fn compare(expected: &Expected, bytes: &[u8]) -> (u64, u64) {
         })
     }
     let (layout, allowed) = (&expected.layout, &expected.values);
-    match layout.packed_bytes() {
-        Some(2) => count(allowed, packed::<2>(bytes)),
-        Some(4) => count(allowed, packed::<4>(bytes)),
-        Some(8) => count(allowed, packed::<8>(bytes)),
+    let size = layout.element[0].scalar.bytes();
+    let is_packed = layout.stride == size * layout.element.len()
+        && layout
+            .element
+            .iter()
+            .enumerate()
+            .all(|(at, field)| field.offset == at * size && field.end() == (at + 1) * size);
+    match size {
+        2 if is_packed => count(allowed, packed::<2>(bytes)),
+        4 if is_packed => count(allowed, packed::<4>(bytes)),
+        8 if is_packed => count(allowed, packed::<8>(bytes)),
         _ => count(allowed, layout.read(bytes, allowed.len()).into_iter()),
     }
 }
